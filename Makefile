@@ -61,7 +61,7 @@ test: build
 
 # Lengths above 2^31, and other specs that take gigabytes.
 test-slow:
-	@$(MAKE) test SPECS='--pattern=_slow spec/slow'
+	@$(MAKE) test SPECS='--pattern=_slow spec'
 
 demo: build
 	$(LUA_ENV) $(LUA) examples/tour.lua

@@ -7,7 +7,7 @@ local race = require("bench.harness.race")
 
 local HEADING = race.heading("Learning to rank")
 local GROUP, HEIGHT, COMPARED_GROUPS = 100, 32, 3
-local IMPORT = "import sys; sys.path += ['bench/peers/installed', 'spec/fixtures']; "
+local IMPORT = "import sys; sys.path += ['bench/peers/installed', 'spec/rank']; "
   .. "sys.dont_write_bytecode = True; import ranking; "
 
 local rows = {}

@@ -14,7 +14,7 @@ local STAND_INS = {
   ["make lint"] = "make -k lint",
   ["make demo"] = "make setup demo",
   ["make test"] = "make setup test",
-  ["busted"] = "busted spec/threading_spec.lua",
+  ["busted"] = "busted spec/threading/threading_spec.lua",
 }
 
 local function fenced_blocks(path)

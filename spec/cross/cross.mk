@@ -18,7 +18,8 @@ ARM64_PACKAGES := libc6 libgcc-s1 luajit lua-filesystem lua-system lua-term
 BITS_CHECK := spec/cross/bits_check.lua
 NATIVE_DIGESTS := $(QEMU_DIR)/native.digests
 QUICK_QEMU_SPECS := $(BITS_CHECK) spec/cross/scenarios_check.lua \
-  $(patsubst %,spec/%_spec.lua,embedding_peers int64 numpy rank_peers threading wrap)
+  $(patsubst %,spec/%_spec.lua,array/wrap contract/int64 contract/numpy embedding/peers rank/peers \
+    threading/threading)
 
 .PHONY: test-qemu test-qemu-quick qemu-runs qemu-toolchain native-bits \
   $(CPUS:%=build-%) $(CPUS:%=test-%)

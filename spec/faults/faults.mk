@@ -1,4 +1,4 @@
-# A second link of the module's own objects, for spec/faults_spec.lua. Its calls of these functions
+# A second link of the module's own objects, for spec/faults/faults_spec.lua. Its calls of these functions
 # go through inject.c, which can make them fail.
 
 FAILING_CALLS := malloc free mmap pthread_create write fsync close rename

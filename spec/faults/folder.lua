@@ -1,4 +1,4 @@
--- The files that the calls read and write, in a folder that spec/faults_spec.lua makes and removes.
+-- The files that the calls read and write, in a folder that faults_spec.lua makes and removes.
 local lfs = require("lfs") -- comes with busted
 
 local folder = { path = assert(os.getenv("FAULTS_FOLDER")) }

@@ -6,7 +6,7 @@ import warnings
 import numpy as np
 import xgboost as xgb
 from sklearn.datasets import load_svmlight_file
-from write_rank import gradients, judge, matrix  # from spec/fixtures
+from write_fixtures import gradients, judge, matrix  # from spec/rank
 
 xgb.set_config(nthread=1)
 warnings.filterwarnings("ignore", message=".*manually specified the `updater`")

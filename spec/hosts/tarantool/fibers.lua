@@ -2,9 +2,9 @@
 local fiber = require("fiber")
 local list = require("spec.support.list")
 local models = {
-  embedding = require("spec.support.models.embedding"),
-  rank = require("spec.support.models.rank"),
-  sort = require("spec.support.models.sort"),
+  embedding = require("spec.embedding.model"),
+  rank = require("spec.rank.model"),
+  sort = require("spec.sort.model"),
 }
 local pp = require("parprim")
 local prng = require("spec.support.prng")

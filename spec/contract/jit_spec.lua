@@ -1,0 +1,76 @@
+local expect = require("spec.support.expect")
+local runtime = require("spec.support.runtime")
+
+local modes = { { "as this Lua starts", "", "" } }
+if runtime.has_ffi then
+  modes = {
+    { "with the JIT on", "jit.on()", "" },
+    { "with the JIT off", "jit.off()", "" },
+    { "with the JIT turned off after require", "jit.on()", "jit.off()" },
+    { "with the JIT turned on after require", "jit.off()", "jit.on()" },
+  }
+end
+
+for _, mode in ipairs(modes) do
+  describe("a hot loop over a[i] " .. mode[1], function()
+    local function run(loop)
+      local format = "%s local loops = require('spec.contract.hot_loops') %s loops.%s()"
+      assert.equal("", expect.script(format:format(mode[2], mode[3], loop)))
+    end
+
+    it("stores and reads every dtype exactly", function()
+      run("values")
+    end)
+
+    it("reads NaN whatever its payload", function()
+      run("nan_payloads")
+    end)
+
+    it("still checks bounds and values", function()
+      run("checks")
+    end)
+
+    it("stops when the array is freed under it", function()
+      run("free")
+    end)
+  end)
+end
+
+if runtime.has_ffi then
+  -- LuaJIT before October 2024 miscompiles `getmetatable` of a file or a C library. Whether that
+  -- crashes depends on the C stack, so this watches for the call.
+  describe("a hot loop that passes a file or a C library as an array", function()
+    local LOOP = [[
+      local real, asked = getmetatable, 0
+      local aliens = { [io.stdout] = true, [require("ffi").C] = true }
+      function getmetatable(value)
+        asked = asked + (aliens[value] and 1 or 0)
+        return real(value)
+      end
+      local pp = require("parprim")
+      local metatable = real(pp.zeros(1))
+      local takers = { pp.sort, metatable.__index, metatable.__newindex, metatable.__len }
+      for alien in pairs(aliens) do
+        for _ = 1, 300 do
+          assert(not pp.isarray(alien))
+        end
+        for _, func in ipairs(takers) do
+          for _ = 1, 300 do
+            assert(not pcall(func, alien, 1, 1))
+          end
+        end
+      end
+      io.write(asked)
+    ]]
+
+    for name, setup in pairs({
+      ["the debug library"] = "",
+      ["only debug.traceback"] = "debug.getmetatable = nil",
+      ["no debug library"] = "debug, package.loaded.debug = nil",
+    }) do
+      it("never reaches getmetatable, with " .. name, function()
+        assert.equal("0", expect.script(setup .. "\n" .. LOOP))
+      end)
+    end
+  end)
+end

@@ -1,0 +1,76 @@
+local device = require("spec.support.device")
+local dtypes = require("spec.support.dtypes")
+local expect = require("spec.support.expect")
+local model = require("spec.sort.model")
+local pp = require("parprim")
+local prng = require("spec.support.prng")
+local refusal = require("spec.support.refusal")
+local sortable = require("spec.sort.inputs")
+local sweep = require("spec.support.sweep")
+
+local function check(input)
+  local a = sweep.guarded(table.concat(input.elements), input.dtype)
+  local context = ("%d %s"):format(#a, input.dtype)
+  local order, offsets, counts, firsts = model.group(input.values)
+  local distinct = sortable.result(input, firsts)
+  sweep.check("unique of " .. context, { distinct, sortable.integers(counts) }, function(out)
+    return pp.unique(a, { out = out })
+  end)
+  local groups = { sortable.integers(order), sortable.integers(offsets), distinct }
+  sweep.check("group of " .. context, groups, function(out)
+    return pp.group(a, { out = out })
+  end)
+end
+
+describe("pp.unique and pp.group #device", function()
+  for seed, dtype in ipairs(dtypes.all) do
+    it("match the model on " .. dtype, function()
+      check(sortable.draw(prng.new(seed), 700, dtype))
+    end)
+  end
+
+  it("take nothing, and one element", function()
+    check(sortable.of({}, "float32"))
+    check(sortable.of({ 7 }, "uint8"))
+  end)
+
+  it("hold all NaNs equal, and report the first zero", function()
+    for _, zeros in ipairs({ { 0, dtypes.NEGATIVE_ZERO }, { dtypes.NEGATIVE_ZERO, 0 } }) do
+      local rest = dtypes.pack({ zeros[1], dtypes.NAN, zeros[2] }, "float32")
+      local a = device.frombytes("\255\255\255\255" .. rest, "float32")
+      local values, counts = a:unique()
+      expect.array("float32", { zeros[1], dtypes.NAN }, values)
+      expect.array("int64", { 2, 2 }, counts)
+      local order, offsets, distinct = a:group({ base = 0 })
+      expect.array("int64", { 1, 3, 0, 2 }, order)
+      expect.array("int64", { 0, 2, 4 }, offsets)
+      expect.array("float32", { zeros[1], dtypes.NAN }, distinct)
+    end
+  end)
+
+  it("keep ids above 2^53 apart", function()
+    local a = device.array({ "9007199254740993", "9007199254740992", "9007199254740993" }, "int64")
+    local values, counts = a:unique()
+    assert.same({ "9007199254740992", "9007199254740993" }, values:tostrings())
+    expect.array("int64", { 1, 2 }, counts)
+    expect.array("int64", { 0, 1, 3 }, (select(2, a:group())))
+  end)
+
+  it("fill the front of a longer out in unique, and refuse one in group", function()
+    local a = device.array({ 4, 2, 4 }, "int8")
+    local out = { device.zeros(3, "int8"), device.zeros(5, "int64") }
+    local values, counts = a:unique({ out = out })
+    expect.array("int8", { 2, 4 }, values)
+    expect.array("int64", { 1, 2 }, counts)
+    expect.array("int8", { 2, 4 }, out[1]:slice(1, 2))
+    refusal.of("unique")({ "out", "2", "1" }, a, { out = device.zeros(1, "int8") })
+    refusal.of("group")({ "out", "3", "5" }, a, { out = { device.zeros(3, "int32"), out[2] } })
+    expect.array("int32", { 2, 1, 3 }, (a:group({ out = device.zeros(3, "int32") })))
+  end)
+end)
+
+describe("pp.unique and pp.group on the CPU", function()
+  it("match the model across chunks", function()
+    check(sortable.draw(prng.new(20), sweep.CHUNK + 77, "float32"))
+  end)
+end)
