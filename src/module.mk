@@ -27,9 +27,13 @@ BINDING_DIR := $(OBJECT_DIR)/lua-$(call key,$(LUA_VERSION) $(LUA_INCDIR))
 LIBRARY_DIR := $(BUILD)/lib/$(LUA_VERSION)
 MODULE := $(LIBRARY_DIR)/parprim/core.so
 
-BINDING_SOURCES := $(wildcard src/binding/*.c)
-PLAIN_SOURCES := $(wildcard src/core/*.c src/ops/*.c src/cpu/*.c)
-BINDING_OBJECTS := $(BINDING_SOURCES:src/binding/%.c=$(BINDING_DIR)/%.o)
+# A file's name says how it is compiled: with Lua's headers, as a kernel in several variants, or
+# plainly. $1 is a kernel's suffix: isa, dtype or width.
+kernel_sources = $(wildcard src/*/*.$1.c)
+BINDING_SOURCES := $(sort $(wildcard src/binding/*.c src/lua/*.c src/*/lua.c src/*/lua_*.c))
+PLAIN_SOURCES := $(filter-out $(BINDING_SOURCES) %.isa.c %.dtype.c %.width.c src/static/%,\
+  $(wildcard src/*.c src/*/*.c))
+BINDING_OBJECTS := $(BINDING_SOURCES:src/%.c=$(BINDING_DIR)/%.o)
 OBJECTS := $(PLAIN_SOURCES:src/%.c=$(OBJECT_DIR)/%.o)
 
 define compile
@@ -38,25 +42,25 @@ define compile
 @$(COMPILE) $1 -MMD -MP -c $< -o $@
 endef
 
-$(BINDING_DIR)/%.o: src/binding/%.c
+$(BINDING_OBJECTS): $(BINDING_DIR)/%.o: src/%.c
 	$(call compile,-isystem $(call quote,$(LUA_INCDIR)))
 
 $(OBJECT_DIR)/%.o: src/%.c
 	$(call compile)
 
-# $1: the instruction set, $2: the kernels' folder, $3: the variant, $4: the macro that names it
+# $1: the instruction set, $2: the kernels' suffix, $3: the variant, $4: the macro that names it
 define kernel_variant
-OBJECTS += $(patsubst $2/%.c,$(OBJECT_DIR)/kernels/$1/$3/%.o,$(wildcard $2/*.c))
-$(OBJECT_DIR)/kernels/$1/$3/%.o: $2/%.c
+OBJECTS += $(patsubst src/%.$2.c,$(OBJECT_DIR)/kernels/$1/$3/%.o,$(call kernel_sources,$2))
+$(OBJECT_DIR)/kernels/$1/$3/%.o: src/%.$2.c
 	$$(call compile,$(KERNEL_FLAGS) $(ISA_FLAGS_$1) -DPP_ISA=$1 $(if $4,-D$4=$3),$1 $(if $4,$3))
 endef
 
 $(foreach isa,$(ISAS),\
-  $(eval $(call kernel_variant,$(isa),src/cpu/kernels,any))\
+  $(eval $(call kernel_variant,$(isa),isa,any))\
   $(foreach dtype,$(DTYPES),\
-    $(eval $(call kernel_variant,$(isa),src/cpu/kernels/by_dtype,$(dtype),PP_DTYPE)))\
+    $(eval $(call kernel_variant,$(isa),dtype,$(dtype),PP_DTYPE)))\
   $(foreach width,$(WIDTHS),\
-    $(eval $(call kernel_variant,$(isa),src/cpu/kernels/by_width,$(width),PP_WIDTH))))
+    $(eval $(call kernel_variant,$(isa),width,$(width),PP_WIDTH))))
 
 $(BINDING_DIR)/core.so: $(BINDING_OBJECTS) $(OBJECTS)
 	@echo '  LD $@'

@@ -29,8 +29,8 @@ lint-warnings:
 clang_parse = clang -fsyntax-only -Werror $(REQUIRED_FLAGS) $(WARNINGS) $2 $(firstword $1) \
   $(patsubst %,-Xclang %,$(wordlist 2,$(words $1),$1))
 
-# $1: the kernels' folder, $2: the instruction set, $3: the macro that names a variant, $4: variants
-clang_kernels = for variant in $4; do $(call clang_parse,$(wildcard src/cpu/$1/*.c),\
+# $1: the kernels' suffix, $2: the instruction set, $3: the macro that names a variant, $4: variants
+clang_kernels = for variant in $4; do $(call clang_parse,$(call kernel_sources,$1),\
   $(ISA_FLAGS_$2) -DPP_ISA=$2 $(if $3,-D$3=$$variant)) || exit; done
 
 # The instruction set "portable" is what a CPU with neither SSE2 nor NEON gets.
@@ -38,11 +38,11 @@ lint-clang: ISA_FLAGS_portable := -U__SSE2__ -U__ARM_NEON
 lint-clang:
 	@$(call clang_parse,$(PLAIN_SOURCES) $(BINDING_SOURCES) src/static/open.c,\
 	  -isystem $(call quote,$(LUA_INCDIR)))
-	@$(foreach isa,$(ISAS) portable,$(call clang_kernels,kernels,$(isa),,any);)
-	@$(call clang_kernels,kernels/by_width,baseline,PP_WIDTH,$(WIDTHS))
-	@$(call clang_kernels,kernels/by_width,$(WIDEST_ISA),PP_WIDTH,4 8)
-	@$(call clang_kernels,kernels/by_dtype,baseline,PP_DTYPE,boolean int8 uint32 int64 float16 float32)
-	@$(call clang_kernels,kernels/by_dtype,$(WIDEST_ISA),PP_DTYPE,int16 uint64 float32 float64)
+	@$(foreach isa,$(ISAS) portable,$(call clang_kernels,isa,$(isa),,any);)
+	@$(call clang_kernels,width,baseline,PP_WIDTH,$(WIDTHS))
+	@$(call clang_kernels,width,$(WIDEST_ISA),PP_WIDTH,4 8)
+	@$(call clang_kernels,dtype,baseline,PP_DTYPE,boolean int8 uint32 int64 float16 float32)
+	@$(call clang_kernels,dtype,$(WIDEST_ISA),PP_DTYPE,int16 uint64 float32 float64)
 
 lint-clang-format:
 	@clang-format --dry-run --Werror $(C_FILES)
@@ -57,21 +57,24 @@ lint-types:
 	@lua-language-server --check=lua --checklevel=Warning --configpath='$(CURDIR)/.luarc.json' \
 	  --logpath='$(CURDIR)/$(LINT_DIR)/types' --metapath='$(CURDIR)/$(LINT_DIR)/meta'
 
-TIDY_INPUTS := .clang-tidy src/cpu/kernels/.clang-tidy $(call find_code,h hpp)
+TIDY_INPUTS := .clang-tidy $(call find_code,h hpp)
 
-# Checks the files $1 with the flags $3, and notes in the folder $2 which of them passed.
+# Checks the files $1 with the flags $3 and clang-tidy's options $4, and notes in the folder $2 which
+# of them passed.
 define tidy
 lint-clang-tidy: $(1:%=$(LINT_DIR)/$2/%.passed)
 $(LINT_DIR)/$2/%.passed: % $(TIDY_INPUTS)
 	@echo '  TIDY $$< ($2)'
-	@clang-tidy --quiet $$< -- -fno-caret-diagnostics $3
+	@clang-tidy --quiet $4 $$< -- -fno-caret-diagnostics $3
 	@mkdir -p $$(@D) && touch $$@
 endef
 
 # A kernel is checked in a few variants, which between them take each side of its #if lines.
-# $1: the kernels' folder, $2: the instruction set, $3: the macro that names a variant, $4: variants
-tidy_kernels = $(foreach variant,$4,$(eval $(call tidy,$(wildcard src/cpu/$1/*.c),$2-$(variant),\
-  $(REQUIRED_FLAGS) $(ISA_FLAGS_$2) -DPP_ISA=$2 $(if $3,-D$3=$(variant)))))
+# Within one, a test such as `DTYPE == PP_BOOL` is constant on purpose.
+# $1: the kernels' suffix, $2: the instruction set, $3: the macro that names a variant, $4: variants
+tidy_kernels = $(foreach variant,$4,$(eval $(call tidy,$(call kernel_sources,$1),$2-$(variant),\
+  $(REQUIRED_FLAGS) $(ISA_FLAGS_$2) -DPP_ISA=$2 $(if $3,-D$3=$(variant)),\
+  --checks=-misc-redundant-expression)))
 WIDEST_ISA := $(lastword $(ISAS))
 
 $(eval $(call tidy,$(PLAIN_SOURCES),plain,$(REQUIRED_FLAGS)))
@@ -80,8 +83,8 @@ $(eval $(call tidy,$(wildcard src/static/*.c spec/static/*.c examples/*.c),stati
   $(REQUIRED_FLAGS) -isystem /usr/include/lua5.4))
 $(eval $(call tidy,$(wildcard bench/*.c bench/*/*.c),bench-c,-std=gnu11 -Ibench))
 $(eval $(call tidy,$(wildcard bench/*.cpp bench/*/*.cpp),bench-cpp,-std=c++17 -Ibench))
-$(foreach isa,$(ISAS),$(call tidy_kernels,kernels,$(isa),,any))
-$(call tidy_kernels,kernels/by_dtype,baseline,PP_DTYPE,uint64 float16)
-$(call tidy_kernels,kernels/by_dtype,$(WIDEST_ISA),PP_DTYPE,int16 float32)
-$(call tidy_kernels,kernels/by_width,baseline,PP_WIDTH,1)
-$(call tidy_kernels,kernels/by_width,$(WIDEST_ISA),PP_WIDTH,4 8)
+$(foreach isa,$(ISAS),$(call tidy_kernels,isa,$(isa),,any))
+$(call tidy_kernels,dtype,baseline,PP_DTYPE,uint64 float16)
+$(call tidy_kernels,dtype,$(WIDEST_ISA),PP_DTYPE,int16 float32)
+$(call tidy_kernels,width,baseline,PP_WIDTH,1)
+$(call tidy_kernels,width,$(WIDEST_ISA),PP_WIDTH,4 8)

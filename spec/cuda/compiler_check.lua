@@ -23,7 +23,7 @@ local function has_vector(access, body)
     or body:find(access .. "%.global[%.%a]*%.v2%.%a64")
 end
 
-for _, path in ipairs(shell.glob("src/cuda/*.cu")) do
+for _, path in ipairs(shell.glob("src/*/*.cu")) do
   local source = path:gsub("%.cu$", "")
 
   describe(path, function()
@@ -59,30 +59,30 @@ describe("16-byte accesses are in", function()
   -- A pattern of mangled names, in which h, t, j and m are words of 1, 2, 4 and 8 bytes.
   -- stylua: ignore
   for _, wanted in ipairs({
-    { "block", "shuffle_staged", "ld", "st" },
-    { "block", "shuffle_direct", "ld", "st" },
-    { "subgroup", "vote_runsI.L12pp_vote_kind[123]", "ld", "st" },
-    { "subgroup", "vote_runsI.L12pp_vote_kind0", "st" },
-    { "subgroup", "vote_runsI.L12pp_vote_kind4", "ld" },
-    { "subgroup", "vote_packetsI.L12pp_vote_kind[1234]", "ld" },
-    { "subgroup", "vote_packetsIhL12pp_vote_kind[0123]", "st" },
-    { "trapezoid", "list_pairs", "st" },
-    { "trapezoid", "ravel_packets", "ld", "st" },
-    { "offsets", "check_offset_packets", "ld" },
-    { "generate", "fill_packets", "st" },
-    { "generate", "range_packets", "st" },
-    { "generate", "random_packetsI[jm]", "st" },
-    { "convert", "convert_packetsIm", "ld" },
-    { "convert", "convert_packetsI.m", "st" },
-    { "convert", "convert_packetsIjj", "ld", "st" },
-    { "set", "contains_packets", "ld" },
-    { "set", "find_packets", "ld", "st" },
-    { "transform", "transform_packets.*arithmeticE[jm]", "ld", "st" },
-    { "transform", "where_packets", "ld", "st" },
+    { "block/cuda", "shuffle_staged", "ld", "st" },
+    { "block/cuda", "shuffle_direct", "ld", "st" },
+    { "subgroup/cuda", "vote_runsI.L12pp_vote_kind[123]", "ld", "st" },
+    { "subgroup/cuda", "vote_runsI.L12pp_vote_kind0", "st" },
+    { "subgroup/cuda", "vote_runsI.L12pp_vote_kind4", "ld" },
+    { "subgroup/cuda", "vote_packetsI.L12pp_vote_kind[1234]", "ld" },
+    { "subgroup/cuda", "vote_packetsIhL12pp_vote_kind[0123]", "st" },
+    { "trapezoid/cuda", "list_pairs", "st" },
+    { "trapezoid/cuda", "ravel_packets", "ld", "st" },
+    { "cuda/segments", "check_offset_packets", "ld" },
+    { "array/cuda_generate", "fill_packets", "st" },
+    { "array/cuda_generate", "range_packets", "st" },
+    { "array/cuda_generate", "random_packetsI[jm]", "st" },
+    { "array/cuda_convert", "convert_packetsIm", "ld" },
+    { "array/cuda_convert", "convert_packetsI.m", "st" },
+    { "array/cuda_convert", "convert_packetsIjj", "ld", "st" },
+    { "set/cuda", "contains_packets", "ld" },
+    { "set/cuda", "find_packets", "ld", "st" },
+    { "transform/cuda", "transform_packets.*arithmeticE[jm]", "ld", "st" },
+    { "transform/cuda", "where_packets", "ld", "st" },
   }) do
     it(wanted[2], function()
       local found = 0
-      each_kernel_in_ptx("src/cuda/" .. wanted[1], function(kernel, body)
+      each_kernel_in_ptx("src/" .. wanted[1], function(kernel, body)
         if kernel:find(wanted[2]) then
           found = found + 1
           for nth = 3, #wanted do
@@ -97,8 +97,8 @@ end)
 
 describe("the PTX", function()
   it("has no fused multiply-add where floats must have the CPU's bits", function()
-    for _, source in ipairs({ "generate", "convert" }) do
-      local ptx = shell.read(("%s/src/cuda/%s.ptx"):format(FOLDER, source))
+    for _, source in ipairs({ "array/cuda_generate", "array/cuda_convert" }) do
+      local ptx = shell.read(("%s/src/%s.ptx"):format(FOLDER, source))
       assert.not_matches("%sfma%.", ptx)
       -- ptxas may fuse those that name no rounding.
       assert.not_matches("%smul%.f%d", ptx)
@@ -106,7 +106,7 @@ describe("the PTX", function()
   end)
 
   it("votes with the warp's instructions", function()
-    local ptx = shell.read(FOLDER .. "/src/cuda/subgroup.ptx")
+    local ptx = shell.read(FOLDER .. "/src/subgroup/cuda.ptx")
     for _, name in ipairs({ "vote.sync.any", "vote.sync.all", "vote.sync.ballot", "shfl.sync" }) do
       assert.is_truthy(ptx:find(name, 1, true), name)
     end

@@ -52,7 +52,7 @@ describe("CUDA is refused, with the cause #device", function()
     end)
 
     local function library_of(code)
-      shell.write(folder .. "/plugin.c", '#include "core/plugin.h"\n' .. code)
+      shell.write(folder .. "/plugin.c", '#include "device/plugin.h"\n' .. code)
       local files = shell.quote(folder .. "/plugin.c") .. " -o " .. shell.quote(folder .. "/x.so")
       shell.run("cc -shared -fPIC -Isrc " .. files)
       return { PARPRIM_CUDA_PLUGIN = folder .. "/x.so" }

@@ -16,10 +16,9 @@ fuzz:
 	  CPPFLAGS=-DPP_BASELINE_ONLY KERNEL_FLAGS='-O0 -fno-sanitize=fuzzer-no-link'
 
 # Only what the readers call. harness.c stands in for the backend's table.
-FUZZED_SOURCES := $(addprefix core/,array decimal device float_text loader memory platform_linux) \
-  $(addprefix ops/,array checks file operands set text_file) \
-  $(addprefix ops/,npy npy_header rank_queries rank_reader) \
-  $(addprefix cpu/,convert generate isa pool set threading)
+FUZZED_SOURCES := $(patsubst src/%.c,%,$(filter src/core/% src/os/% src/device/% src/io/%,\
+  $(PLAIN_SOURCES))) $(addprefix cpu/,isa pool threading) \
+  $(addprefix array/,ops cpu_convert cpu_generate) $(addprefix set/,ops cpu)
 FUZZED_OBJECTS := $(FUZZED_SOURCES:%=$(OBJECT_DIR)/%.o) $(OBJECT_DIR)/fuzz/harness.o \
   $(foreach name,convert generate set,$(filter $(OBJECT_DIR)/kernels/%/$(name).o,$(OBJECTS)))
 

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "core/array.h"
+#include "device/array.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "harness.h"
-#include "ops/npy.h"
+#include "io/npy.h"
 
 typedef struct {
   pp_status status;

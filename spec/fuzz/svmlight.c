@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "harness.h"
-#include "ops/rank_reader.h"
+#include "io/svmlight.h"
 #include "svmlight_model.h"
 
 static model expected;

@@ -1,5 +1,5 @@
 // An array's methods, and the constructors that start from memory.
-#include "ops/array.h"
+#include "array/ops.h"
 #include "binding/families.h"
 
 // (function, a, dtype?, device?)

@@ -1,5 +1,5 @@
-#include "ops/block.h"
 #include "binding/families.h"
+#include "block/ops.h"
 
 // (function, a, wraps, distance, threads?, items?, observer?, out?, with_edges, out_edges?)
 static pp_status shuffle(pp_call *call) {

@@ -9,7 +9,7 @@
 #define PP_BINDING_CALL_H
 
 #include "binding/compat.h"
-#include "core/array.h"
+#include "device/array.h"
 
 // Every closure has these upvalues, which all loads of the module in one Lua state share.
 #define PP_ARRAY_METATABLE lua_upvalueindex(1)

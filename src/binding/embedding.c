@@ -1,8 +1,8 @@
 // lua/parprim/embedding.lua keeps a `lineup` for each table and each batch: a userdata that
 // describes the tables, and whose user value lists their arrays.
-#include "ops/embedding.h"
 #include "binding/families.h"
-#include "ops/quantise.h"
+#include "embedding/ops.h"
+#include "embedding/ops_quantise.h"
 
 typedef struct {
   const void *tag; // tells a lineup from any other userdata

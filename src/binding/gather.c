@@ -1,5 +1,5 @@
-#include "ops/gather.h"
 #include "binding/families.h"
+#include "gather/ops.h"
 
 // From (function, _, _, base?, width?, default?)
 static pp_gather_request gather_request(pp_call *call) {

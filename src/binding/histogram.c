@@ -1,5 +1,5 @@
-#include "ops/histogram.h"
 #include "binding/families.h"
+#include "histogram/ops.h"
 
 // NaN for nil.
 static double optional_bound(pp_call *call, int index, const char *name) {

@@ -3,9 +3,9 @@
 
 #include <limits.h>
 
+#include "array/ops.h"
 #include "binding/families.h"
-#include "ops/array.h"
-#include "plan/set.h"
+#include "set/set.h"
 
 void pp_survey_value(lua_State *L, int index, pp_survey *survey) {
   survey->length++;

@@ -1,8 +1,8 @@
 // What parprim runs on.
 #include "binding/families.h"
-#include "core/device.h"
-#include "core/loader.h"
 #include "cpu/isa.h"
+#include "device/device.h"
+#include "device/loader.h"
 
 // (function) -> the instruction set in use, and a list of the usable ones
 static pp_status isas(pp_call *call) {

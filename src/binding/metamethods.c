@@ -1,6 +1,6 @@
 // An array's `a[i]`, `a[i] = v`, `#a`, fields and finaliser.
+#include "array/ops.h"
 #include "binding/families.h"
-#include "ops/array.h"
 
 // From 0, or -1 for a key that is no position of any array.
 static int64_t index_of_key(lua_State *L) {

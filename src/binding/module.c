@@ -4,10 +4,10 @@
 
 #include "binding/families.h"
 #include "binding/lists.h"
-#include "core/loader.h"
 #include "cpu/isa.h"
 #include "cpu/threading.h"
-#include "plan/threading.h"
+#include "device/loader.h"
+#include "threading/threading.h"
 
 // clang-format off
 static const pp_binding *const families[] = {

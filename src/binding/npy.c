@@ -1,7 +1,7 @@
-#include "ops/npy.h"
+#include "io/npy.h"
+#include "array/ops.h"
 #include "binding/families.h"
 #include "binding/lists.h"
-#include "ops/array.h"
 
 // (function, path, mapped) -> array, shape
 static pp_status load(pp_call *call) {

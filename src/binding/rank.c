@@ -1,6 +1,6 @@
 // Each function starts with (function, scores, labels, offsets?, group_weights?, k?, gain?)
-#include "ops/rank.h"
 #include "binding/families.h"
+#include "rank/ops.h"
 
 enum { XGBOOST_HEIGHT = 32 };
 

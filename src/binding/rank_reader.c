@@ -1,5 +1,5 @@
-#include "ops/rank_reader.h"
 #include "binding/families.h"
+#include "io/svmlight.h"
 
 // (function, path, groups?, regroup)
 // -> labels, row_offsets, indices, values, qids, offsets, has_qids, has_offsets

@@ -1,5 +1,5 @@
-#include "ops/reduce.h"
 #include "binding/families.h"
+#include "reduce/ops.h"
 
 static pp_fold fold_argument(pp_call *call, int index) {
   return (pp_fold)pp_choice_argument(call, index, "op", pp_fold_names);

@@ -1,5 +1,5 @@
-#include "ops/scatter.h"
 #include "binding/families.h"
+#include "scatter/ops.h"
 
 // (function, target, positions, values or one value, op?, base?, skip_none)
 static pp_status scatter(pp_call *call) {

@@ -1,6 +1,6 @@
-#include "ops/searchsorted.h"
 #include "binding/families.h"
 #include "binding/lists.h"
+#include "searchsorted/ops.h"
 
 // From (function, _, _, side?, base?)
 static pp_insertion_rule rule_argument(pp_call *call) {

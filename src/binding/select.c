@@ -1,5 +1,5 @@
-#include "ops/select.h"
 #include "binding/families.h"
+#include "select/ops.h"
 
 // (function, mask, length)
 static pp_status check_mask(pp_call *call) {

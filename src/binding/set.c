@@ -1,6 +1,6 @@
 // A set's userdata is a pp_set. Its user value is a table that lua/parprim/set.lua fills.
-#include "ops/set.h"
 #include "binding/families.h"
+#include "set/ops.h"
 
 static pp_set *set_argument(pp_call *call, int index) {
   pp_set *set = pp_to_userdata(call->L, index, PP_SET_METATABLE);

@@ -1,6 +1,6 @@
-#include "ops/sort.h"
 #include "binding/families.h"
-#include "ops/group.h"
+#include "sort/ops.h"
+#include "sort/ops_group.h"
 
 // From (function, a, offsets?, descending)
 static pp_sort_request request_with(pp_call *call, int base) {

@@ -2,7 +2,7 @@
 // for anything unusual, and lua/parprim/keys.lua then does the work or names the fault.
 #include "binding/families.h"
 #include "binding/lists.h"
-#include "cpu/sort_strings.h"
+#include "sort/cpu_strings.h"
 
 // (function, name, list) -> a copy, and its length
 static pp_status copy_list(pp_call *call) {

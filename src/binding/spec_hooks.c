@@ -1,11 +1,11 @@
 // What lets specs reach paths that a machine would seldom take by itself.
 #include "binding/families.h"
 #include "core/memory.h"
-#include "core/platform.h"
 #include "cpu/isa.h"
 #include "cpu/pool.h"
-#include "cpu/quicksort.h"
 #include "cpu/threading.h"
+#include "os/platform.h"
+#include "sort/cpu_quicksort.h"
 
 // (name) -> the name before
 static int set_isa(lua_State *L) {

@@ -1,6 +1,6 @@
-#include "ops/subgroup.h"
 #include "binding/families.h"
 #include "binding/lists.h"
+#include "subgroup/ops.h"
 
 static uint32_t mask_word(pp_call *call, int index, const char *name) {
   return (uint32_t)pp_integer_argument(call, index, name, INT32_MIN, UINT32_MAX);

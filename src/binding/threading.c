@@ -1,6 +1,6 @@
 #include "cpu/threading.h"
 #include "binding/families.h"
-#include "plan/threading.h"
+#include "threading/threading.h"
 
 // (function, work, cap, per_thread?)
 static pp_status calculate_num_threads(pp_call *call) {

@@ -1,6 +1,6 @@
-#include "ops/transform.h"
 #include "binding/families.h"
 #include "binding/lists.h"
+#include "transform/ops.h"
 
 static pp_operator operator_argument(pp_call *call, int index) {
   return (pp_operator)pp_choice_argument(call, index, "op", pp_operator_names);

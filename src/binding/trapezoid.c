@@ -1,6 +1,6 @@
-#include "ops/trapezoid.h"
 #include "binding/families.h"
 #include "binding/lists.h"
+#include "trapezoid/ops.h"
 
 static int64_t group_size_argument(pp_call *call, int index) {
   return pp_integer_argument(call, index, "n", 0, PP_MAX_GROUP);

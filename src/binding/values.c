@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "binding/box.h"
-#include "core/device.h"
+#include "device/device.h"
 
 // C cannot tell one cdata from another, or make one: the hooks are lua/parprim/ffi/boxed.lua.
 static bool push_hook(lua_State *L, const char *name) {

@@ -47,11 +47,4 @@ static inline pp_array pp_array_view(const pp_array *array, int64_t first, int64
   return view;
 }
 
-// Gives a blank array memory of its own, not cleared. On failure it stays blank.
-pp_status pp_array_allocate(pp_array *array, pp_dtype dtype, int64_t length, int device,
-                            pp_error *error);
-
-// Gives back what the array owns, and leaves it blank.
-void pp_array_release(pp_array *array);
-
 #endif

@@ -1,4 +1,4 @@
-// What every layer needs. The headers of core/ and plan/ also compile as CUDA C++.
+// What every layer needs. The headers of core/, and each FAMILY/FAMILY.h, also compile as CUDA C++.
 #ifndef PP_CORE_COMMON_H
 #define PP_CORE_COMMON_H
 

@@ -3,7 +3,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "core/platform.h"
+#include "os/platform.h"
 
 enum { HUGE_PAGES_FROM = 4 << 20 };
 

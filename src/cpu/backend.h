@@ -1,9 +1,9 @@
 // The CPU's backend. Its drivers cut work into ranges for threads, and hand those to kernels.
-// core/backend.h says what each function does.
+// device/backend.h says what each function does.
 #ifndef PP_CPU_BACKEND_H
 #define PP_CPU_BACKEND_H
 
-#include "core/backend.h"
+#include "device/backend.h"
 
 extern const pp_backend pp_cpu_backend;
 

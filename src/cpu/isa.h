@@ -1,8 +1,9 @@
 // Which instruction set's kernels run, and the tables that hold them.
 //
-// The Makefile compiles each file in kernels/ once per instruction set: those in by_dtype/ also
-// once per dtype, and those in by_width/ once per element width. Each build defines one struct of
-// functions, named by PP_KERNEL. A driver collects them with one of the PP_KERNELS macros.
+// The Makefile compiles a kernel's file by its suffix: NAME.isa.c once per instruction set,
+// NAME.dtype.c also once per dtype, and NAME.width.c also once per element width. Each build
+// defines one struct of functions, named by PP_KERNEL. A driver collects them with one of the
+// PP_KERNELS macros.
 #ifndef PP_CPU_ISA_H
 #define PP_CPU_ISA_H
 

@@ -3,9 +3,9 @@
 #include <stdatomic.h>
 
 #include "core/decimal.h"
-#include "core/platform.h"
 #include "cpu/pool.h"
-#include "plan/threading.h"
+#include "os/platform.h"
+#include "threading/threading.h"
 
 // Enough that a thread which starts late, or runs slowly, holds the others up only briefly.
 enum { RANGES_PER_THREAD = 16 };

@@ -3,7 +3,7 @@
 
 #include <type_traits>
 
-#include "core/backend.h"
+#include "device/backend.h"
 
 // Declares a function with the name and the signature of a table's member.
 #define PP_IMPLEMENTS(table, member) std::remove_pointer_t<decltype(table::member)> member

@@ -20,7 +20,7 @@ cuda_targets = $(foreach arch,$1,-gencode arch=$(arch:sm_%=compute_%),code=$(arc
   $(foreach ptx,$(lastword $(1:sm_%=compute_%)),-gencode arch=$(ptx),code=$(ptx))
 cuda_dir = $(BUILD)/objects/cuda-$(call key,$(NVCC) $(CUDA_REQUIRED_FLAGS) $1)
 
-CUDA_SOURCES := $(wildcard src/cuda/*.cu)
+CUDA_SOURCES := $(wildcard src/*/*.cu)
 CUDA_DIR := $(call cuda_dir,$(CUDA_ARCHS))
 CUDA_OBJECTS := $(CUDA_SOURCES:%.cu=$(CUDA_DIR)/%.o)
 CUDA_PLUGIN := $(CUDA_DIR)/parprim_cuda.so

@@ -1,8 +1,8 @@
 // Finds the first element at fault, whichever thread comes to it.
 #pragma once
 
-#include "core/backend.h"
 #include "cuda/memory.cuh"
+#include "device/backend.h"
 
 namespace parprim {
 

@@ -1,5 +1,5 @@
 // The plugin's table, and its one exported function.
-#include "core/plugin.h"
+#include "device/plugin.h"
 
 #include "cuda/backend.cuh"
 #include "cuda/entry.cuh"

@@ -2,7 +2,7 @@
 #ifndef PP_CPU_SIMD_VECTOR_H
 #define PP_CPU_SIMD_VECTOR_H
 
-#include "cpu/kernels/kernel.h"
+#include "cpu/kernel.h"
 
 #ifdef __AVX2__
 #define PP_VECTOR_BYTES 32

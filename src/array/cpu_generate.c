@@ -1,0 +1,82 @@
+#include "array/cpu_generate.h"
+
+#include "cpu/backend.h"
+#include "cpu/isa.h"
+#include "cpu/threading.h"
+
+enum { RANGE_GRAIN = 200000, RANDOM_GRAIN = 30000 };
+
+PP_KERNELS(pp_generate_kernels, generate)
+
+typedef struct {
+  const pp_array *out;
+  uint64_t pattern;
+  const pp_range *range;
+  const pp_random *random;
+} generation;
+
+static void fill_range(void *context, int64_t begin, int64_t end) {
+  const generation *job = context;
+  pp_array part = pp_array_view(job->out, begin, end - begin);
+  generate_kernels()->fill(job->pattern, part.data, pp_array_bytes(&part));
+}
+
+pp_status pp_cpu_fill(pp_element value, const pp_array *out, pp_error *error) {
+  generation job = {.out = out};
+  size_t width = (size_t)pp_width(out->dtype);
+  for (size_t at = 0; at < sizeof job.pattern; at += width)
+    memcpy((char *)&job.pattern + at, &value, width);
+  pp_for_elements(out->length, PP_GRAIN_BYTES / (int64_t)width, fill_range, &job);
+  return PP_OK;
+}
+
+static void make_range(pp_range range, bool reals, int64_t first, int64_t count, pp_batch *batch) {
+  for (int64_t i = 0; i < count; i++) {
+    if (reals)
+      batch->reals[i] = pp_range_real(&range, first + i);
+    else
+      batch->words[i] = pp_range_integer(&range, first + i);
+  }
+}
+
+static void make_random(pp_random random, bool reals, int64_t first, int64_t count,
+                        pp_batch *batch) {
+  generate_kernels()->draw(random.seed, first, count, batch);
+  for (int64_t i = 0; i < count; i++) {
+    if (reals)
+      batch->reals[i] = pp_random_real(&random, batch->words[i]);
+    else
+      batch->words[i] = pp_random_integer(&random, first + i, batch->words[i]);
+  }
+}
+
+static void generate_range(void *context, int64_t begin, int64_t end) {
+  const generation *job = context;
+  pp_dtype dtype = job->out->dtype;
+  bool reals = pp_is_float(dtype);
+  pp_batch batch;
+  for (int64_t at = begin; at < end; at += PP_BATCH) {
+    int64_t count = pp_min(PP_BATCH, end - at);
+    if (job->range)
+      make_range(*job->range, reals, at, count, &batch);
+    else
+      make_random(*job->random, reals, at, count, &batch);
+    void *to = pp_array_at(job->out, at);
+    if (reals)
+      pp_converter(dtype)->from_reals(batch.reals, count, to, PP_EXACT);
+    else
+      pp_converter(dtype)->from_integers(batch.integers, count, to, dtype == PP_UINT64);
+  }
+}
+
+pp_status pp_cpu_range(const pp_range *range, const pp_array *out, pp_error *error) {
+  generation job = {.out = out, .range = range};
+  pp_for_elements(out->length, RANGE_GRAIN, generate_range, &job);
+  return PP_OK;
+}
+
+pp_status pp_cpu_random(const pp_random *random, const pp_array *out, pp_error *error) {
+  generation job = {.out = out, .random = random};
+  pp_for_elements(out->length, RANDOM_GRAIN, generate_range, &job);
+  return PP_OK;
+}

@@ -1,0 +1,14 @@
+#ifndef PP_ARRAY_CPU_GENERATE_H
+#define PP_ARRAY_CPU_GENERATE_H
+
+#include "array/array.h"
+#include "array/cpu_convert.h"
+
+typedef struct {
+  // The first draws of elements from `first`, which is even; `count` is rounded up to even.
+  void (*draw)(uint64_t seed, int64_t first, int64_t count, pp_batch *draws);
+  // Repeats 8 bytes over `bytes`, which are whole elements.
+  void (*fill)(uint64_t pattern, void *to, size_t bytes);
+} pp_generate_kernels;
+
+#endif

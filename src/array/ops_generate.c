@@ -1,0 +1,151 @@
+#include "array/ops_generate.h"
+
+#include "array/ops.h"
+
+static pp_status check_fits(const char *name, pp_scalar value, pp_dtype dtype, pp_error *error) {
+  pp_element unused;
+  return pp_as_element(value, name, dtype, &unused, error);
+}
+
+static pp_status check_finite(const char *name, pp_scalar value, pp_error *error) {
+  if (value.kind == PP_SCALAR_BOOL || !isfinite(pp_scalar_to_double(value)))
+    return PP_REFUSE(error, "%s must be a finite number, got %s", name, pp_decimal(value).text);
+  return PP_OK;
+}
+
+// A finite whole number. Beyond 2^120 it is cut to that, which is as far out of every range.
+static pp_int128 widen(pp_scalar value) {
+  if (value.kind == PP_SCALAR_FLOAT)
+    return (pp_int128)fmax(-0x1p120, fmin(value.real, 0x1p120));
+  return value.kind == PP_SCALAR_UINT ? (pp_int128)value.bits : value.integer;
+}
+
+pp_status pp_make_full(int64_t length, pp_scalar value, pp_dtype dtype, int device,
+                       pp_array *result, pp_error *error) {
+  PP_TRY(check_fits("value", value, dtype, error));
+  PP_TRY(pp_array_allocate(result, dtype, length, device, error));
+  return pp_fill(result, value, error);
+}
+
+static pp_status refuse_long_range(pp_error *error) {
+  return PP_REFUSE(error, "the range's length is above the limit of 2^40");
+}
+
+static pp_status plan_integer_range(pp_scalar first, pp_scalar last, pp_scalar step, pp_dtype dtype,
+                                    pp_range *range, int64_t *length, pp_error *error) {
+  if (step.kind == PP_SCALAR_FLOAT && step.real != floor(step.real))
+    return PP_REFUSE(error, "step must be a whole number for %s, got %s", pp_dtype_name(dtype),
+                     pp_decimal(step).text);
+  PP_TRY(check_fits("first", first, dtype, error));
+  pp_int128 start = widen(first), stride = widen(step);
+  if (last.kind == PP_SCALAR_FLOAT)
+    last.real = stride > 0 ? floor(last.real) : ceil(last.real);
+  pp_int128 distance = widen(last) - start;
+  // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): the caller has refused a step of 0
+  pp_int128 count = distance != 0 && (distance < 0) != (stride < 0) ? 0 : distance / stride + 1;
+  if (count > PP_MAX_LENGTH)
+    return refuse_long_range(error);
+  pp_int128 end = count > 0 ? start + (count - 1) * stride : start;
+  if (end < pp_lowest_integer(dtype) || end > pp_highest_integer(dtype))
+    return PP_REFUSE(error, "last is %s, so the range reaches values that %s cannot hold",
+                     pp_decimal(last).text, pp_dtype_name(dtype));
+  *range = (pp_range){.first = (uint64_t)start, .step = (uint64_t)stride};
+  *length = (int64_t)count;
+  return PP_OK;
+}
+
+static pp_status plan_real_range(pp_scalar first, pp_scalar last, pp_scalar step, pp_range *range,
+                                 int64_t *length, pp_error *error) {
+  *range =
+      (pp_range){.real_first = pp_scalar_to_double(first), .real_step = pp_scalar_to_double(step)};
+  double count = floor((pp_scalar_to_double(last) - range->real_first) / range->real_step) + 1;
+  if (count > (double)PP_MAX_LENGTH)
+    return refuse_long_range(error);
+  *length = (int64_t)fmax(count, 0);
+  return PP_OK;
+}
+
+pp_status pp_make_range(pp_scalar first, pp_scalar last, pp_scalar step, pp_dtype dtype, int device,
+                        pp_array *result, pp_error *error) {
+  if (dtype == PP_BOOL)
+    return PP_REFUSE(error, "dtype must be numeric, got bool");
+  PP_TRY(check_finite("first", first, error));
+  PP_TRY(check_finite("last", last, error));
+  PP_TRY(check_finite("step", step, error));
+  if (pp_scalar_to_double(step) == 0)
+    return PP_REFUSE(error, "step must not be 0");
+  pp_range range;
+  int64_t length;
+  PP_TRY(pp_is_float(dtype) ? plan_real_range(first, last, step, &range, &length, error)
+                            : plan_integer_range(first, last, step, dtype, &range, &length, error));
+  PP_TRY(pp_array_allocate(result, dtype, length, device, error));
+  return pp_backend_of(device)->range(&range, result, error);
+}
+
+static pp_status plan_random_integers(const pp_scalar *min, const pp_scalar *max, pp_dtype dtype,
+                                      pp_random *random, pp_error *error) {
+  if (min)
+    PP_TRY(check_fits("min", *min, dtype, error));
+  if (max)
+    PP_TRY(check_fits("max", *max, dtype, error));
+  pp_int128 lowest = min ? widen(*min) : pp_lowest_integer(dtype);
+  pp_int128 highest = max ? widen(*max) : pp_highest_integer(dtype);
+  if (min && max && lowest > highest)
+    return PP_REFUSE(error, "min must not be above max, got %s and %s", pp_decimal(*min).text,
+                     pp_decimal(*max).text);
+  random->first = (uint64_t)lowest;
+  random->span = (uint64_t)(highest - lowest + 1);
+  random->unfair = random->span ? (0 - random->span) % random->span : 0;
+  return PP_OK;
+}
+
+// The dtype's nearest value at or above `value` (direction 1), or at or below it (-1).
+static double round_toward(double value, int direction, pp_dtype dtype) {
+  if (dtype == PP_FLOAT64)
+    return value;
+  if (dtype == PP_FLOAT32) {
+    float nearest = (float)value;
+    return (nearest - value) * direction < 0 ? nextafterf(nearest, (float)direction * INFINITY)
+                                             : nearest;
+  }
+  uint16_t half = pp_half_from_double(value);
+  if ((pp_half_to_float(half) - value) * direction < 0)
+    half = (uint16_t)(half + (signbit(value) ? -direction : direction));
+  return pp_half_to_float(half);
+}
+
+static pp_status plan_random_reals(pp_scalar min, pp_scalar max, pp_dtype dtype, pp_random *random,
+                                   pp_error *error) {
+  PP_TRY(check_finite("min", min, error));
+  PP_TRY(check_finite("max", max, error));
+  double low = pp_scalar_to_double(min), high = pp_scalar_to_double(max);
+  if (low >= high)
+    return PP_REFUSE(error, "min must be below max, got %s and %s", pp_decimal(min).text,
+                     pp_decimal(max).text);
+  if (isinf(round_toward(low, -1, dtype)))
+    return pp_refuse_value("min", -1, min, dtype, error);
+  if (isinf(round_toward(high, 1, dtype)))
+    return pp_refuse_value("max", -1, max, dtype, error);
+  random->lowest = round_toward(low, 1, dtype);
+  random->highest = round_toward(nextafter(high, -INFINITY), -1, dtype);
+  if (random->lowest > random->highest)
+    return PP_REFUSE(error, "%s has no value from min %s to below max %s", pp_dtype_name(dtype),
+                     pp_decimal(min).text, pp_decimal(max).text);
+  random->precision = dtype == PP_FLOAT64 ? 53 : dtype == PP_FLOAT32 ? 24 : 11;
+  random->scale = isinf(high - low) ? 2 : 1;
+  random->origin = low / random->scale;
+  random->width = high / random->scale - random->origin;
+  return PP_OK;
+}
+
+pp_status pp_make_random(int64_t length, uint64_t seed, const pp_scalar *min, const pp_scalar *max,
+                         pp_dtype dtype, int device, pp_array *result, pp_error *error) {
+  pp_random random = {.seed = seed};
+  if (pp_is_float(dtype))
+    PP_TRY(plan_random_reals(min ? *min : pp_float_scalar(0), max ? *max : pp_float_scalar(1),
+                             dtype, &random, error));
+  else
+    PP_TRY(plan_random_integers(min, max, dtype, &random, error));
+  PP_TRY(pp_array_allocate(result, dtype, length, device, error));
+  return pp_backend_of(device)->random(&random, result, error);
+}

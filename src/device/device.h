@@ -1,0 +1,26 @@
+// Device names, and the backend behind each device.
+#ifndef PP_DEVICE_DEVICE_H
+#define PP_DEVICE_DEVICE_H
+
+#include "core/decimal.h"
+#include "device/array.h"
+#include "device/backend.h"
+
+// Turns a name into a device that is ready for use.
+pp_status pp_device_open(const char *name, int *device, pp_error *error);
+
+pp_text pp_device_name(int device);
+
+// `device` is PP_CPU, or came from pp_device_open.
+const pp_backend *pp_backend_of(int device);
+
+// The first usable GPU after `device`, which may be PP_CPU; PP_CPU when there are no more.
+int pp_next_usable_gpu(int device);
+
+// Waits for the work queued on every device. It does not start CUDA.
+pp_status pp_synchronize(pp_error *error);
+
+// Refuses somebody else's memory if it is known not to be on the array's device.
+pp_status pp_check_whereabouts(const pp_array *array, pp_error *error);
+
+#endif

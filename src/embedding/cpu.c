@@ -1,0 +1,204 @@
+// Indices become the addresses of rows a window at a time, and are checked on the way. So the
+// kernels read only what is in a table, and nothing is allocated.
+#include "embedding/cpu.h"
+
+#include "core/memory.h"
+#include "cpu/backend.h"
+#include "cpu/isa.h"
+#include "cpu/pool.h"
+#include "cpu/threading.h"
+#include "gather/cpu.h"
+#include "threading/threading.h"
+
+// Finding and reaching a row costs about as much as reading this many bytes of it.
+enum { BYTES_PER_JUMP = 64 };
+
+enum { WINDOW_ROWS = PP_BATCH - PP_ROWS_AHEAD };
+
+PP_KERNELS(pp_embedding_kernels, embedding)
+
+pp_status pp_cpu_check_bags(const pp_array *offsets, int64_t end, bool *are_right,
+                            pp_error *error) {
+  int64_t before = 0;
+  bool rises = offsets->length > 0 && pp_load_position(offsets->dtype, offsets->data, 0) == 0;
+  for (int64_t at = 0; at < offsets->length && rises; at += PP_BATCH) {
+    int64_t count = pp_min(PP_BATCH, offsets->length - at);
+    pp_batch room;
+    const int64_t *offset = pp_read_positions(offsets, at, count, &room);
+    for (int64_t i = 0; i < count; before = offset[i++])
+      rises &= offset[i] >= before;
+  }
+  *are_right = rises && before == end;
+  return PP_OK;
+}
+
+// The rows of indices `begin` to `end`.
+typedef struct {
+  int64_t begin, end;
+  const uint8_t *rows[PP_BATCH];
+} window;
+
+// Of the window's `count` indices, which may have changed since their rows were found.
+static int64_t first_at_fault(const window *found, int64_t count, const pp_row_picks *picks) {
+  int64_t at = found->begin;
+  for (; at < found->begin + count - 1; at++) {
+    bool is_none =
+        pp_load_position(picks->indices->dtype, picks->indices->data, at) == picks->base - 1;
+    if (!found->rows[at - found->begin] && !(is_none && picks->skips_none))
+      break;
+  }
+  return at;
+}
+
+// Moves the window on, but not beyond `limit`. False, with the misfit noted, for a bad index.
+static bool advance(window *found, const pp_table *table, const pp_row_picks *picks, int64_t limit,
+                    _Atomic int64_t *misfit) {
+  found->begin = found->end;
+  found->end = pp_min(found->begin + WINDOW_ROWS, limit);
+  int64_t count = pp_min(PP_BATCH, limit - found->begin);
+  for (int64_t i = count; i < found->end - found->begin + PP_ROWS_AHEAD; i++)
+    found->rows[i] = table->array.data;
+  if (!picks->indices) {
+    for (int64_t i = 0; i < count; i++)
+      found->rows[i] = pp_row_at(table, found->begin + i);
+    return true;
+  }
+  const pp_array *indices = picks->indices;
+  bool are_int32 = indices->dtype == PP_INT32 && table->row.bytes <= UINT32_MAX;
+  // The highest uint64 has the bits of -1, but is not none.
+  bool allows_none = picks->skips_none && (picks->base > 0 || indices->dtype != PP_UINT64);
+  pp_row_positions positions = {pp_array_at(indices, found->begin), are_int32, count, picks->base,
+                                allows_none};
+  pp_batch room;
+  if (!are_int32)
+    positions.positions = pp_read_positions(indices, found->begin, count, &room);
+  if (embedding_kernels()->find_rows(table, &positions, found->rows))
+    return true;
+  pp_note_misfit(misfit, first_at_fault(found, count, picks));
+  return false;
+}
+
+// Asks for as many of the next window's indices as are being used of this one's.
+static inline void fetch_ahead(const pp_array *indices, int64_t at, int64_t count) {
+  const int64_t width = pp_width(indices->dtype);
+  const uintptr_t first = (uintptr_t)indices->data + (uintptr_t)((at + PP_BATCH) * width);
+  for (uintptr_t byte = 0; byte < (uintptr_t)(count * width); byte += PP_CACHE_LINE)
+    __builtin_prefetch((const void *)(first + byte)); // NOLINT(performance-no-int-to-ptr)
+}
+
+static int threads_for_rows(const pp_table *table, int64_t rows_read, const pp_array *out) {
+  int64_t row_cost = pp_min(table->row.bytes + BYTES_PER_JUMP, PP_GRAIN_BYTES);
+  return pp_threads_for(rows_read * row_cost + (int64_t)pp_array_bytes(out), PP_GRAIN_BYTES);
+}
+
+typedef struct {
+  const pp_table_batch *batch;
+  const pp_bags *bags;
+  int64_t bags_per_table;
+  float *out;
+  _Atomic int64_t misfit;
+} pooling;
+
+// Bags `begin` to `end` of one table. A bag that crosses windows is pooled a piece at a time.
+static void pool_bags(pooling *job, int64_t table_index, int64_t begin, int64_t end) {
+  const pp_embedding_kernels *kernels = embedding_kernels();
+  const pp_table *table = &job->batch->tables[table_index];
+  const pp_bags *bags = job->bags;
+  const pp_dtype dtype = bags->offsets->dtype;
+  const void *offsets = pp_array_at(bags->offsets, table_index * job->bags_per_table);
+  int64_t at = pp_load_position(dtype, offsets, begin),
+          limit = pp_load_position(dtype, offsets, end);
+  window found;
+  found.begin = found.end = at;
+  float weight_room[PP_BATCH];
+  const float *weights = NULL;
+  for (int64_t bag = begin; bag < end; bag++) {
+    float *out = job->out + bag * job->batch->width + table->column;
+    int64_t start = at, stop = pp_load_position(dtype, offsets, bag + 1), pooled = 0;
+    while (at < stop) {
+      if (at == found.end) {
+        if (!advance(&found, table, &bags->picks, limit, &job->misfit))
+          return;
+        if (bags->weights)
+          weights = pp_read_floats(bags->weights, at, found.end - at, weight_room);
+      }
+      pp_row_run run = {found.rows + (at - found.begin),
+                        weights ? weights + (at - found.begin) : NULL,
+                        pp_min(stop, found.end) - at};
+      fetch_ahead(bags->picks.indices, at, run.count);
+      pooled += kernels->pool(&table->row, &run, bags->mode, at > start, out);
+      at += run.count;
+    }
+    bool is_mean = bags->mode == PP_POOL_MEAN;
+    if (is_mean || pooled == 0)
+      kernels->finish(bags->mode, is_mean && bags->counts_skipped ? stop - start : pooled,
+                      table->row.dim, out);
+  }
+}
+
+static void pool_some_bags(void *context, int64_t begin, int64_t end) {
+  pool_bags(context, 0, begin, end);
+}
+
+static void pool_table(void *context, int64_t table_index) {
+  pooling *job = context;
+  pool_bags(job, table_index, 0, job->bags_per_table);
+}
+
+pp_status pp_cpu_embedding_lookup(const pp_table_batch *batch, const pp_bags *bags,
+                                  const pp_array *out, int64_t *misfit, pp_error *error) {
+  pooling job = {batch, bags, out->length / batch->width, out->data, PP_NO_MISFIT};
+  if (batch->tables_per_thread == 0) {
+    int threads = threads_for_rows(batch->tables, bags->picks.indices->length, out);
+    pp_for_ranges(threads, job.bags_per_table, 1, pool_some_bags, &job);
+  } else {
+    int64_t threads =
+        pp_calculate_num_threads(batch->table_count, pp_max_threads(), batch->tables_per_thread);
+    pp_pool_run((int)threads, batch->table_count, pool_table, &job);
+  }
+  *misfit = job.misfit;
+  return PP_OK;
+}
+
+// Work with one result for each index: its row, or with a query their dot product.
+typedef struct {
+  const pp_table *table;
+  const pp_row_picks *picks;
+  const float *query;
+  float *out;
+  _Atomic int64_t misfit;
+} row_job;
+
+static void read_rows(void *context, int64_t begin, int64_t end) {
+  row_job *job = context;
+  const pp_row_shape *shape = &job->table->row;
+  window found;
+  found.end = begin;
+  while (found.end < end && advance(&found, job->table, job->picks, end, &job->misfit)) {
+    pp_row_run run = {found.rows, NULL, found.end - found.begin};
+    if (job->query)
+      embedding_kernels()->dot(shape, &run, job->query, job->out + found.begin);
+    else
+      embedding_kernels()->gather(shape, &run, job->out + found.begin * shape->dim);
+  }
+}
+
+static int64_t run_row_job(row_job *job, int64_t count, const pp_array *out) {
+  pp_for_ranges(threads_for_rows(job->table, count, out), count, 1, read_rows, job);
+  return job->misfit;
+}
+
+pp_status pp_cpu_embedding_gather(const pp_table *table, const pp_row_picks *picks,
+                                  const pp_array *out, int64_t *misfit, pp_error *error) {
+  row_job job = {table, picks, NULL, out->data, PP_NO_MISFIT};
+  *misfit = run_row_job(&job, picks->indices->length, out);
+  return PP_OK;
+}
+
+pp_status pp_cpu_embedding_dot(const pp_table *table, const pp_row_picks *picks,
+                               const pp_array *query, const pp_array *out, int64_t *misfit,
+                               pp_error *error) {
+  row_job job = {table, picks, query->data, out->data, PP_NO_MISFIT};
+  *misfit = run_row_job(&job, out->length, out);
+  return PP_OK;
+}

@@ -1,0 +1,86 @@
+#include "embedding/ops_quantise.h"
+
+#include "array/ops.h"
+#include "device/checks.h"
+#include "embedding/quantise.h"
+
+const char *const pp_row_format_names[] = {"float32", "float16", "int8", "int4", NULL};
+const char *const pp_row_layout_names[] = {"torch", "fbgemm", NULL};
+
+static pp_dtype stored_dtype(pp_row_format format) {
+  if (pp_is_quantised(format))
+    return PP_UINT8;
+  return format == PP_ROWS_FLOAT16 ? PP_FLOAT16 : PP_FLOAT32;
+}
+
+static pp_status check_dim(pp_row_shape shape, pp_error *error) {
+  if (shape.format == PP_ROWS_INT4 && shape.dim % 2 != 0)
+    return PP_REFUSE(error, "dim must be even for int4, got %" PRId64, shape.dim);
+  return PP_OK;
+}
+
+pp_status pp_describe_table(const pp_array *array, pp_row_shape shape, pp_table *table,
+                            pp_error *error) {
+  PP_TRY(check_dim(shape, error));
+  if (array->dtype != stored_dtype(shape.format))
+    return PP_REFUSE(error, "bytes must be a %s array, got %s",
+                     pp_dtype_name(stored_dtype(shape.format)), pp_dtype_name(array->dtype));
+  int64_t bytes = (int64_t)pp_array_bytes(array);
+  if (bytes % shape.bytes != 0)
+    return PP_REFUSE(error,
+                     "the length of bytes, %" PRId64 ", is not a multiple of %" PRId64
+                     ", the size of a row of dim %" PRId64 " in %s with the layout \"%s\"",
+                     bytes, shape.bytes, shape.dim, pp_row_format_names[shape.format],
+                     pp_row_layout_names[shape.layout]);
+  *table = (pp_table){pp_array_view(array, 0, array->length), shape, bytes / shape.bytes, 0};
+  return PP_OK;
+}
+
+static pp_status refuse_to_quantise(const pp_array *values, int64_t at, pp_row_shape shape,
+                                    pp_error *error) {
+  pp_scalar value;
+  PP_TRY(pp_read_element(values, at, &value, error));
+  const char *format = pp_row_format_names[shape.format];
+  if (!pp_is_finite((float)pp_scalar_to_double(value)))
+    return PP_REFUSE(error, "values%s is %s, and %s holds only what is finite as a float32",
+                     pp_subscript(at).text, pp_decimal(value).text, format);
+  return PP_REFUSE(error,
+                   "row %" PRId64 ", from values%s, cannot be quantised to %s: "
+                   "%s cannot hold its %s",
+                   at / shape.dim + 1, pp_subscript(at).text, format,
+                   shape.format == PP_ROWS_INT8 ? "float32" : "float16",
+                   shape.format == PP_ROWS_INT8 ? "range" : "scale or bias");
+}
+
+pp_status pp_encode_rows(const pp_array *values, pp_row_shape shape, pp_array *stored,
+                         pp_error *error) {
+  PP_TRY(check_dim(shape, error));
+  PP_TRY(pp_check_numbers(values, "values", error));
+  if (values->length % shape.dim != 0)
+    return PP_REFUSE(error, "the length of values, %" PRId64 ", is not a multiple of dim, %" PRId64,
+                     values->length, shape.dim);
+  pp_dtype dtype = stored_dtype(shape.format);
+  if (!pp_is_quantised(shape.format))
+    return values->dtype == dtype ? PP_OK
+                                  : pp_convert(values, "values", dtype, PP_EXACT, stored, error);
+  int64_t rows = values->length / shape.dim, misfit;
+  PP_TRY(pp_array_allocate(stored, dtype, rows * shape.bytes, values->device, error));
+  pp_table table = {*stored, shape, rows, 0};
+  PP_TRY(pp_backend_of(values->device)->embedding->quantise(values, &table, &misfit, error));
+  return misfit == PP_NO_MISFIT ? PP_OK : refuse_to_quantise(values, misfit, shape, error);
+}
+
+pp_status pp_repack_rows(const pp_table *table, pp_row_layout layout, pp_array *packed,
+                         pp_error *error) {
+  pp_row_shape shape = pp_shape_rows(table->row.format, layout, table->row.dim);
+  int device = table->array.device;
+  PP_TRY(pp_array_allocate(packed, PP_UINT8, table->rows * shape.bytes, device, error));
+  int64_t misfit;
+  PP_TRY(pp_backend_of(device)->embedding->repack(table, &shape, packed, &misfit, error));
+  if (misfit == PP_NO_MISFIT)
+    return PP_OK;
+  return PP_REFUSE(error,
+                   "row %" PRId64 " does not fit the layout \"%s\": "
+                   "float16 cannot hold its scale or bias",
+                   misfit + 1, pp_row_layout_names[layout]);
+}

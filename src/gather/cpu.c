@@ -1,0 +1,129 @@
+#include "gather/cpu.h"
+
+#include "core/memory.h"
+#include "cpu/backend.h"
+#include "cpu/isa.h"
+#include "cpu/threading.h"
+
+// A read from a random place costs about as much as this many bytes in order.
+enum { BYTES_PER_JUMP = 16 };
+
+PP_KERNELS_BY_WIDTH(pp_gather_kernels, gather)
+
+const int64_t *pp_read_positions(const pp_array *positions, int64_t first, int64_t count,
+                                 pp_batch *room) {
+  if (!pp_is_float(positions->dtype))
+    return pp_read_integers(positions, first, count, room);
+  pp_batch real_room;
+  const double *reals = pp_read_reals(positions, first, count, &real_room);
+  if (!pp_converter(PP_INT64)->from_reals(reals, count, room->integers, PP_EXACT))
+    for (int64_t i = 0; i < count; i++)
+      room->integers[i] = pp_position_of(pp_float_scalar(reals[i]));
+  return room->integers;
+}
+
+typedef struct {
+  const pp_array *positions;
+  const pp_addressing *addressing;
+  pp_gather_source source;
+  const pp_array *out; // null to check the positions and no more
+  _Atomic int64_t misfit;
+} gathering;
+
+// Returns how many positions at the front need no check.
+static int64_t gather_batch(const gathering *job, const int64_t *positions, int64_t at,
+                            int64_t count) {
+  int64_t bytes = job->source.row_bytes;
+  char *out = (char *)job->out->data + at * bytes;
+  if (bytes <= 8 && (bytes & (bytes - 1)) == 0)
+    return gather_kernels((int)bytes)->gather_words(&job->source, positions, count, out);
+  gather_kernels(pp_width(job->out->dtype))->gather_rows(&job->source, positions, count, out);
+  return 0;
+}
+
+static void gather_range(void *context, int64_t begin, int64_t end) {
+  gathering *job = context;
+  const pp_addressing *addressing = job->addressing;
+  int64_t lowest = pp_lowest_position(addressing), highest = pp_highest_position(addressing);
+  if (job->positions->dtype == PP_UINT64) // whose highest value has the bits of -1
+    lowest = pp_max(lowest, 0);
+  for (int64_t at = begin; at < end; at += PP_BATCH) {
+    int64_t count = pp_min(PP_BATCH, end - at);
+    pp_batch room;
+    const int64_t *positions = pp_read_positions(job->positions, at, count, &room);
+    int64_t outside = job->out ? gather_batch(job, positions, at, count) : 0;
+    outside +=
+        gather_kernels(8)->first_outside(positions + outside, count - outside, lowest, highest);
+    if (outside < count) {
+      pp_note_misfit(&job->misfit, at + outside);
+      return;
+    }
+  }
+}
+
+pp_status pp_cpu_check_positions(const pp_array *positions, const pp_addressing *addressing,
+                                 int64_t *misfit, pp_error *error) {
+  gathering job = {.positions = positions, .addressing = addressing, .misfit = PP_NO_MISFIT};
+  pp_for_elements(positions->length, PP_GRAIN_BYTES / sizeof(int64_t), gather_range, &job);
+  *misfit = job.misfit;
+  return PP_OK;
+}
+
+pp_status pp_cpu_gather(const pp_array *a, const pp_array *positions,
+                        const pp_addressing *addressing, int64_t width, pp_element fallback,
+                        const pp_array *out, int64_t *misfit, pp_error *error) {
+  int element_bytes = pp_width(a->dtype);
+  int64_t row_bytes = width * element_bytes, count = positions->length;
+  for (int bits = 8 * element_bytes; bits < 64; bits *= 2)
+    fallback.u64 |= fallback.u64 << bits;
+  gathering job = {positions,
+                   addressing,
+                   {a->data, addressing->rows, row_bytes, addressing->base, fallback.u64},
+                   out,
+                   PP_NO_MISFIT};
+  pp_for_ranges(pp_threads_for(count * (row_bytes + BYTES_PER_JUMP), PP_GRAIN_BYTES), count,
+                pp_divide_up(PP_CHUNK, width), gather_range, &job);
+  *misfit = job.misfit;
+  return PP_OK;
+}
+
+typedef struct {
+  const pp_array *a, *out;
+  int64_t column, width;
+} column_job;
+
+static void column_range(void *context, int64_t begin, int64_t end) {
+  const column_job *job = context;
+  gather_kernels(pp_width(job->a->dtype))
+      ->column(pp_array_at(job->a, begin * job->width + job->column), job->width, end - begin,
+               pp_array_at(job->out, begin));
+}
+
+pp_status pp_cpu_column(const pp_array *a, int64_t column, int64_t width, const pp_array *out,
+                        pp_error *error) {
+  column_job job = {a, out, column, width};
+  pp_for_elements(out->length, PP_GRAIN_BYTES / pp_min(width * pp_width(a->dtype), PP_CACHE_LINE),
+                  column_range, &job);
+  return PP_OK;
+}
+
+typedef struct {
+  const pp_array *values, *out;
+  const int64_t *offsets;
+} expansion;
+
+// Threads share out the results rather than the segments, which may be of any lengths.
+static void expand_range(void *context, int64_t begin, int64_t end) {
+  const expansion *job = context;
+  int64_t segment = pp_segment_of(job->offsets, 0, job->values->length, begin);
+  gather_kernels(pp_width(job->out->dtype))
+      ->expand(pp_array_at(job->values, segment), job->offsets + segment, begin, end,
+               job->out->data);
+}
+
+pp_status pp_cpu_expand(const pp_array *values, const pp_array *offsets, const pp_array *out,
+                        pp_error *error) {
+  expansion job = {values, out, offsets->data};
+  pp_for_elements(out->length, PP_GRAIN_BYTES / pp_width(out->dtype), expand_range, &job);
+  return PP_OK;
+}

@@ -1,0 +1,35 @@
+#ifndef PP_GATHER_CPU_H
+#define PP_GATHER_CPU_H
+
+#include "array/cpu_convert.h"
+#include "gather/gather.h"
+
+// Up to a batch of positions as int64; a uint64 keeps its bits, and a float goes by pp_position_of.
+const int64_t *pp_read_positions(const pp_array *positions, int64_t first, int64_t count,
+                                 pp_batch *room);
+
+// Rows of bytes to gather from.
+typedef struct {
+  const char *data;
+  int64_t rows, row_bytes;
+  int base;
+  uint64_t fallback; // the element for none, repeated to fill eight bytes
+} pp_gather_source;
+
+// By the elements' width, unless noted.
+typedef struct {
+  // Whatever is not a row's position gives the fallback. The first goes by the rows' own width, and
+  // returns how many positions at the front it has seen to be rows. The second is for other rows.
+  int64_t (*gather_words)(const pp_gather_source *source, const int64_t *positions, int64_t count,
+                          void *out);
+  void (*gather_rows)(const pp_gather_source *source, const int64_t *positions, int64_t count,
+                      void *out);
+  // The first position outside the bounds, or `count`. The same in every width.
+  int64_t (*first_outside)(const int64_t *positions, int64_t count, int64_t lowest,
+                           int64_t highest);
+  void (*column)(const void *a, int64_t stride, int64_t count, void *out);
+  // Writes results `begin` to `end`, where `begin` lies in the first of the segments given.
+  void (*expand)(const void *values, const int64_t *offsets, int64_t begin, int64_t end, void *out);
+} pp_gather_kernels;
+
+#endif

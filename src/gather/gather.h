@@ -1,0 +1,30 @@
+// Positions as gather and scatter take them: in any numeric dtype, from either base, perhaps none.
+#ifndef PP_GATHER_GATHER_H
+#define PP_GATHER_GATHER_H
+
+#include "core/array.h"
+#include "core/scalar.h"
+
+// Stands for a value that is no whole number within int64. It is outside every range.
+#define PP_NOT_A_POSITION INT64_MIN
+
+typedef struct {
+  int64_t rows; // that there are to point at
+  int base;
+  bool allows_none;
+} pp_addressing;
+
+PP_SHARED int64_t pp_position_of(pp_scalar value) {
+  bool is_whole = pp_scalar_make_integer(&value, PP_EXACT) && value.kind == PP_SCALAR_INT;
+  return is_whole ? value.integer : PP_NOT_A_POSITION;
+}
+
+PP_SHARED int64_t pp_lowest_position(const pp_addressing *addressing) {
+  return addressing->base - addressing->allows_none;
+}
+
+PP_SHARED int64_t pp_highest_position(const pp_addressing *addressing) {
+  return addressing->base + addressing->rows - 1;
+}
+
+#endif

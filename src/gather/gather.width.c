@@ -1,0 +1,127 @@
+// Elements from scattered places are put together in registers: stores cost more than loads here.
+#include "gather/cpu.h"
+
+#include "cpu/address.h"
+#include "cpu/simd/vector.h"
+
+typedef word words PP_VECTOR;
+typedef word quad __attribute__((vector_size(4 * WIDTH), aligned(1), may_alias));
+typedef word loose_word __attribute__((aligned(1), may_alias)); // a short row, in any dtype
+
+enum { LANES = PP_VECTOR_BYTES / WIDTH, ROWS_AHEAD = 256 };
+
+static int64_t gather_words(const pp_gather_source *source, const int64_t *positions, int64_t count,
+                            void *out) {
+  const uint64_t rows = (uint64_t)source->rows, base = (uint64_t)source->base;
+  const loose_word *a = (const loose_word *)source->data;
+  loose_word *to = out;
+  int64_t i = 0;
+  for (; i + 4 <= count; i += 4) {
+    uint64_t row[4];
+    for (int k = 0; k < 4; k++)
+      row[k] = (uint64_t)positions[i + k] - base;
+    if (__builtin_expect(row[0] >= rows || row[1] >= rows || row[2] >= rows || row[3] >= rows, 0))
+      break;
+    *(quad *)(to + i) = (quad){a[row[0]], a[row[1]], a[row[2]], a[row[3]]};
+  }
+  // After one none, more may come at random, so from here on they cost no branch.
+  for (int64_t at = i; at < count; at++) {
+    uint64_t row = (uint64_t)positions[at] - base;
+    to[at] = *(const loose_word *)pp_pick_address(row, rows, (uintptr_t)a + row * WIDTH,
+                                                  (uintptr_t)&source->fallback);
+  }
+  return i;
+}
+
+// A row of `piece` to 2 * `piece` bytes is two moves that overlap. A `piece` of 0 is for any row.
+PP_INLINE void copy_rows(const pp_gather_source *source, const int64_t *positions, int64_t count,
+                         char *restrict out, size_t piece) {
+  const uint64_t rows = (uint64_t)source->rows, base = (uint64_t)source->base;
+  const size_t bytes = (size_t)source->row_bytes;
+  const char *data = source->data;
+  for (int64_t i = 0; i < count; i++, out += bytes) {
+    uint64_t row = (uint64_t)positions[i] - base;
+    if (__builtin_expect(row >= rows, 0)) {
+      for (size_t at = 0; at < bytes / WIDTH; at++)
+        ((word *)out)[at] = (word)source->fallback;
+    } else if (piece == 0) {
+      memcpy(out, data + row * bytes, bytes);
+    } else {
+      memcpy(out, data + row * bytes, piece);
+      if (bytes > piece)
+        memcpy(out + bytes - piece, data + (row + 1) * bytes - piece, piece);
+    }
+  }
+}
+
+static void gather_rows(const pp_gather_source *source, const int64_t *positions, int64_t count,
+                        void *out) {
+  int64_t bytes = source->row_bytes;
+  if (bytes > 64)
+    copy_rows(source, positions, count, out, 0);
+  else if (bytes >= 32)
+    copy_rows(source, positions, count, out, 32);
+  else if (bytes >= 16)
+    copy_rows(source, positions, count, out, 16);
+  else if (bytes > 8)
+    copy_rows(source, positions, count, out, 8);
+  else if (bytes > 4)
+    copy_rows(source, positions, count, out, 4);
+  else
+    copy_rows(source, positions, count, out, 2);
+}
+
+static int64_t first_outside(const int64_t *positions, int64_t count, int64_t lowest,
+                             int64_t highest) {
+  uint64_t borrows = 0;
+#pragma GCC unroll 2
+  for (int64_t i = 0; i < count; i++)
+    borrows |=
+        ((uint64_t)positions[i] - (uint64_t)lowest) | ((uint64_t)highest - (uint64_t)positions[i]);
+  int64_t at = borrows >> 63 ? 0 : count;
+  while (at < count && positions[at] >= lowest && positions[at] <= highest)
+    at++;
+  return at;
+}
+
+static void column(const void *a, int64_t stride, int64_t count, void *out) {
+  const word *from = a;
+  word *to = out;
+  if (stride == 1) {
+    memcpy(out, a, (size_t)count * WIDTH);
+    return;
+  }
+  int64_t i = 0;
+  for (; i + 4 + ROWS_AHEAD <= count; i += 4, from += 4 * stride) {
+    __builtin_prefetch(from + ROWS_AHEAD * stride);
+    *(quad *)(to + i) = (quad){from[0], from[stride], from[2 * stride], from[3 * stride]};
+  }
+  for (int64_t row = 0; i < count; i++, row++)
+    to[i] = from[row * stride];
+}
+
+// A segment starts with one vector, and goes on with aligned ones. The next segment overwrites
+// whatever was too much, so only near the end are elements written one by one.
+static void expand(const void *values, const int64_t *offsets, int64_t at, int64_t end, void *out) {
+  const int64_t last_vector = end - LANES;
+  word *restrict to = out;
+  for (const word *value = values; at < end; value++) {
+    const int64_t stop = pp_min(*++offsets, end);
+    const words repeated = (words){0} + *value;
+    if (at <= last_vector) {
+      *(words *)(to + at) = repeated;
+      at += LANES;
+      if (at < stop) {
+        at -= (int64_t)((uintptr_t)(to + at) % PP_VECTOR_BYTES / WIDTH);
+        for (const int64_t limit = pp_min(stop, last_vector); at < limit; at += LANES)
+          *(words *)(to + at) = repeated;
+      }
+    }
+    for (; at < stop; at++)
+      to[at] = *value;
+    at = stop;
+  }
+}
+
+const pp_gather_kernels PP_KERNEL(gather) = {gather_words, gather_rows, first_outside, column,
+                                             expand};

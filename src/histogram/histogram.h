@@ -1,0 +1,31 @@
+// Even bins. The roundings are NumPy's, operation for operation, so never fuse or reorder them.
+#ifndef PP_HISTOGRAM_HISTOGRAM_H
+#define PP_HISTOGRAM_HISTOGRAM_H
+
+#include "core/common.h"
+
+typedef struct {
+  double low, high;
+} pp_interval;
+
+typedef struct {
+  int64_t count;
+  double low, high; // the outer edges
+  double span;      // high - low
+  double step;      // span / count
+} pp_bins;
+
+PP_SHARED double pp_bin_edge(const pp_bins *bins, int64_t index) {
+  return index == bins->count ? bins->high : (double)index * bins->step + bins->low;
+}
+
+// `value` is between the outer edges. Rounding may put the first guess one bin out.
+PP_SHARED int64_t pp_bin_of(const pp_bins *bins, double value) {
+  const int64_t last = bins->count - 1;
+  int64_t bin = pp_min((int64_t)((value - bins->low) / bins->span * (double)bins->count), last);
+  if (value < pp_bin_edge(bins, bin))
+    return bin - 1;
+  return bin + (bin != last && value >= pp_bin_edge(bins, bin + 1));
+}
+
+#endif

@@ -1,0 +1,62 @@
+#include "histogram/ops.h"
+
+static pp_text text_of(double value) {
+  return pp_decimal(pp_float_scalar(value));
+}
+
+static pp_status complete_range(const pp_array *a, pp_interval *range, pp_error *error) {
+  bool lacks_low = isnan(range->low), lacks_high = isnan(range->high);
+  pp_interval own = *range;
+  if (lacks_low || lacks_high)
+    PP_TRY(pp_backend_of(a->device)->select->finite_extremes(a, &own, error));
+  if (isinf(own.low)) {
+    own.low = lacks_high ? (lacks_low ? 0 : range->low) : range->high - 1;
+    own.high = own.low + 1;
+  }
+  // Adding 0 makes either zero +0, whichever of them the backend met first.
+  if (lacks_low)
+    range->low = own.low + 0.0;
+  if (lacks_high)
+    range->high = own.high + 0.0;
+  if (range->low > range->high)
+    return PP_REFUSE(error, "min must not be above max, but %s is %s and %s is %s",
+                     lacks_low ? "the lowest finite element" : "min", text_of(range->low).text,
+                     lacks_high ? "the highest finite element" : "max", text_of(range->high).text);
+  if (range->low == range->high)
+    *range = (pp_interval){range->low - 0.5, range->high + 0.5};
+  return PP_OK;
+}
+
+static bool edges_increase(const pp_bins *bins) {
+  // A step of this many last places outweighs every rounding, unless it is itself subnormal.
+  double largest = fabs(bins->low) > fabs(bins->high) ? fabs(bins->low) : fabs(bins->high);
+  if (isnormal(bins->step) && bins->step > largest * 0x1p-48)
+    return true;
+  // From both ends, as doubles are sparsest at one of them.
+  for (int64_t low = 0, high = bins->count; low < high; low++, high--)
+    if (pp_bin_edge(bins, low) >= pp_bin_edge(bins, low + 1) ||
+        pp_bin_edge(bins, high - 1) >= pp_bin_edge(bins, high))
+      return false;
+  return true;
+}
+
+pp_status pp_histogram(const pp_array *a, int64_t bins, pp_interval range, pp_array *counts,
+                       pp_array *edges, pp_error *error) {
+  PP_TRY(PP_CHECK_OPERANDS(error, {PP_INPUT, "a", a}, {PP_RESULT, "out", counts},
+                           {PP_RESULT, "out[2]", edges}));
+  if (a->dtype == PP_BOOL)
+    return PP_REFUSE(error, "a must hold numbers, got bool; astype turns booleans into numbers");
+  PP_TRY(pp_prepare_result(counts, PP_INT64, bins, a->device, error));
+  PP_TRY(pp_prepare_named_result(edges, "out[2]", PP_FLOAT64, bins + 1, a->device, error));
+  PP_TRY(complete_range(a, &range, error));
+  double span = range.high - range.low;
+  if (isinf(span))
+    return PP_REFUSE(error, "the range from %s to %s is too wide: float64 cannot hold its length",
+                     text_of(range.low).text, text_of(range.high).text);
+  pp_bins plan = {bins, range.low, range.high, span, span / (double)bins};
+  if (!edges_increase(&plan))
+    return PP_REFUSE(
+        error, "too many bins: float64 cannot tell %" PRId64 " even edges apart from %s to %s",
+        bins + 1, text_of(range.low).text, text_of(range.high).text);
+  return pp_backend_of(a->device)->select->histogram(a, &plan, counts, edges, error);
+}

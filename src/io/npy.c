@@ -1,0 +1,118 @@
+#include "io/npy.h"
+
+#include "array/ops.h"
+#include "io/file.h"
+
+static void reverse_each_element(const pp_array *array) {
+  int width = pp_width(array->dtype);
+  for (int64_t index = 0; index < array->length; index++) {
+    uint64_t bits = pp_load_bits(width, array->data, index);
+    pp_store_bits(width, array->data, index, __builtin_bswap64(bits) >> (64 - 8 * width));
+  }
+}
+
+// Axes of size 1 change no order, and are left out.
+static pp_shape long_axes(const pp_shape *shape) {
+  pp_shape kept = {0};
+  for (int axis = 0; axis < shape->axes; axis++)
+    if (shape->sizes[axis] != 1)
+      kept.sizes[kept.axes++] = shape->sizes[axis];
+  return kept;
+}
+
+// Walks `to` in order, with a counter for each axis, while the place in `from` moves by strides.
+static void make_row_major(const pp_array *from, const pp_shape *shape, const pp_array *to) {
+  int64_t strides[PP_MAX_AXES] = {1}, counters[PP_MAX_AXES] = {0}, source = 0;
+  for (int axis = 1; axis < shape->axes; axis++)
+    strides[axis] = strides[axis - 1] * shape->sizes[axis - 1];
+  int width = pp_width(from->dtype);
+  for (int64_t index = 0; index < to->length; index++) {
+    pp_store_bits(width, to->data, index, pp_load_bits(width, from->data, source));
+    for (int axis = shape->axes - 1; axis >= 0; axis--) {
+      source += strides[axis];
+      if (++counters[axis] < shape->sizes[axis])
+        break;
+      source -= strides[axis] * counters[axis];
+      counters[axis] = 0;
+    }
+  }
+}
+
+// `array` comes in blank. Release it afterwards, even on failure.
+static pp_status read_elements(const pp_file *file, const pp_npy_header *header, pp_array *array,
+                               pp_error *error) {
+  PP_TRY(pp_array_allocate(array, header->dtype, header->length, PP_CPU, error));
+  PP_TRY(pp_file_read(file, header->data_offset, array->data, pp_array_bytes(array), error));
+  if (header->is_big_endian)
+    reverse_each_element(array);
+  return PP_OK;
+}
+
+static pp_status read_data(const pp_file *file, const pp_npy_header *header, bool mapped,
+                           pp_array *result, pp_error *error) {
+  pp_shape shape = long_axes(&header->shape);
+  if (header->is_column_major && shape.axes > 1 && header->length > 0) {
+    pp_array columns = {0};
+    pp_status status = read_elements(file, header, &columns, error);
+    if (status == PP_OK)
+      status = pp_array_allocate(result, header->dtype, header->length, PP_CPU, error);
+    if (status == PP_OK)
+      make_row_major(&columns, &shape, result);
+    pp_array_release(&columns);
+    return status;
+  }
+  int width = pp_width(header->dtype);
+  bool usable_as_is = (width == 1 || !header->is_big_endian) && header->data_offset % width == 0;
+  if (!mapped || !usable_as_is || header->length == 0)
+    return read_elements(file, header, result, error);
+  result->dtype = header->dtype;
+  result->length = header->length;
+  return pp_file_map(file, header->data_offset, result, error);
+}
+
+static pp_status read_array(const pp_file *file, bool mapped, pp_array *result, pp_shape *shape,
+                            pp_error *error) {
+  char start[PP_NPY_HEADER_ROOM];
+  size_t size = (size_t)pp_min(file->size, sizeof start);
+  PP_TRY(pp_file_read(file, 0, start, size, error));
+  pp_npy_header header;
+  pp_error cause;
+  if (pp_npy_parse_header(start, size, file->size, &header, &cause) != PP_OK)
+    return pp_file_fault(file->path, cause.message, error);
+  PP_TRY(read_data(file, &header, mapped, result, error));
+  result->read_only = mapped;
+  *shape = header.shape;
+  return PP_OK;
+}
+
+pp_status pp_npy_load(const char *path, bool mapped, pp_array *result, pp_shape *shape,
+                      pp_error *error) {
+  pp_file file;
+  PP_TRY(pp_file_open(path, &file, error));
+  pp_status status = read_array(&file, mapped, result, shape, error);
+  pp_file_close(&file);
+  return status;
+}
+
+pp_status pp_npy_save(const char *path, const pp_array *array, const pp_shape *shape,
+                      pp_error *error) {
+  int64_t length = pp_shape_length(shape);
+  if (length != array->length)
+    return PP_REFUSE(error,
+                     "shape makes %s%" PRId64 " elements, but the array's length is %" PRId64,
+                     length > PP_MAX_LENGTH ? "at least " : "", length, array->length);
+  pp_array here = {0};
+  pp_status status = PP_OK;
+  if (array->device != PP_CPU || array->dtype == PP_BOOL) // NumPy's true is exactly 1
+    status = pp_duplicate(array, array->dtype, PP_CPU, &here, error);
+  else
+    here = pp_array_view(array, 0, array->length);
+  if (status == PP_OK) {
+    char header[PP_NPY_HEADER_ROOM];
+    pp_file_part parts[] = {{header, pp_npy_format_header(array->dtype, shape, header)},
+                            {here.data, pp_array_bytes(&here)}};
+    status = pp_file_replace(path, parts, PP_COUNT_OF(parts), error);
+  }
+  pp_array_release(&here);
+  return status;
+}

@@ -1,0 +1,141 @@
+#include "io/svmlight.h"
+
+#include <string.h>
+
+#include "core/decimal.h"
+#include "core/float_text.h"
+#include "io/svmlight_queries.h"
+
+#define QID "qid:"
+
+typedef struct {
+  const pp_text_file *file;
+  pp_line line;
+  const pp_rank_data *data;
+  int64_t rows, features; // read so far
+  bool has_negative_qid, has_huge_qid;
+} parser;
+
+static bool is_qid(const char *word) {
+  return strncmp(word, QID, strlen(QID)) == 0;
+}
+
+// What a wrong word has in it often tells more than the place where it stands.
+static pp_status reject_word(const parser *p, const char *word, const char *cause,
+                             pp_error *error) {
+  size_t length = (size_t)(pp_word_end(word) - word);
+  if (memchr(word, '\0', length))
+    cause = "there is a zero byte, so this is not UTF-8 text";
+  else if (memchr(word, ',', length) || memchr(word, ';', length))
+    cause = "a comma or semicolon, as in a CSV file; a row is `label index:value ...`, with one "
+            "label and decimal points";
+  return pp_line_fault(p->file, p->line.number, cause, word, error);
+}
+
+static pp_status read_label(parser *p, pp_error *error) {
+  const char *word = p->line.at;
+  p->line.at = pp_parse_float(word, (float *)p->data->labels->data + p->rows);
+  if (p->line.at && pp_ends_word(*p->line.at))
+    return PP_OK;
+  bool is_pair = memchr(word, ':', (size_t)(pp_word_end(word) - word));
+  return reject_word(p, word, is_pair ? "the row has no label" : "the label is not a number",
+                     error);
+}
+
+static pp_status read_qid(parser *p, pp_error *error) {
+  const char *word = pp_skip_spaces(p->line.at);
+  bool has_qid = is_qid(word);
+  if (p->rows == 0 && has_qid)
+    PP_TRY(pp_array_allocate(p->data->qids, PP_INT64, p->data->labels->length, PP_CPU, error));
+  if (has_qid != (p->data->qids->ownership != PP_BLANK))
+    return pp_line_fault(p->file, p->line.number,
+                         has_qid ? "this row has a qid, but the rows before it have none"
+                                 : "this row has no qid, but the rows before it have one",
+                         NULL, error);
+  if (!has_qid)
+    return PP_OK;
+  const char *digits = word + strlen(QID);
+  p->line.at = pp_word_end(digits);
+  pp_scalar qid;
+  if (!pp_parse_integer(digits, (size_t)(p->line.at - digits), &qid))
+    return reject_word(p, word, "the qid is not a 64-bit integer", error);
+  p->has_huge_qid |= qid.kind == PP_SCALAR_UINT;
+  p->has_negative_qid |= qid.kind == PP_SCALAR_INT && qid.integer < 0;
+  if (p->has_huge_qid && p->has_negative_qid)
+    return reject_word(p, word, "64 bits cannot hold both negative qids and those from 2^63",
+                       error);
+  ((int64_t *)p->data->qids->data)[p->rows] = qid.integer;
+  return PP_OK;
+}
+
+static pp_status reject_pair(const parser *p, const char *word, pp_error *error) {
+  const char *end = pp_word_end(word), *colon = memchr(word, ':', (size_t)(end - word));
+  pp_scalar index;
+  const char *cause = "a feature's value is not a number";
+  if (is_qid(word))
+    cause = "a qid must come once, straight after the label";
+  else if (!colon || colon + 1 == end)
+    cause = "a feature is cut off, or is not an index:value pair";
+  else if (*word < '0' || !pp_parse_integer(word, (size_t)(colon - word), &index) ||
+           index.kind != PP_SCALAR_INT)
+    cause = "a feature's index is not a whole number from 0 to 2^63 - 1";
+  return reject_word(p, word, cause, error);
+}
+
+static pp_status read_features(parser *p, pp_error *error) {
+  int64_t *indices = p->data->indices->data;
+  float *values = p->data->values->data;
+  for (const char *at = p->line.at, *word; (word = pp_skip_spaces(at)) < p->line.end;) {
+    uint64_t index = 0;
+    for (at = word; *at >= '0' && *at <= '9' && index <= INT64_MAX / 10; at++)
+      index = index * 10 + (uint64_t)(*at - '0');
+    if (at == word || *at != ':' || index > INT64_MAX)
+      return reject_pair(p, word, error);
+    at = pp_parse_float(at + 1, values + p->features);
+    if (!at || !pp_ends_word(*at))
+      return reject_pair(p, word, error);
+    indices[p->features++] = (int64_t)index;
+  }
+  return PP_OK;
+}
+
+// Every feature has a colon, so there is room for them all; a qid's is not needed.
+static pp_status make_room(const pp_text_file *file, const pp_rank_data *data, pp_error *error) {
+  int64_t rows = 0, colons = 0;
+  for (pp_line line = {0}; pp_next_line(file, &line); rows++) {
+    colons -= is_qid(pp_skip_spaces(pp_word_end(line.at)));
+    for (const char *at = line.at; at < line.end; at++)
+      colons += *at == ':';
+  }
+  PP_TRY(pp_array_allocate(data->labels, PP_FLOAT32, rows, PP_CPU, error));
+  PP_TRY(pp_array_allocate(data->row_offsets, PP_INT64, rows + 1, PP_CPU, error));
+  PP_TRY(pp_array_allocate(data->indices, PP_INT64, colons, PP_CPU, error));
+  return pp_array_allocate(data->values, PP_FLOAT32, colons, PP_CPU, error);
+}
+
+static pp_status read_rows(const pp_text_file *file, const pp_rank_data *data, pp_error *error) {
+  PP_TRY(make_room(file, data, error));
+  int64_t *row_offsets = data->row_offsets->data;
+  row_offsets[0] = 0;
+  for (parser p = {.file = file, .data = data}; pp_next_line(file, &p.line);) {
+    PP_TRY(read_label(&p, error));
+    PP_TRY(read_qid(&p, error));
+    PP_TRY(read_features(&p, error));
+    row_offsets[++p.rows] = p.features;
+  }
+  return PP_OK;
+}
+
+pp_status pp_rank_read(const char *path, const char *groups_path, bool regroup,
+                       const pp_rank_data *data, pp_error *error) {
+  pp_text_file file;
+  pp_status status = pp_text_file_read(path, &file, error);
+  if (status == PP_OK)
+    status = read_rows(&file, data, error);
+  if (status == PP_OK && groups_path)
+    status = pp_read_group_sizes(groups_path, data, error);
+  else if (status == PP_OK && data->qids->ownership != PP_BLANK)
+    status = pp_find_queries(&file, regroup, data, error);
+  pp_array_release(&file.bytes);
+  return status;
+}

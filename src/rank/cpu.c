@@ -1,0 +1,196 @@
+// Ranking metrics. Each group is summed by one thread, place by place, so threads change no result.
+#include "rank/cpu.h"
+
+#include "array/cpu_convert.h"
+#include "core/memory.h"
+#include "cpu/backend.h"
+#include "cpu/isa.h"
+#include "cpu/threading.h"
+#include "sort/cpu.h"
+
+enum { DISCOUNT_GRAIN = 16384 };
+
+PP_KERNELS(pp_rank_kernels, rank)
+
+const pp_rank_kernels *pp_ranker(void) {
+  return rank_kernels();
+}
+
+typedef struct {
+  const pp_array *values;
+  double lowest, highest;
+  _Atomic int64_t misfit;
+} range_check;
+
+static void check_some(void *context, int64_t begin, int64_t end) {
+  range_check *job = context;
+  pp_batch room;
+  for (int64_t first = begin; first < end; first += PP_BATCH) {
+    int64_t count = pp_min(PP_BATCH, end - first), at = 0;
+    const double *values = pp_read_reals(job->values, first, count, &room);
+    if (pp_ranker()->are_within(values, count, job->lowest, job->highest))
+      continue;
+    // With a bound, as the input may have changed since.
+    while (at < count - 1 && pp_ranker()->are_within(values + at, 1, job->lowest, job->highest))
+      at++;
+    pp_note_misfit(&job->misfit, first + at);
+    return;
+  }
+}
+
+pp_status pp_cpu_check_range(const pp_array *values, double lowest, double highest, int64_t *misfit,
+                             pp_error *error) {
+  range_check job = {values, lowest, highest, PP_NO_MISFIT};
+  pp_for_elements(values->length, PP_GRAIN_BYTES / sizeof(double), check_some, &job);
+  *misfit = job.misfit;
+  return PP_OK;
+}
+
+void pp_order_group(const pp_array *values, const pp_rank_group *group, int64_t k, int64_t *words) {
+  pp_ordering ordering = pp_plan_ordering(values->dtype, true);
+  if (k > 0)
+    pp_order_best(&ordering, pp_array_at(values, group->begin), group->rows, k, words,
+                  group->threads);
+}
+
+int pp_read_grades(const pp_array *labels, const pp_rank_group *group, uint8_t *grades) {
+  pp_batch room;
+  int highest = 0;
+  for (int64_t first = 0; first < group->rows; first += PP_BATCH) {
+    int64_t count = pp_min(PP_BATCH, group->rows - first);
+    const double *reals = pp_read_reals(labels, group->begin + first, count, &room);
+    int top = pp_ranker()->to_grades(reals, count, grades + first);
+    if (top < 0)
+      return top;
+    highest = top > highest ? top : highest;
+  }
+  return highest;
+}
+
+static void write_discounts(void *context, int64_t begin, int64_t end) {
+  double *discounts = context;
+  for (int64_t place = begin; place < end; place++)
+    discounts[place] = pp_discount(place);
+}
+
+pp_status pp_list_discounts(int64_t places, double **discounts, pp_error *error) {
+  void *block;
+  PP_TRY(pp_allocate((size_t)places * sizeof(double), &block, error));
+  pp_for_elements(places, DISCOUNT_GRAIN, write_discounts, block);
+  *discounts = block;
+  return PP_OK;
+}
+
+static double label_of(const pp_ranking *ranking, const pp_rank_group *group, int64_t row) {
+  return pp_element_of(ranking->labels, group->begin + row);
+}
+
+static double dcg_of(const pp_ranking *ranking, const pp_rank_group *group, const int64_t *order,
+                     const double *discounts, double scale) {
+  double dcg = 0;
+  for (int64_t place = 0, end = pp_min(ranking->k, group->rows); place < end; place++)
+    dcg += pp_gain_of(ranking->gain, label_of(ranking, group, order[place])) * scale *
+           discounts[place];
+  return dcg;
+}
+
+// Adds the same terms in the same order as dcg_of, so that a perfect ranking gives exactly 1.
+static double best_dcg_of_grades(const pp_ranking *ranking, const uint8_t *grades, int64_t rows,
+                                 int top, const double *discounts) {
+  int64_t counts[PP_TOP_GRADE + 1] = {0}, place = 0;
+  for (int64_t row = 0; row < rows; row++)
+    counts[grades[row]]++;
+  double dcg = 0;
+  for (int grade = top; grade > 0 && place < ranking->k; grade--) {
+    double gain = pp_gain_of(ranking->gain, grade);
+    for (int64_t end = pp_min(ranking->k, place + counts[grade]); place < end; place++)
+      dcg += gain * discounts[place];
+  }
+  return dcg;
+}
+
+pp_best_order pp_find_best_order(const pp_ranking *ranking, const pp_rank_group *group,
+                                 const double *discounts, int64_t *words) {
+  uint8_t *grades = (uint8_t *)words;
+  int top = pp_read_grades(ranking->labels, group, grades);
+  if (top >= 0)
+    return (pp_best_order){best_dcg_of_grades(ranking, grades, group->rows, top, discounts), 1};
+  pp_order_group(ranking->labels, group, pp_min(ranking->k, group->rows), words);
+  double scale = pp_safe_scale(pp_gain_of(ranking->gain, label_of(ranking, group, words[0])));
+  return (pp_best_order){dcg_of(ranking, group, words, discounts, scale), scale};
+}
+
+typedef struct {
+  const pp_ranking *ranking;
+  pp_metric metric;
+  double empty;
+  double *discounts; // for NDCG
+  double *values;
+} measuring;
+
+static pp_merit ndcg_merit(const measuring *job, const pp_rank_group *group) {
+  const pp_ranking *ranking = job->ranking;
+  pp_best_order best = pp_find_best_order(ranking, group, job->discounts, group->scratch);
+  if (best.dcg == 0)
+    return (pp_merit){0, 0};
+  pp_order_group(ranking->scores, group, pp_min(ranking->k, group->rows), group->scratch);
+  return (pp_merit){dcg_of(ranking, group, group->scratch, job->discounts, best.scale), best.dcg};
+}
+
+static pp_merit precision_merit(const measuring *job, const pp_rank_group *group) {
+  const pp_ranking *ranking = job->ranking;
+  int64_t places = pp_min(ranking->k, group->rows), *order = group->scratch, hits = 0;
+  pp_order_group(ranking->scores, group, places, order);
+  double precisions = 0;
+  for (int64_t place = 0; place < places; place++) {
+    int64_t hit = pp_is_relevant(label_of(ranking, group, order[place]));
+    hits += hit;
+    precisions += pp_precision_at((double)(hit * hits), place);
+  }
+  if (job->metric == PP_PRECISION)
+    return (pp_merit){(double)hits, (double)group->rows};
+  int64_t relevant = 0;
+  for (int64_t row = 0; row < group->rows; row++)
+    relevant += pp_is_relevant(label_of(ranking, group, row));
+  return (pp_merit){precisions, (double)relevant};
+}
+
+static void measure_group(void *context, const pp_rank_group *group) {
+  const measuring *job = context;
+  pp_merit merit = job->metric == PP_AUC    ? pp_count_ordered_pairs(job->ranking, group)
+                   : job->metric == PP_NDCG ? ndcg_merit(job, group)
+                                            : precision_merit(job, group);
+  job->values[group->index] = pp_metric_value(job->metric, merit, job->ranking->k, job->empty);
+}
+
+pp_status pp_cpu_rank_measure(const pp_ranking *ranking, pp_metric metric, double empty,
+                              const pp_array *values, pp_error *error) {
+  measuring job = {ranking, metric, empty, NULL, values->data};
+  if (metric == PP_NDCG)
+    PP_TRY(pp_list_discounts(pp_min(ranking->k, pp_longest_group(ranking->offsets)), &job.discounts,
+                             error));
+  int words = metric == PP_AUC ? PP_AUC_WORDS : 2;
+  pp_status status =
+      pp_for_groups(&(pp_group_walk){ranking->offsets, 0, words, measure_group, &job}, error);
+  pp_release(job.discounts);
+  return status;
+}
+
+pp_status pp_cpu_rank_weigh(const pp_array *values, const pp_array *weights, pp_weighing *sums,
+                            pp_error *error) {
+  int64_t groups = (values ? values : weights)->length;
+  const double *value = values ? values->data : NULL;
+  double heaviest = weights ? 0 : 1;
+  for (int64_t group = 0; weights && group < groups; group++)
+    if (!value || !isnan(value[group]))
+      heaviest = fmax(heaviest, pp_element_of(weights, group));
+  *sums = (pp_weighing){.scale = pp_safe_scale(heaviest)};
+  for (int64_t group = 0; group < groups; group++) {
+    if (value && isnan(value[group]))
+      continue;
+    double weight = weights ? pp_element_of(weights, group) * sums->scale : 1;
+    sums->weight += weight;
+    sums->weighted_value += value ? weight * value[group] : weight;
+  }
+  return PP_OK;
+}

@@ -1,0 +1,60 @@
+// What the CPU's ranking metrics and gradients share.
+#ifndef PP_RANK_CPU_H
+#define PP_RANK_CPU_H
+
+#include "device/backend_rank.h"
+#include "rank/cpu_groups.h"
+
+static inline double pp_element_of(const pp_array *array, int64_t index) {
+  return pp_real_at(array->dtype, array->data, index);
+}
+
+// Leaves in `words` the indices, within the group, of its `k` highest values, ties in input order.
+// It needs two words a row, or one if `k` is the group's length.
+void pp_order_group(const pp_array *values, const pp_rank_group *group, int64_t k, int64_t *words);
+
+// Writes each label as a byte and gives the highest, or gives -1 unless all are grades.
+int pp_read_grades(const pp_array *labels, const pp_rank_group *group, uint8_t *grades);
+
+// The discounts of the first places. Release them afterwards.
+pp_status pp_list_discounts(int64_t places, double **discounts, pp_error *error);
+
+typedef struct {
+  double dcg;
+  double scale; // of the gains in that
+} pp_best_order;
+
+// Needs two words a row.
+pp_best_order pp_find_best_order(const pp_ranking *ranking, const pp_rank_group *group,
+                                 const double *discounts, int64_t *words);
+
+enum { PP_AUC_WORDS = 3 };
+pp_merit pp_count_ordered_pairs(const pp_ranking *ranking, const pp_rank_group *group);
+
+// A group's rows by place. Each list is padded to a multiple of PP_PAIR_LANES.
+typedef struct {
+  pp_pair_rule rule;
+  double *scores, *worths, *as_upper, *as_lower;
+  double *gradients, *hessians;
+} pp_contenders;
+
+enum { PP_PAIR_LANES = 4, PP_TILE_UPPERS = 128, PP_TILE_LOWERS = 256 };
+
+// Part of a group's trapezoid. The lower places start and end at multiples of PP_PAIR_LANES.
+typedef struct {
+  int64_t first_upper, uppers;
+  int64_t first_lower, lowers;
+} pp_pair_tile;
+
+typedef struct {
+  bool (*are_within)(const double *values, int64_t count, double lowest, double highest);
+  // As pp_read_grades, for a batch.
+  int (*to_grades)(const double *labels, int64_t count, uint8_t *grades);
+  // Adds each pair's pull to its lower row, writes each upper row's sum to `upper_sums`, and gives
+  // the tile's strength.
+  double (*pull_tile)(const pp_contenders *rows, pp_pair_tile tile, pp_pull *upper_sums);
+} pp_rank_kernels;
+
+const pp_rank_kernels *pp_ranker(void);
+
+#endif

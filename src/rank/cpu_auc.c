@@ -1,0 +1,208 @@
+// AUC in n log n. Labels become classes, from 0 for the highest, and rows are visited from the
+// highest score down. A row is in order with the weight of the better classes seen so far. That is
+// read before and after the rows that tie with it are added, and the mean counts those as half.
+#include <string.h>
+
+#include "rank/cpu.h"
+#include "sort/cpu_ordering.h"
+#include "sort/cpu_quicksort.h"
+
+enum { GATHERED = 256 };
+
+typedef struct {
+  pp_ordering ordering;
+  const void *scores;
+  const pp_array *weights; // may be null
+  int64_t begin, rows;
+  double scale; // of the weights
+  const int64_t *order;
+} ranked_rows;
+
+static double weight_of(const ranked_rows *all, int64_t row) {
+  return all->weights ? pp_element_of(all->weights, all->begin + row) * all->scale : 1;
+}
+
+static int64_t score_at(const ranked_rows *all, int64_t place) {
+  return pp_rank_at(&all->ordering, all->scores, all->order[place]);
+}
+
+static inline int64_t key_at(const void *keys, int width, int64_t at) {
+  return width == 4 ? ((const int32_t *)keys)[at] : ((const int64_t *)keys)[at];
+}
+
+// Writes the ranks of the positives' scores from the front and the others' from the back, and gives
+// the place where they meet.
+static inline int64_t split_by_label(const ranked_rows *all, const uint8_t *grades, void *keys,
+                                     int width) {
+  int64_t front = 0, back = all->rows - 1, ranks[GATHERED];
+  for (int64_t first = 0; first < all->rows; first += GATHERED) {
+    int64_t count = pp_min(GATHERED, all->rows - first);
+    const char *scores = (const char *)all->scores + first * pp_width(all->ordering.dtype);
+    pp_orderer(&all->ordering)->rank(&all->ordering, scores, count, ranks);
+    for (int64_t at = 0; at < count; at++) {
+      int64_t is_positive = grades[first + at];
+      pp_store_bits(width, keys, front, (uint64_t)ranks[at]);
+      pp_store_bits(width, keys, back, (uint64_t)ranks[at]);
+      front += is_positive;
+      back -= 1 - is_positive;
+    }
+  }
+  return front;
+}
+
+// A merge of the sorted positives and negatives, which counts the pairs whose positive comes first.
+typedef struct {
+  int64_t positive, negative, pairs;
+} merge;
+
+static inline bool advance(merge *at, const void *keys, int width, int64_t positives, int64_t rows,
+                           bool positives_win_ties) {
+  if (at->positive == positives || at->negative == rows)
+    return false;
+  int64_t positive = key_at(keys, width, at->positive),
+          negative = key_at(keys, width, at->negative);
+  int64_t is_first = positives_win_ties ? positive <= negative : positive < negative;
+  at->pairs += (rows - at->negative) & -is_first;
+  at->positive += is_first;
+  at->negative += 1 - is_first;
+  return true;
+}
+
+// The usual case, two grades and no weights, sorts only scores: no row has to be fetched by index.
+static inline __attribute__((always_inline)) pp_merit count_by_merging(const ranked_rows *all,
+                                                                       const uint8_t *grades,
+                                                                       char *keys, int width,
+                                                                       int threads) {
+  int64_t rows = all->rows, positives = split_by_label(all, grades, keys, width);
+  if (positives == rows)
+    return (pp_merit){0, 0};
+  pp_quicksort(keys, width, positives, threads);
+  pp_quicksort(keys + positives * width, width, rows - positives, threads);
+  merge strict = {0, positives, 0}, lenient = strict;
+  for (bool goes_on = true; goes_on;) {
+    goes_on = advance(&strict, keys, width, positives, rows, false);
+    goes_on |= advance(&lenient, keys, width, positives, rows, true);
+  }
+  return (pp_merit){((double)strict.pairs + (double)lenient.pairs) / 2,
+                    (double)(positives * (rows - positives))};
+}
+
+// With no branch on a label. Rows are fetched ahead of the sums that wait for them.
+static pp_merit count_two_grades(const ranked_rows *all, const uint8_t *grades) {
+  double positive = 0, negative = 0, tied_positive = 0, tied_negative = 0, in_order = 0;
+  int64_t tied_score = 0;
+  for (int64_t first = 0; first < all->rows; first += GATHERED) {
+    int64_t count = pp_min(GATHERED, all->rows - first), scores[GATHERED];
+    double weights[GATHERED], labels[GATHERED];
+    for (int64_t at = 0; at < count; at++) {
+      scores[at] = score_at(all, first + at);
+      weights[at] = weight_of(all, all->order[first + at]);
+      labels[at] = grades[all->order[first + at]];
+    }
+    for (int64_t at = 0; at < count; at++) {
+      if (scores[at] != tied_score)
+        tied_score = scores[at], tied_positive = 0, tied_negative = 0;
+      double as_positive = weights[at] * labels[at], as_negative = weights[at] - as_positive;
+      in_order +=
+          pp_pairs_in_order(as_positive, as_negative, positive, tied_positive, tied_negative);
+      positive += as_positive, tied_positive += as_positive;
+      negative += as_negative, tied_negative += as_negative;
+    }
+  }
+  return (pp_merit){in_order, positive * negative};
+}
+
+// A Fenwick tree of each class's weight.
+typedef struct {
+  double *nodes; // from 1
+  int64_t classes;
+} class_weights;
+
+static void add_weight(const class_weights *tree, int64_t class_id, double weight) {
+  for (int64_t node = class_id + 1; node <= tree->classes; node += node & -node)
+    tree->nodes[node] += weight;
+}
+
+static double weight_before(const class_weights *tree, int64_t class_id) {
+  double weight = 0;
+  for (int64_t node = class_id; node > 0; node &= node - 1)
+    weight += tree->nodes[node];
+  return weight;
+}
+
+// The pairs that the rows at these places form with the better ones in the tree.
+static double pairs_with(const class_weights *tree, const ranked_rows *all, const uint32_t *classes,
+                         int64_t first, int64_t end) {
+  double pairs = 0;
+  for (const int64_t *row = all->order + first; row < all->order + end; row++)
+    pairs += weight_of(all, *row) * weight_before(tree, classes[*row]);
+  return pairs;
+}
+
+static pp_merit count_classes(const ranked_rows *all, const uint32_t *classes,
+                              const class_weights *tree) {
+  memset(tree->nodes, 0, (size_t)(tree->classes + 1) * sizeof(double));
+  double doubled = 0;
+  for (int64_t first = 0, end = 0; first < all->rows; first = end) {
+    int64_t score = score_at(all, first);
+    for (end++; end < all->rows && score_at(all, end) == score;)
+      end++;
+    double before = pairs_with(tree, all, classes, first, end);
+    for (const int64_t *row = all->order + first; row < all->order + end; row++)
+      add_weight(tree, classes[*row], weight_of(all, *row));
+    doubled += before + (end - first > 1 ? pairs_with(tree, all, classes, first, end) : before);
+  }
+  return (pp_merit){doubled / 2, pairs_with(tree, all, classes, 0, all->rows)};
+}
+
+// Gives the number of classes.
+static int64_t classify_by_sorting(const pp_array *labels, const pp_rank_group *group,
+                                   int64_t *order, uint32_t *classes) {
+  pp_order_group(labels, group, group->rows, order);
+  pp_ordering ordering = pp_plan_ordering(labels->dtype, true);
+  int64_t class_id = 0, previous = pp_rank_at(&ordering, labels->data, group->begin + order[0]);
+  for (const int64_t *row = order; row < order + group->rows; row++) {
+    int64_t label = pp_rank_at(&ordering, labels->data, group->begin + *row);
+    class_id += label != previous;
+    classes[*row] = (uint32_t)class_id;
+    previous = label;
+  }
+  return class_id + 1;
+}
+
+static double weight_scale(const pp_array *weights, const pp_rank_group *group) {
+  double heaviest = 0;
+  for (int64_t row = 0; weights && row < group->rows; row++) {
+    double weight = pp_element_of(weights, group->begin + row);
+    heaviest = weight > heaviest ? weight : heaviest;
+  }
+  return pp_safe_scale(heaviest);
+}
+
+pp_merit pp_count_ordered_pairs(const pp_ranking *ranking, const pp_rank_group *group) {
+  int64_t rows = group->rows, *order = group->scratch;
+  uint8_t *grades = (uint8_t *)(order + rows);
+  uint32_t *classes = (uint32_t *)(order + rows) + pp_divide_up(rows, 4);
+  int top = pp_read_grades(ranking->labels, group, grades);
+  if (top == 0)
+    return (pp_merit){0, 0};
+  ranked_rows all = {.ordering = pp_plan_ordering(ranking->scores->dtype, true),
+                     .scores = pp_array_at(ranking->scores, group->begin),
+                     .weights = ranking->weights,
+                     .begin = group->begin,
+                     .rows = rows,
+                     .scale = weight_scale(ranking->weights, group),
+                     .order = order};
+  if (top == 1 && !ranking->weights)
+    return pp_width(ranking->scores->dtype) <= 4
+               ? count_by_merging(&all, grades, group->scratch, 4, group->threads)
+               : count_by_merging(&all, grades, group->scratch, 8, group->threads);
+  // Scratch ends with a word a row, and with spare ones that are enough for every grade.
+  class_weights tree = {(double *)(order + 2 * rows), top + 1};
+  if (top < 0)
+    tree.classes = classify_by_sorting(ranking->labels, group, order, classes);
+  for (int64_t row = 0; top > 1 && row < rows; row++)
+    classes[row] = (uint32_t)(top - grades[row]);
+  pp_order_group(ranking->scores, group, rows, order);
+  return top == 1 ? count_two_grades(&all, grades) : count_classes(&all, classes, &tree);
+}

@@ -1,0 +1,170 @@
+// Gradients are gathered, never scattered with atomics, so they are the same in every run. A slot's
+// thread sums the pairs in which its row is the lower one: at most the trapezoid's height. An upper
+// row has pairs with the whole group, so those are dealt out in turn among a team of the group's
+// threads, which gives each about as many again.
+#include "rank/cuda.cuh"
+
+namespace parprim {
+namespace {
+
+struct contenders_view {
+  groups_view groups;
+  pp_lambda_rule rule;
+  int64_t k;
+  double *scores, *worths, *as_upper, *as_lower;
+
+  __device__ pp_pair_rule rule_of(group_span group) const {
+    return pp_plan_pairs(&rule, scores[group.begin], scores[group.end - 1]);
+  }
+  __device__ pp_contender upper(int64_t slot) const {
+    return {scores[slot], worths[slot], as_upper[slot]};
+  }
+  __device__ pp_contender lower(int64_t slot) const {
+    return {scores[slot], worths[slot], as_lower[slot]};
+  }
+  __device__ int64_t height_of(group_span group) const {
+    return pp_trapezoid_rows(group.end - group.begin, k);
+  }
+  __device__ int64_t team_size(group_span group) const {
+    return (group.end - group.begin) / pp_max(1, height_of(group));
+  }
+};
+
+// `sums` holds the DCGs or the hits, as the objective needs.
+__global__ void gather_rows(contenders_view rows, const int64_t *order, reals_view scores,
+                            gains_view gains, const term *sums) {
+  for (int64_t slot : grid_indices(rows.groups.rows)) {
+    group_span group = rows.groups.holding(slot);
+    int64_t row = order[slot], place = slot - group.begin;
+    double worth = gains.labels[row];
+    pp_leverage leverage = {0, 0};
+    if (rows.rule.objective == PP_NDCG_OBJECTIVE) {
+      worth = gains.of(row, group);
+      leverage = pp_ndcg_leverage(pp_discount(place), pp_leverage_unit(sums[group.end - 1].second));
+    } else if (rows.rule.objective == PP_MAP_OBJECTIVE) {
+      worth = pp_is_relevant(worth);
+      leverage = pp_map_leverage(worth, place, sums[slot].first, sums[slot].second,
+                                 pp_leverage_unit(sums[group.end - 1].first));
+    }
+    rows.scores[slot] = scores[row];
+    rows.worths[slot] = worth;
+    rows.as_upper[slot] = leverage.as_upper;
+    rows.as_lower[slot] = leverage.as_lower;
+  }
+}
+
+__global__ void pull_lower_rows(contenders_view rows, pp_pull *sums, term *strengths) {
+  for (int64_t slot : grid_indices(rows.groups.rows)) {
+    group_span group = rows.groups.holding(slot);
+    pp_pair_rule rule = rows.rule_of(group);
+    pp_contender own = rows.lower(slot);
+    pp_pull sum = {0, 0};
+    double strength = 0;
+    int64_t end = pp_min(slot, group.begin + rows.height_of(group));
+    for (int64_t upper = group.begin; upper < end; upper++) {
+      pp_pull pull = pp_pull_of(rule, rows.upper(upper), own);
+      sum = {sum.gradient - pull.gradient, sum.hessian + pull.hessian};
+      strength += fabs(pull.gradient);
+    }
+    sums[slot] = sum;
+    strengths[slot] = {strength, 0, slot == group.begin};
+  }
+}
+
+__global__ void pull_upper_rows(contenders_view rows, term *team_sums) {
+  for (int64_t slot : grid_indices(rows.groups.rows)) {
+    group_span group = rows.groups.holding(slot);
+    int64_t team_size = rows.team_size(group);
+    int64_t team = (slot - group.begin) / team_size, member = (slot - group.begin) % team_size;
+    term sum = {0, 0, member == 0};
+    if (team < rows.height_of(group)) {
+      pp_pair_rule rule = rows.rule_of(group);
+      pp_contender upper = rows.upper(group.begin + team);
+      for (int64_t lower = group.begin + team + 1 + member; lower < group.end; lower += team_size) {
+        pp_pull pull = pp_pull_of(rule, upper, rows.lower(lower));
+        sum.first += pull.gradient;
+        sum.second += pull.hessian;
+      }
+    }
+    team_sums[slot] = sum;
+  }
+}
+
+struct sums_view {
+  const pp_pull *as_lower;
+  const term *teams, *strengths;
+};
+
+__global__ void write_results(contenders_view rows, const int64_t *order, sums_view sums,
+                              reals_view group_weights, float *gradients, float *hessians) {
+  for (int64_t slot : grid_indices(rows.groups.rows)) {
+    group_span group = rows.groups.holding(slot);
+    int64_t place = slot - group.begin;
+    pp_pull sum = sums.as_lower[slot];
+    if (place < rows.height_of(group)) {
+      term team = sums.teams[group.begin + (place + 1) * rows.team_size(group) - 1];
+      sum = {sum.gradient + team.first, sum.hessian + team.second};
+    }
+    double factor = pp_group_factor(&rows.rule, sums.strengths[group.end - 1].first,
+                                    group_weights[group.index], rows.groups.count);
+    gradients[order[slot]] = pp_scaled_sum(sum.gradient, factor);
+    hessians[order[slot]] = pp_scaled_sum(sum.hessian, factor);
+  }
+}
+
+pp_status rank_rows(const pp_ranking &ranking, const contenders_view &rows, int64_t *order,
+                    pp_error *error) {
+  int64_t count = rows.groups.rows;
+  pp_objective objective = rows.rule.objective;
+  scratch<int64_t> best_order;
+  scratch<term> sums;
+  gains_view gains = {reals_view(ranking.labels), ranking.gain, nullptr};
+  PP_TRY(order_groups(*ranking.scores, ranking, order, error));
+  if (objective != PP_PAIRWISE_OBJECTIVE)
+    PP_TRY(sums.allocate(count, error));
+  if (objective == PP_MAP_OBJECTIVE)
+    PP_TRY(count_hits(ranking, order, sums.get(), error));
+  if (objective == PP_NDCG_OBJECTIVE) {
+    PP_TRY(best_order.allocate(count, error));
+    PP_TRY(order_groups(*ranking.labels, ranking, best_order.get(), error));
+    gains.best_order = best_order.get();
+    PP_TRY(sum_dcg(ranking, order, gains, sums.get(), error));
+  }
+  return launch(gather_rows, grid_for(count), error, rows, order, reals_view(ranking.scores), gains,
+                sums.get());
+}
+
+} // namespace
+
+pp_status gradients(const pp_ranking *ranking, const pp_lambda_rule *rule, const pp_array *out,
+                    const pp_array *out_hessians, pp_error *error) {
+  int64_t count = out->length;
+  scratch<int64_t> order;
+  scratch<double> lists;
+  PP_TRY(order.allocate(count, error));
+  PP_TRY(lists.allocate(4 * count, error));
+  contenders_view rows = {.groups = groups_view(*ranking),
+                          .rule = *rule,
+                          .k = ranking->k,
+                          .scores = lists.get(),
+                          .worths = lists.get() + count,
+                          .as_upper = lists.get() + 2 * count,
+                          .as_lower = lists.get() + 3 * count};
+  PP_TRY(rank_rows(*ranking, rows, order.get(), error));
+
+  scratch<pp_pull> as_lower;
+  scratch<term> teams, strengths;
+  PP_TRY(as_lower.allocate(count, error));
+  PP_TRY(teams.allocate(count, error));
+  PP_TRY(strengths.allocate(count, error));
+  PP_TRY(launch(pull_lower_rows, grid_for(count), error, rows, as_lower.get(), strengths.get()));
+  PP_TRY(launch(pull_upper_rows, grid_for(count), error, rows, teams.get()));
+  PP_TRY(accumulate(teams.get(), count, error));
+  PP_TRY(accumulate(strengths.get(), count, error));
+  return launch(write_results, grid_for(count), error, rows, order.get(),
+                sums_view{as_lower.get(), teams.get(), strengths.get()},
+                reals_view(ranking->group_weights), data_of<float>(out),
+                data_of<float>(out_hessians));
+}
+
+} // namespace parprim

@@ -1,0 +1,113 @@
+#include "rank/cpu.h"
+
+#include <string.h>
+
+#include "array/cpu_convert.h"
+#include "cpu/simd/vector.h"
+
+typedef double reals PP_VECTOR;
+enum { LANES = PP_VECTOR_BYTES / sizeof(double), VECTORS = PP_PAIR_LANES / LANES };
+
+static bool are_within(const double *values, int64_t count, double lowest, double highest) {
+  uint64_t outside = 0;
+  for (int64_t at = 0; at < count; at++)
+    outside |= pp_bits_of_double(((values[at] >= lowest) & (values[at] <= highest)) ? 0.0 : 1.0);
+  return !outside;
+}
+
+static int to_grades(const double *restrict labels, int64_t count, uint8_t *restrict grades) {
+  int32_t wholes[PP_BATCH], top = 0;
+  uint64_t differs = 0;
+  for (int64_t at = 0; at < count; at++) {
+    double label = labels[at] > 0 ? labels[at] : 0;
+    wholes[at] = (int32_t)(label < PP_TOP_GRADE ? label : PP_TOP_GRADE);
+    differs |= pp_bits_of_double(labels[at] - wholes[at]) << 1;
+  }
+  for (int64_t at = 0; at < count; at++) {
+    grades[at] = (uint8_t)wholes[at];
+    top = wholes[at] > top ? wholes[at] : top;
+  }
+  return differs ? -1 : top;
+}
+
+// The same lanes, added in the same order, on every instruction set.
+typedef union {
+  reals vectors[VECTORS];
+  double lanes[PP_PAIR_LANES];
+} lane_sums;
+
+static double total(lane_sums sums) {
+  return (sums.lanes[0] + sums.lanes[1]) + (sums.lanes[2] + sums.lanes[3]);
+}
+
+PP_INLINE reals magnitudes(reals values) {
+  typedef int64_t bits PP_VECTOR;
+  return (reals)((bits)values & INT64_MAX);
+}
+
+static void list_odds(double upper_score, const double *restrict scores, int64_t count,
+                      double *restrict odds) {
+  for (int64_t at = 0; at < count; at++)
+    odds[at] = pp_odds_of_swap(upper_score, scores[at]);
+}
+
+PP_INLINE double pull_tile_by(pp_pair_rule rule, const pp_contenders *rows, pp_pair_tile tile,
+                              pp_pull *upper_sums) {
+  const double *scores = rows->scores + tile.first_lower;
+  const double *leverages = rows->as_lower + tile.first_lower;
+  double *lower_gradients = rows->gradients + tile.first_lower;
+  double *lower_hessians = rows->hessians + tile.first_lower;
+  double worths[PP_TILE_LOWERS], odds[PP_TILE_LOWERS] = {0};
+  double gradients[PP_TILE_LOWERS], hessians[PP_TILE_LOWERS];
+  memcpy(worths, rows->worths + tile.first_lower, (size_t)tile.lowers * sizeof *worths);
+  // Where the scores lie close enough, a pair's odds are the quotient of its rows' odds against the
+  // top row, which takes an exponential for each row instead of each pair.
+  double top = rows->scores[tile.first_upper], upper_odds[PP_TILE_UPPERS];
+  bool is_narrow = top - scores[tile.lowers - 1] < PP_WIDEST_GAP;
+  list_odds(top, scores, tile.lowers, odds);
+  list_odds(top, rows->scores + tile.first_upper, tile.uppers, upper_odds);
+  lane_sums strength = {0};
+  for (int64_t nth = 0; nth < tile.uppers; nth++) {
+    int64_t place = tile.first_upper + nth, own = place - tile.first_lower;
+    pp_contender upper = {rows->scores[place], rows->worths[place], rows->as_upper[place]};
+    // On the diagonal a row leaves the pairs once it has been an upper one, so that loops can start
+    // at a whole vector.
+    if (own >= 0)
+      worths[own] = NAN;
+    int64_t first = pp_max(0, own + 1) & -PP_PAIR_LANES, end = tile.lowers & -PP_PAIR_LANES;
+    double factor = is_narrow ? 1 / upper_odds[nth] : 1;
+    if (!is_narrow)
+      list_odds(upper.score, scores + first, end - first, odds + first);
+    for (int64_t at = first; at < end; at++) {
+      pp_contender lower = {scores[at], worths[at], leverages[at]};
+      pp_pull pull = pp_pull_at_odds(rule, upper, lower, odds[at] * factor);
+      gradients[at] = pull.gradient;
+      hessians[at] = pull.hessian;
+    }
+    lane_sums gradient = {0}, hessian = {0};
+    for (int64_t step = first; step < end; step += PP_PAIR_LANES) {
+      for (int64_t vector = 0, at = step; vector < VECTORS; vector++, at += LANES) {
+        reals pulls = *(reals *)(gradients + at), curvatures = *(reals *)(hessians + at);
+        *(reals *)(lower_gradients + at) -= pulls;
+        *(reals *)(lower_hessians + at) += curvatures;
+        gradient.vectors[vector] += pulls;
+        hessian.vectors[vector] += curvatures;
+        strength.vectors[vector] += magnitudes(pulls);
+      }
+    }
+    upper_sums[nth] = (pp_pull){total(gradient), total(hessian)};
+  }
+  return total(strength);
+}
+
+static double pull_tile(const pp_contenders *rows, pp_pair_tile tile, pp_pull *upper_sums) {
+  if (rows->rule.is_pairwise)
+    return rows->rule.divides_by_gap
+               ? pull_tile_by((pp_pair_rule){true, true}, rows, tile, upper_sums)
+               : pull_tile_by((pp_pair_rule){true, false}, rows, tile, upper_sums);
+  return rows->rule.divides_by_gap
+             ? pull_tile_by((pp_pair_rule){false, true}, rows, tile, upper_sums)
+             : pull_tile_by((pp_pair_rule){false, false}, rows, tile, upper_sums);
+}
+
+const pp_rank_kernels PP_KERNEL(rank) = {are_within, to_grades, pull_tile};

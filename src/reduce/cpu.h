@@ -1,0 +1,22 @@
+// A segment is folded in chunks counted from its own start, and their partial results are combined
+// in order. So its result depends on nothing but its elements.
+#ifndef PP_REDUCE_CPU_H
+#define PP_REDUCE_CPU_H
+
+#include "reduce/reduce.h"
+
+// Chunks whose partial results wait on the stack at one time.
+enum { PP_CHUNKS_A_ROUND = 512 };
+
+// From 1 to PP_CHUNK elements.
+typedef pp_partial (*pp_fold_kernel)(const void *data, int64_t count);
+
+typedef struct {
+  pp_fold_kernel fold[PP_FOLD_COUNT]; // the bitwise ones are null for floats
+  // The index of the first element that equals `value`, or is NaN as it is. There must be one.
+  int64_t (*find)(const void *data, int64_t count, pp_partial value);
+} pp_reduce_kernels;
+
+const pp_reduce_kernels *pp_reducer(pp_dtype dtype);
+
+#endif

@@ -1,0 +1,204 @@
+// What a reduction or a scan works with. A folder can `take` an element's bits as a `value`,
+// combines two values in either order when called, and can `give` one as a result's bits. On the
+// host, `of` makes a value from a partial result.
+//
+// Kernels are compiled once per folder. They branch on the dtype around what takes and gives.
+#pragma once
+
+#include "cuda/dispatch.cuh"
+#include "reduce/reduce.h"
+
+#define PP_ANYWHERE __host__ __device__ __forceinline__
+
+namespace parprim {
+
+PP_ANYWHERE pp_partial widened(pp_dtype dtype, uint64_t bits) {
+  pp_element element;
+  memcpy(&element, &bits, sizeof bits);
+  return pp_load_partial(dtype, &element, 0);
+}
+
+PP_ANYWHERE uint64_t narrowed(pp_dtype dtype, pp_partial partial) {
+  pp_element element = {.u64 = 0};
+  pp_store_partial(dtype, &element, 0, partial);
+  uint64_t bits;
+  memcpy(&bits, &element, sizeof bits);
+  return bits;
+}
+
+// Summing float32 in a double keeps its error bound at any length.
+struct real_sum {
+  using value = double;
+  value identity = 0;
+
+  PP_ANYWHERE static bool serves(pp_dtype dtype) {
+    return pp_is_float(dtype);
+  }
+  value of(pp_dtype, pp_partial partial) const {
+    return partial.real;
+  }
+  PP_ANYWHERE value take(pp_dtype dtype, uint64_t bits, int64_t) const {
+    return widened(dtype, bits).real;
+  }
+  PP_ANYWHERE value operator()(value a, value b) const {
+    return a + b;
+  }
+  PP_ANYWHERE uint64_t give(pp_dtype dtype, value sum) const {
+    return narrowed(dtype, pp_real_partial(sum));
+  }
+};
+
+struct real_product {
+  struct value {
+    double real;
+    int64_t exponent;
+  };
+  value identity = {1, 0};
+
+  PP_ANYWHERE static bool serves(pp_dtype dtype) {
+    return pp_is_float(dtype);
+  }
+  PP_ANYWHERE static value normalised(double real, int64_t exponent) {
+    pp_partial partial = pp_normalised(real, exponent);
+    return {partial.real, partial.exponent};
+  }
+  value of(pp_dtype, pp_partial partial) const {
+    return normalised(partial.real, partial.exponent);
+  }
+  PP_ANYWHERE value take(pp_dtype dtype, uint64_t bits, int64_t) const {
+    return normalised(widened(dtype, bits).real, 0);
+  }
+  PP_ANYWHERE value operator()(value a, value b) const {
+    return normalised(a.real * b.real, a.exponent + b.exponent);
+  }
+  PP_ANYWHERE uint64_t give(pp_dtype dtype, value product) const {
+    return narrowed(dtype, {{pp_bits_of_double(product.real)}, product.exponent});
+  }
+};
+
+struct integer_sum {
+  using value = uint64_t;
+  value identity = 0;
+
+  PP_ANYWHERE static bool serves(pp_dtype dtype) {
+    return !pp_is_float(dtype);
+  }
+  value of(pp_dtype, pp_partial partial) const {
+    return partial.bits;
+  }
+  PP_ANYWHERE value take(pp_dtype dtype, uint64_t bits, int64_t) const {
+    return widened(dtype, bits).bits;
+  }
+  PP_ANYWHERE value operator()(value a, value b) const {
+    return a + b;
+  }
+  PP_ANYWHERE uint64_t give(pp_dtype, value result) const {
+    return result;
+  }
+};
+
+// Products and bitwise operators, which are too rare for kernels of their own.
+struct integer_mix : integer_sum {
+  pp_fold op;
+
+  PP_ANYWHERE value operator()(value a, value b) const {
+    value bitwise = (op != PP_FOLD_XOR ? a & b : 0) | (op != PP_FOLD_AND ? a ^ b : 0);
+    return op == PP_FOLD_PRODUCT ? a * b : bitwise;
+  }
+};
+
+// min and max. A value is as wide as an element, lowest for the one that is wanted, and 0 for NaN.
+struct extreme {
+  using value = uint64_t;
+  uint64_t flip; // all ones for max
+  value identity = UINT64_MAX;
+
+  explicit extreme(pp_fold op) : flip(op == PP_FOLD_MAX ? UINT64_MAX : 0) {}
+
+  PP_ANYWHERE static bool serves(pp_dtype) {
+    return true;
+  }
+  PP_ANYWHERE static uint64_t top_bit(pp_dtype dtype) {
+    return uint64_t{1} << (8 * pp_width(dtype) - 1);
+  }
+  // What makes an element's bits ascend with it, as an unsigned word.
+  PP_ANYWHERE static uint64_t straightener(pp_dtype dtype, bool is_negative) {
+    if (pp_is_float(dtype))
+      return is_negative ? UINT64_MAX : top_bit(dtype);
+    return pp_is_signed_integer(dtype) ? top_bit(dtype) : 0;
+  }
+  value of(pp_dtype dtype, pp_partial partial) const {
+    return take(dtype, narrowed(dtype, partial), 0);
+  }
+  PP_ANYWHERE value take(pp_dtype dtype, uint64_t bits, int64_t) const {
+    const uint64_t top = top_bit(dtype);
+    if (dtype == PP_BOOL)
+      bits = bits != 0;
+    bool is_nan = pp_is_float(dtype) && (bits & (top - 1)) > pp_infinity_bits(dtype);
+    return (is_nan ? 0 : bits ^ straightener(dtype, bits & top) ^ flip) & (2 * top - 1);
+  }
+  PP_ANYWHERE value operator()(value a, value b) const {
+    return a < b ? a : b;
+  }
+  PP_ANYWHERE uint64_t give(pp_dtype dtype, value least) const {
+    uint64_t ascending = least ^ flip;
+    return ascending ^ straightener(dtype, !(ascending & top_bit(dtype)));
+  }
+};
+
+// argmin and argmax. The lower index breaks a tie.
+struct locator {
+  struct value {
+    uint64_t rank, index;
+  };
+  extreme ranker;
+  int base;
+  value identity = {UINT64_MAX, UINT64_MAX}; // given, the index wraps to `base - 1`
+
+  PP_ANYWHERE static bool serves(pp_dtype) {
+    return true;
+  }
+  PP_ANYWHERE value take(pp_dtype dtype, uint64_t bits, int64_t index) const {
+    bool is_negative_zero = pp_is_float(dtype) && bits == extreme::top_bit(dtype);
+    return {ranker.take(dtype, is_negative_zero ? 0 : bits, index), static_cast<uint64_t>(index)};
+  }
+  PP_ANYWHERE value operator()(value a, value b) const {
+    return (a.rank < b.rank) | ((a.rank == b.rank) & (a.index < b.index)) ? a : b;
+  }
+  PP_ANYWHERE uint64_t give(pp_dtype, value best) const {
+    return best.index + base;
+  }
+};
+
+template <typename Use>
+pp_status with_folder(pp_fold op, pp_dtype dtype, Use use) {
+  if (pp_fold_is_extreme(op))
+    return use(extreme(op));
+  if (pp_is_float(dtype))
+    return op == PP_FOLD_SUM ? use(real_sum{}) : use(real_product{});
+  if (op == PP_FOLD_SUM)
+    return use(integer_sum{});
+  return use(integer_mix{{pp_identity(op, dtype).bits}, op});
+}
+
+// Calls `use` with the array's elements as words, and with its dtype as a constant.
+template <typename Folder, typename Use>
+__device__ __forceinline__ void with_elements(const pp_array &array, Use use) {
+  auto as_words = [&]<typename Word>(Word *words) {
+    with_constant_dtype<Word>(array.dtype, [&](pp_dtype dtype) {
+      if (Folder::serves(dtype))
+        use(words, dtype);
+    });
+  };
+  const int width = pp_width(array.dtype);
+  if (width == 4)
+    as_words(static_cast<uint32_t *>(array.data));
+  else if (width == 8)
+    as_words(static_cast<uint64_t *>(array.data));
+  else if (width == 2)
+    as_words(static_cast<uint16_t *>(array.data));
+  else
+    as_words(static_cast<uint8_t *>(array.data));
+}
+
+} // namespace parprim

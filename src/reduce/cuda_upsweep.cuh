@@ -1,0 +1,41 @@
+// Reductions and scans begin by folding even shares of the array, a warp to each. So many warps
+// work on a long segment, and floats are grouped alike in every run.
+#pragma once
+
+#include "cuda/team.cuh"
+#include "reduce/cuda_operators.cuh"
+#include "trapezoid/trapezoid.h"
+
+namespace parprim {
+
+struct segments_view {
+  const int64_t *offsets; // null for a whole array
+  int64_t count;
+
+  explicit segments_view(const pp_array *given)
+      : offsets(data_of<const int64_t>(given)), count(given ? given->length - 1 : 1) {}
+
+  __device__ int64_t start_of_holder(int64_t index) const {
+    return offsets ? offsets[pp_segment_of(offsets, 0, count, index)] : 0;
+  }
+};
+
+// Gives each of the first `shares` shares its *tail*: the fold of its elements that are in the same
+// segment as its last. With no `share_length`, the shares are interleaved and cover the array.
+template <typename Folder>
+pp_status fold_tails(const Folder &folder, const pp_array &a, segments_view segments,
+                     int64_t shares, int64_t share_length, typename Folder::value *tails,
+                     pp_error *error);
+
+// One member's part of the fold of values `first` to `stop`.
+template <typename Folder, typename Value>
+__device__ __forceinline__ Value fold_values(const Folder &folder, const Value *values,
+                                             int64_t first, int64_t stop, int member, int members) {
+  Value own = folder.identity;
+#pragma unroll 4
+  for (int64_t at = first + member; at < stop; at += members)
+    own = folder(own, values[at]);
+  return own;
+}
+
+} // namespace parprim

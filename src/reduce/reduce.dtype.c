@@ -1,0 +1,352 @@
+#include "cpu/numbers.h"
+#include "cpu/simd/vector.h"
+#include "reduce/cpu.h"
+
+typedef number numbers PP_VECTOR;
+
+enum {
+  LANES = PP_VECTOR_BYTES / sizeof(number),
+  CHAINS = 4, // vectors in flight, to hide each one's latency
+  STRIDE = CHAINS * LANES,
+};
+
+PP_INLINE numbers load(const number *data) {
+  return *(const numbers *)data;
+}
+
+#if IS_FLOAT
+
+// Sums take the same steps whatever a vector's size: a row of lanes is folded to a quarter of a
+// row, which takes the whole quarters that are left and is folded to one lane.
+enum { ROW = 128 / sizeof(number), QUARTER = ROW / 4 };
+
+enum { ROW_VECTORS = ROW / LANES, QUARTER_VECTORS = QUARTER / LANES };
+
+PP_INLINE number sum_in_lanes(const number *data, int64_t count) {
+  numbers sums[ROW_VECTORS];
+  PP_UNROLLED
+  for (int64_t v = 0; v < ROW_VECTORS; v++)
+    sums[v] = (numbers){0};
+  for (; count >= ROW; data += ROW, count -= ROW) {
+    pp_prefetch_ahead(data, sizeof sums);
+    PP_UNROLLED
+    for (int64_t v = 0; v < ROW_VECTORS; v++)
+      sums[v] += load(data + v * LANES);
+  }
+  PP_UNROLLED
+  for (int v = 0; v < QUARTER_VECTORS; v++)
+    sums[v] = (sums[v] + sums[v + QUARTER_VECTORS]) +
+              (sums[v + 2 * QUARTER_VECTORS] + sums[v + 3 * QUARTER_VECTORS]);
+  for (; count >= QUARTER; data += QUARTER, count -= QUARTER) {
+    PP_UNROLLED
+    for (int64_t v = 0; v < QUARTER_VECTORS; v++)
+      sums[v] += load(data + v * LANES);
+  }
+  enum { HALF = QUARTER / 2 };
+  number lanes[HALF];
+  PP_UNROLLED
+  for (int lane = 0; lane < HALF; lane++)
+    lanes[lane] = sums[0][lane] + sums[QUARTER_VECTORS - 1][LANES - HALF + lane];
+  number total = lanes[0] + lanes[HALF - 1];
+  if (HALF == 4)
+    total += lanes[1] + lanes[HALF - 2];
+  for (int64_t at = 0; at < count % QUARTER; at++)
+    total += data[at];
+  return total;
+}
+
+// A float32 goes through at most 80 roundings in a block, which is 5e-6 of the magnitudes' sum.
+// From there on it is in a double.
+enum { SUM_BLOCK = 64 * ROW };
+
+PP_INLINE double sum_block(const element *data, int64_t count) {
+#if IS_HALF
+  number widened[SUM_BLOCK];
+  for (int64_t i = 0; i < count; i++)
+    widened[i] = number_of(data[i]);
+  return sum_in_lanes(widened, count);
+#else
+  double total = sum_in_lanes(data, count);
+  if (WIDTH == 8 || isfinite(total))
+    return total;
+  total = 0; // a lane may have overflowed where the sum does not
+  for (int64_t i = 0; i < count; i++)
+    total += data[i];
+  return total;
+#endif
+}
+
+static pp_partial sum(const void *data, int64_t count) {
+  if (count <= SUM_BLOCK) // spares short segments the loop
+    return pp_real_partial(sum_block(data, count));
+  double total = 0;
+  for (int64_t at = 0; at < count; at += SUM_BLOCK)
+    total += sum_block((const element *)data + at, pp_min(SUM_BLOCK, count - at));
+  return pp_real_partial(total);
+}
+
+typedef double reals PP_VECTOR;
+typedef uint64_t real_bits PP_VECTOR;
+
+// A lane can take 16 normalised factors, even subnormal ones, and stay a normal number.
+enum { REAL_LANES = PP_VECTOR_BYTES / 8, FACTORS = 8, PRODUCT_BLOCK = 16 * FACTORS };
+
+// pp_normalised for a vector, except that the bias stays in the exponents.
+PP_INLINE reals normalised(reals values, real_bits *exponents) {
+  real_bits fields = (real_bits)values & PP_COARSE_EXPONENT_BITS;
+  *exponents += fields >> 52;
+  return values * (reals)(PP_UNDOING_BITS - fields);
+}
+
+static pp_partial product(const void *data, int64_t count) {
+  const element *elements = data;
+  reals products[FACTORS / REAL_LANES];
+  PP_UNROLLED
+  for (int64_t v = 0; v < FACTORS / REAL_LANES; v++)
+    products[v] = (reals){0} + 1;
+  real_bits exponents = {0};
+  int64_t at = 0, biases = 0, whole = count - count % FACTORS;
+  for (; at < whole; biases += FACTORS) {
+    for (int64_t end = pp_min(at + PRODUCT_BLOCK, whole); at < end; at += FACTORS) {
+      pp_prefetch_ahead(elements + at, FACTORS * sizeof(element));
+      PP_UNROLLED
+      for (int64_t v = 0; v < FACTORS / REAL_LANES; v++) {
+        reals values;
+        for (int lane = 0; lane < REAL_LANES; lane++)
+          values[lane] = number_of(elements[at + v * REAL_LANES + lane]);
+        products[v] *= normalised(values, &exponents);
+      }
+    }
+    PP_UNROLLED
+    for (int64_t v = 0; v < FACTORS / REAL_LANES; v++)
+      products[v] = normalised(products[v], &exponents);
+  }
+  double total = 1;
+  int64_t exponent = -PP_COARSE_BIAS * (whole + biases);
+  PP_UNROLLED
+  for (int lane = 0; lane < FACTORS; lane++)
+    total *= products[lane / REAL_LANES][lane % REAL_LANES];
+  for (int lane = 0; lane < REAL_LANES; lane++)
+    exponent += (int64_t)exponents[lane];
+  for (; at < count; at++) {
+    pp_partial factor = pp_normalised(number_of(elements[at]), exponent);
+    total *= factor.real;
+    exponent = factor.exponent;
+  }
+  return pp_normalised(total, exponent);
+}
+
+PP_INLINE pp_partial extreme_by_rank(pp_fold op, const element *data, int64_t count) {
+  rank best = rank_of(op, data[0]);
+  for (int64_t i = 0; i < count; i++)
+    best = better_rank(op, best, rank_of(op, data[i]));
+  return partial_of(number_of(element_of_rank(best)));
+}
+
+#else
+
+static pp_partial sum(const void *data, int64_t count) {
+  const element *elements = data;
+#if WIDTH <= 2
+  int32_t total = 0; // holds a chunk's, in twice the lanes
+  for (int64_t i = 0; i < count; i++)
+    total += number_of(elements[i]);
+#else
+  uint64_t total = 0;
+  for (int64_t i = 0; i < count; i++)
+    total += (uint64_t)elements[i];
+#endif
+  return pp_integer_partial((uint64_t)(int64_t)total);
+}
+
+static pp_partial product(const void *data, int64_t count) {
+  const element *elements = data;
+  uint64_t factors[CHAINS] = {1, 1, 1, 1};
+  int64_t at = 0;
+  for (; at + CHAINS <= count; at += CHAINS) {
+    for (int64_t chain = 0; chain < CHAINS; chain++) {
+      factors[chain] *= partial_of(number_of(elements[at + chain])).bits;
+      __asm__("" : "+r"(factors[chain])); // vectors would multiply 64 bits in several slow steps
+    }
+  }
+  for (; at < count; at++)
+    factors[0] *= partial_of(number_of(elements[at])).bits;
+  return pp_integer_partial(factors[0] * factors[1] * factors[2] * factors[3]);
+}
+
+#endif
+
+#if IS_HALF
+
+PP_INLINE pp_partial extreme(pp_fold op, const element *data, int64_t count) {
+  return extreme_by_rank(op, data, count);
+}
+
+#else
+
+// pick_one in each lane. The compiler finds the instruction for integers, but not always for
+// floats.
+PP_INLINE numbers pick(pp_fold op, numbers a, numbers b) {
+#if IS_FLOAT && defined(__x86_64__)
+#if WIDTH == 4 && defined(__AVX2__)
+#define SHAPE ps256
+#elif defined(__AVX2__)
+#define SHAPE pd256
+#elif WIDTH == 4
+#define SHAPE ps
+#else
+#define SHAPE pd
+#endif
+  return op == PP_FOLD_MIN ? PP_JOIN(__builtin_ia32_min, SHAPE)(a, b)
+                           : PP_JOIN(__builtin_ia32_max, SHAPE)(a, b);
+#else
+  numbers picked;
+  for (int lane = 0; lane < LANES; lane++)
+    picked[lane] = pick_one(op, a[lane], b[lane]);
+  return picked;
+#endif
+}
+
+// The extreme by `pick`. In floats, `*is_sure` turns false if there may be a NaN: their sum is one.
+PP_INLINE number pick_all(pp_fold op, const element *data, int64_t count, bool *is_sure) {
+  // Taking an element twice does no harm, so the last vector stands in for a ragged end.
+  numbers last = load(data + count - LANES);
+  numbers best[CHAINS] = {last, last, last, last};
+  numbers sum = last; // NOLINT(*.DeadStores): unused for integers
+  for (; count >= STRIDE; data += STRIDE, count -= STRIDE) {
+    pp_prefetch_ahead(data, sizeof best);
+    numbers values[CHAINS];
+    PP_UNROLLED
+    for (int64_t chain = 0; chain < CHAINS; chain++) {
+      values[chain] = load(data + chain * LANES);
+      best[chain] = pick(op, best[chain], values[chain]);
+    }
+    if (IS_FLOAT)
+      sum += (values[0] + values[1]) + (values[2] + values[3]);
+  }
+  numbers lanes = pick(op, pick(op, best[0], best[1]), pick(op, best[2], best[3]));
+  for (; count > LANES; data += LANES, count -= LANES) {
+    lanes = pick(op, lanes, load(data));
+    if (IS_FLOAT)
+      sum += load(data);
+  }
+  number picked = lanes[0];
+  for (int lane = 0; lane < LANES; lane++)
+    picked = pick_one(op, picked, lanes[lane]);
+  for (int lane = 0; IS_FLOAT && lane < LANES / 2; lane++)
+    *is_sure &= !isunordered((double)sum[lane], (double)sum[LANES - 1 - lane]);
+  return picked;
+}
+
+#if IS_FLOAT
+
+// The extreme is a zero, so the signs of the other elements cannot mislead.
+PP_INLINE number extreme_zero(pp_fold op, const element *data, int64_t count) {
+  word signs = op == PP_FOLD_MIN ? 0 : (word)-1;
+  for (int64_t i = 0; i < count; i++) {
+    word bits;
+    memcpy(&bits, data + i, sizeof bits);
+    signs = op == PP_FOLD_MIN ? signs | bits : signs & bits;
+  }
+  return signs >> (8 * WIDTH - 1) ? -(number)0 : 0;
+}
+
+#endif
+
+PP_INLINE pp_partial extreme(pp_fold op, const element *data, int64_t count) {
+  bool is_sure = count >= LANES;
+  number best = data[0];
+  if (is_sure)
+    best = pick_all(op, data, count, &is_sure);
+#if IS_FLOAT
+  if (!is_sure)
+    return extreme_by_rank(op, data, count);
+  return partial_of(best == 0 ? extreme_zero(op, data, count) : best);
+#else
+  for (int64_t i = 1; !is_sure && i < count % LANES; i++)
+    best = fold_pair(op, best, data[i]);
+  return partial_of(number_of(best));
+#endif
+}
+
+#endif
+
+static pp_partial min(const void *data, int64_t count) {
+  return extreme(PP_FOLD_MIN, data, count);
+}
+
+static pp_partial max(const void *data, int64_t count) {
+  return extreme(PP_FOLD_MAX, data, count);
+}
+
+typedef element elements_vector PP_VECTOR;
+typedef int32_t quads PP_VECTOR;
+
+// How many elements surely come before the first that equals `wanted`. Each 4 bytes of a match
+// mark their distance from the end, and the greatest wins: leaving early would cost a wrong branch.
+PP_INLINE int64_t skip_unequal(const element *data, int64_t count, element wanted) {
+  enum { STEP = PP_VECTOR_BYTES / WIDTH, QUADS = PP_VECTOR_BYTES / 4 };
+  int32_t vectors = (int32_t)(count / STEP), farthest = 0;
+  quads distances, marks = {0};
+  for (int lane = 0; lane < QUADS; lane++)
+    distances[lane] = vectors * QUADS - lane;
+#pragma GCC unroll 2
+  for (int32_t v = 0; v < vectors; v++, distances -= QUADS) {
+    quads matches = (quads)(((const elements_vector *)data)[v] == wanted);
+    if (WIDTH < 4)
+      matches = (quads)(matches != 0);
+    quads marked = matches & distances;
+    for (int lane = 0; lane < QUADS; lane++)
+      marks[lane] = marked[lane] > marks[lane] ? marked[lane] : marks[lane];
+  }
+  for (int lane = 0; lane < QUADS; lane++)
+    farthest = marks[lane] > farthest ? marks[lane] : farthest;
+  return (int64_t)(vectors * QUADS - farthest) * 4 / WIDTH;
+}
+
+static int64_t find(const void *data, int64_t count, pp_partial value) {
+  enum { BLOCK = 512 };
+  const element *elements = data;
+  number wanted = number_in(value);
+  bool is_nan = IS_FLOAT && isnan(value.real);
+  // These match elements with other bits than their own, which `==` on those does not see.
+  bool has_aliases = is_nan || (IS_HALF && wanted == 0) || (DTYPE == PP_BOOL && wanted != 0);
+  int64_t at = 0;
+  for (int64_t skipped = BLOCK; !has_aliases && skipped == BLOCK; at += skipped)
+    skipped = skip_unequal(elements + at, pp_min(BLOCK, count - at), element_of(wanted));
+  for (; at < count - 1; at++)
+    if (number_of(elements[at]) == wanted || (is_nan && isnan((double)number_of(elements[at]))))
+      break;
+  return pp_min(at, count - 1);
+}
+
+#if IS_FLOAT
+
+const pp_reduce_kernels PP_KERNEL(reduce) = {{sum, product, min, max}, find};
+
+#else
+
+PP_INLINE pp_partial fold_bits(pp_fold op, const element *data, int64_t count) {
+  number total = number_in(pp_identity(op, DTYPE));
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < count; i++)
+    total = fold_pair(op, total, number_of(data[i]));
+  return partial_of(total);
+}
+
+static pp_partial bit_and(const void *data, int64_t count) {
+  return fold_bits(PP_FOLD_AND, data, count);
+}
+
+static pp_partial bit_or(const void *data, int64_t count) {
+  return fold_bits(PP_FOLD_OR, data, count);
+}
+
+static pp_partial bit_xor(const void *data, int64_t count) {
+  return fold_bits(PP_FOLD_XOR, data, count);
+}
+
+const pp_reduce_kernels PP_KERNEL(reduce) = {{sum, product, min, max, bit_and, bit_or, bit_xor},
+                                             find};
+
+#endif

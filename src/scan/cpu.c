@@ -1,0 +1,125 @@
+#include "scan/cpu.h"
+
+#include "array/cpu_convert.h"
+#include "cpu/backend.h"
+#include "cpu/isa.h"
+#include "cpu/segment_runs.h"
+#include "cpu/threading.h"
+
+// Threads read everything twice, so they need more work than usual to pay.
+enum { SCAN_GRAIN = 500000 };
+
+PP_KERNELS_BY_DTYPE(pp_scan_kernels, scan)
+
+typedef struct {
+  pp_scanning scanning;
+  const pp_array *a, *out;
+  pp_scan_kernel scan;
+  pp_fold_kernel total; // null if a segment cannot be shared out
+} scan_job;
+
+// Elements in the result's dtype: those of `a`, or a widened copy in their place in `out`.
+static const void *widened(const scan_job *job, int64_t first, int64_t count) {
+  const pp_array *a = job->a, *out = job->out;
+  if (a->dtype == out->dtype)
+    return pp_array_at(a, first);
+  if (a->dtype != PP_FLOAT16) {
+    pp_converter(a->dtype)->to_integers(pp_array_at(a, first), count, pp_array_at(out, first));
+    return pp_array_at(out, first);
+  }
+  for (int64_t at = first; at < first + count; at += PP_BATCH)
+    pp_read_floats(a, at, pp_min(PP_BATCH, first + count - at), pp_array_at(out, at));
+  return pp_array_at(out, first);
+}
+
+static pp_partial scan_chunk(const scan_job *job, const void *in, int64_t first, int64_t count,
+                             pp_partial carry) {
+  char *out = pp_array_at(job->out, first);
+  pp_partial next = job->scan(in, count, out, carry);
+  if (job->scanning.is_exclusive) { // the chunk is still in the cache
+    int64_t width = pp_width(job->out->dtype);
+    memmove(out + width, out, (size_t)((count - 1) * width));
+    pp_store_partial(job->out->dtype, out, 0, carry);
+  }
+  return next;
+}
+
+// The chunks from element `begin` on: first their totals, then their carries.
+typedef struct {
+  const scan_job *job;
+  int64_t begin;
+  pp_partial partials[PP_CHUNKS_A_ROUND];
+} round_of_chunks;
+
+static void total_chunks(void *context, int64_t begin, int64_t end) {
+  round_of_chunks *round = context;
+  for (int64_t at = begin; at < end; at += PP_CHUNK) {
+    int64_t count = pp_min(PP_CHUNK, end - at);
+    round->partials[at / PP_CHUNK] =
+        round->job->total(widened(round->job, round->begin + at, count), count);
+  }
+}
+
+static void scan_chunks(void *context, int64_t begin, int64_t end) {
+  const round_of_chunks *round = context;
+  const scan_job *job = round->job;
+  const pp_array *in = job->a->dtype == job->out->dtype ? job->a : job->out;
+  for (int64_t at = begin; at < end; at += PP_CHUNK)
+    scan_chunk(job, pp_array_at(in, round->begin + at), round->begin + at,
+               pp_min(PP_CHUNK, end - at), round->partials[at / PP_CHUNK]);
+}
+
+static void scan_on_threads(const scan_job *job, int64_t begin, int64_t end, int threads) {
+  const int64_t round_length = (int64_t)PP_CHUNKS_A_ROUND * PP_CHUNK;
+  pp_partial carry = job->scanning.init;
+  round_of_chunks round;
+  round.job = job;
+  for (round.begin = begin; round.begin < end; round.begin += round_length) {
+    int64_t length = pp_min(round_length, end - round.begin);
+    pp_for_ranges(threads, length, PP_CHUNK, total_chunks, &round);
+    for (int64_t chunk = 0; chunk * PP_CHUNK < length; chunk++) {
+      pp_partial total = round.partials[chunk];
+      round.partials[chunk] = carry;
+      carry = pp_combine(job->scanning.op, job->out->dtype, carry, total);
+    }
+    pp_for_ranges(threads, length, PP_CHUNK, scan_chunks, &round);
+  }
+}
+
+static void scan_run(void *context, pp_segment_run run) {
+  const scan_job *job = context;
+  if (run.threads > 1 && job->total) {
+    scan_on_threads(job, run.offsets[run.first], run.offsets[run.end], run.threads);
+    return;
+  }
+  for (int64_t segment = run.first; segment < run.end; segment++) {
+    pp_partial carry = job->scanning.init;
+    for (int64_t at = run.offsets[segment], end = run.offsets[segment + 1]; at < end;
+         at += PP_CHUNK) {
+      int64_t count = pp_min(PP_CHUNK, end - at);
+      carry = scan_chunk(job, widened(job, at, count), at, count, carry);
+    }
+  }
+}
+
+// A running product of floats rounds element by element, which no chunk's total can foretell.
+static pp_fold_kernel total_kernel(pp_fold op, pp_dtype dtype) {
+  if (!pp_is_float(dtype) || pp_fold_is_extreme(op))
+    return pp_reducer(dtype)->fold[op];
+  return op == PP_FOLD_SUM ? scan_kernels(dtype)->running_total : NULL;
+}
+
+pp_status pp_cpu_scan(const pp_scanning *scanning, const pp_array *a, const pp_array *offsets,
+                      const pp_array *out, pp_error *error) {
+  scan_job job = {*scanning, a, out, scan_kernels(out->dtype)->scan[scanning->op],
+                  total_kernel(scanning->op, out->dtype)};
+  // Widening, shifting and working in place all have the result in the cache anyway.
+  bool is_only_written = a->dtype == out->dtype && a->data != out->data && !scanning->is_exclusive;
+  pp_scan_kernel streaming = scan_kernels(out->dtype)->streaming_sum;
+  if (streaming && scanning->op == PP_FOLD_SUM && is_only_written && !offsets &&
+      pp_array_bytes(out) >= PP_STREAMED_BYTES)
+    job.scan = streaming;
+  pp_for_segment_runs(offsets, a->length, pp_folding_weights(offsets ? SCAN_GRAIN / 2 : SCAN_GRAIN),
+                      scan_run, &job);
+  return PP_OK;
+}

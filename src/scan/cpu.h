@@ -1,0 +1,19 @@
+// A segment is scanned in the chunks of reduce/cpu.h. Threads first fold their chunks, to learn
+// what each one starts from, and then scan them.
+#ifndef PP_SCAN_CPU_H
+#define PP_SCAN_CPU_H
+
+#include "reduce/cpu.h"
+
+// An inclusive scan of 1 to PP_CHUNK elements that follow `carry`; `out` may be `in`.
+// Returns the next chunk's carry.
+typedef pp_partial (*pp_scan_kernel)(const void *in, int64_t count, void *out, pp_partial carry);
+
+typedef struct {
+  pp_scan_kernel scan[PP_FOLD_COUNT]; // null where the dtype is never a scan's result
+  pp_scan_kernel streaming_sum;       // the sum's very bits, written around the cache; may be null
+  // Exactly what a running sum adds to its carry; null where no order of adding could differ.
+  pp_fold_kernel running_total;
+} pp_scan_kernels;
+
+#endif

@@ -1,0 +1,17 @@
+#ifndef PP_SEARCHSORTED_OPS_H
+#define PP_SEARCHSORTED_OPS_H
+
+#include "device/operands.h"
+
+pp_status pp_searchsorted(const pp_array *sorted, const pp_array *values, pp_insertion_rule rule,
+                          pp_array *out, pp_error *error);
+
+pp_status pp_searchsorted_one(const pp_array *sorted, pp_scalar value, pp_insertion_rule rule,
+                              int64_t *position, pp_error *error);
+
+// Strings are searched on the CPU. An `out` elsewhere gets a copy of the positions.
+pp_status pp_searchsorted_strings(const pp_byte_string *sorted, int64_t sorted_count,
+                                  const pp_byte_string *values, int64_t value_count,
+                                  pp_insertion_rule rule, pp_array *out, pp_error *error);
+
+#endif

@@ -1,0 +1,131 @@
+// The notes hold the number of marks before each chunk and after the last, and then the bitmap.
+// So each chunk knows where its results go, and the source is read only once.
+#include "select/cpu.h"
+
+#include "cpu/backend.h"
+#include "cpu/isa.h"
+#include "cpu/threading.h"
+#include "device/array.h"
+
+PP_KERNELS_BY_WIDTH(pp_select_kernels, select)
+
+typedef struct {
+  const pp_marks *marks;
+  int64_t length;
+  int64_t *marks_before;
+  uint32_t *words;
+  const pp_array *values, *out;
+  int base;
+} selection;
+
+static int64_t chunks_of(const pp_marks *marks) {
+  return pp_divide_up(marks->source->length, PP_CHUNK);
+}
+
+static selection open_notes(const pp_marks *marks, const pp_array *out) {
+  int64_t *notes = marks->notes.data;
+  return (selection){.marks = marks,
+                     .length = marks->source->length,
+                     .marks_before = notes,
+                     .words = (uint32_t *)(notes + chunks_of(marks) + 1),
+                     .out = out};
+}
+
+static void for_chunks(selection *job, int64_t bytes, pp_range_task task) {
+  pp_for_ranges(pp_threads_for(bytes, PP_GRAIN_BYTES), chunks_of(job->marks), 1, task, job);
+}
+
+static void mark_chunks(void *context, int64_t begin, int64_t end) {
+  const selection *job = context;
+  const pp_array *source = job->marks->source;
+  const pp_select_kernels *kernels = select_kernels(pp_width(source->dtype));
+  for (int64_t chunk = begin; chunk < end; chunk++) {
+    int64_t first = chunk * PP_CHUNK, length = pp_min(PP_CHUNK, job->length - first);
+    const void *a = pp_array_at(source, first);
+    uint32_t *words = job->words + first / PP_MARKS_PER_WORD;
+    job->marks_before[chunk + 1] =
+        job->marks->rule == PP_MARK_NONZERO
+            ? kernels->mark_nonzero(a, length, source->dtype, words)
+            : kernels->mark_run_starts(a, length, source->dtype, chunk == 0, words);
+  }
+}
+
+pp_status pp_cpu_mark(const pp_array *source, pp_mark_rule rule, pp_marks *marks, pp_error *error) {
+  *marks = (pp_marks){.rule = rule, .source = source};
+  int64_t chunks = chunks_of(marks), bitmap_length = pp_divide_up(source->length, 64);
+  PP_TRY(pp_array_allocate(&marks->notes, PP_INT64, chunks + 1 + bitmap_length, PP_CPU, error));
+  selection job = open_notes(marks, NULL);
+  for_chunks(&job, (int64_t)pp_array_bytes(source), mark_chunks);
+  job.marks_before[0] = 0;
+  for (int64_t chunk = 0; chunk < chunks; chunk++)
+    job.marks_before[chunk + 1] += job.marks_before[chunk];
+  marks->count = job.marks_before[chunks];
+  return PP_OK;
+}
+
+static pp_bitmap bitmap_of(const selection *job, int64_t chunk) {
+  int64_t first = chunk * PP_CHUNK;
+  return (pp_bitmap){job->words + first / PP_MARKS_PER_WORD, pp_min(PP_CHUNK, job->length - first),
+                     job->marks_before[chunk + 1] - job->marks_before[chunk]};
+}
+
+static void *results_of(const selection *job, int64_t chunk) {
+  return pp_array_at(job->out, job->marks_before[chunk]);
+}
+
+static void write_values(void *context, int64_t begin, int64_t end) {
+  const selection *job = context;
+  const pp_select_kernels *kernels = select_kernels(pp_width(job->out->dtype));
+  for (int64_t chunk = begin; chunk < end; chunk++)
+    kernels->values(bitmap_of(job, chunk), pp_array_at(job->values, chunk * PP_CHUNK),
+                    results_of(job, chunk));
+}
+
+pp_status pp_cpu_marked_values(const pp_marks *marks, const pp_array *values, const pp_array *out,
+                               pp_error *error) {
+  selection job = open_notes(marks, out);
+  job.values = values;
+  for_chunks(&job, (int64_t)pp_array_bytes(values), write_values);
+  return PP_OK;
+}
+
+static void write_positions(void *context, int64_t begin, int64_t end) {
+  const selection *job = context;
+  const pp_select_kernels *kernels = select_kernels(pp_width(job->out->dtype));
+  for (int64_t chunk = begin; chunk < end; chunk++)
+    kernels->positions(bitmap_of(job, chunk), chunk * PP_CHUNK + job->base, results_of(job, chunk));
+}
+
+pp_status pp_cpu_marked_positions(const pp_marks *marks, int base, const pp_array *out,
+                                  pp_error *error) {
+  selection job = open_notes(marks, out);
+  job.base = base;
+  for_chunks(&job, job.length + (int64_t)pp_array_bytes(out), write_positions);
+  return PP_OK;
+}
+
+// The first mark in a later chunk, or the end.
+static int64_t mark_after(const selection *job, int64_t chunk) {
+  if (job->marks_before[chunk + 1] == job->marks->count)
+    return job->length;
+  int64_t word = (chunk + 1) * (PP_CHUNK / PP_MARKS_PER_WORD);
+  while (job->words[word] == 0)
+    word++;
+  return word * PP_MARKS_PER_WORD + __builtin_ctz(job->words[word]);
+}
+
+static void write_distances(void *context, int64_t begin, int64_t end) {
+  const selection *job = context;
+  const pp_select_kernels *kernels = select_kernels(sizeof(int64_t));
+  for (int64_t chunk = begin; chunk < end; chunk++) {
+    pp_bitmap marks = bitmap_of(job, chunk);
+    if (marks.count > 0)
+      kernels->distances(marks, mark_after(job, chunk) - chunk * PP_CHUNK, results_of(job, chunk));
+  }
+}
+
+pp_status pp_cpu_marked_distances(const pp_marks *marks, const pp_array *out, pp_error *error) {
+  selection job = open_notes(marks, out);
+  for_chunks(&job, job.length + (int64_t)pp_array_bytes(out), write_distances);
+  return PP_OK;
+}

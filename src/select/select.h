@@ -1,0 +1,35 @@
+// Selections run in two steps: mark elements and count them, then write a result of that length.
+#ifndef PP_SELECT_SELECT_H
+#define PP_SELECT_SELECT_H
+
+#include "core/array.h"
+
+typedef enum {
+  PP_MARK_NONZERO,
+  PP_MARK_RUN_STARTS,
+} pp_mark_rule;
+
+typedef struct {
+  pp_mark_rule rule;
+  const pp_array *source;
+  int64_t count;  // of the marked elements
+  pp_array notes; // whatever the backend keeps between the steps, or blank
+} pp_marks;
+
+// Which elements share a run although their bits differ.
+typedef struct {
+  uint64_t magnitude; // those with none of these bits: both zeros
+  uint64_t alike;     // those whose magnitude is above this: all NaNs, and every true
+} pp_likeness;
+
+PP_SHARED pp_likeness pp_likeness_of(pp_dtype dtype) {
+  pp_likeness likeness = {pp_magnitude_bits(dtype), dtype == PP_BOOL ? 0 : pp_infinity_bits(dtype)};
+  return likeness;
+}
+
+PP_SHARED bool pp_share_a_run(pp_likeness likeness, uint64_t a, uint64_t b) {
+  uint64_t size_a = a & likeness.magnitude, size_b = b & likeness.magnitude;
+  return a == b || (size_a | size_b) == 0 || (size_a > likeness.alike && size_b > likeness.alike);
+}
+
+#endif

@@ -1,0 +1,164 @@
+#include "set/cpu.h"
+
+#include "cpu/backend.h"
+#include "cpu/isa.h"
+#include "cpu/threading.h"
+#include "device/array.h"
+
+enum { PROBE_GRAIN = 50000, COMPARISON_GRAIN = 400000 };
+
+PP_KERNELS(pp_set_kernels, set)
+
+// A batch of values as words of the keys' domain.
+typedef struct {
+  const uint64_t *words;
+  int64_t count;
+  bool has_strangers;
+  bool is_stranger[PP_BATCH]; // the domain has no such value, so its word means nothing
+  pp_batch room;
+} word_batch;
+
+static void read_words(const pp_array *values, int64_t first, int64_t end, pp_dtype domain,
+                       word_batch *batch) {
+  int64_t count = batch->count = pp_min(PP_BATCH, end - first);
+  bool strangers = false;
+  uint64_t *words = batch->room.words;
+  batch->words = words;
+  if (pp_is_float(values->dtype)) {
+    const double *reals = pp_read_reals(values, first, count, &batch->room);
+    for (int64_t i = 0; i < count; i++) {
+      pp_scalar value = pp_float_scalar(reals[i]);
+      uint64_t word = 0;
+      bool fits = domain == PP_FLOAT64 ? pp_key_word(value, PP_FLOAT64, &word)
+                  : domain == PP_INT64 ? pp_key_word(value, PP_INT64, &word)
+                                       : pp_key_word(value, PP_UINT64, &word);
+      memcpy(words + i, &word, sizeof word); // over the double that it came from
+      strangers |= batch->is_stranger[i] = !fits;
+    }
+  } else {
+    const int64_t *integers = pp_read_integers(values, first, count, &batch->room);
+    bool are_unsigned = values->dtype == PP_UINT64;
+    if (domain == PP_FLOAT64) {
+      for (int64_t i = 0; i < count; i++) {
+        pp_scalar value = are_unsigned ? pp_unsigned_scalar((uint64_t)integers[i])
+                                       : pp_integer_scalar(integers[i]);
+        strangers |= batch->is_stranger[i] = !pp_key_word(value, PP_FLOAT64, words + i);
+      }
+    } else {
+      batch->words = (const uint64_t *)integers;
+      if (are_unsigned != (domain == PP_UINT64))
+        for (int64_t i = 0; i < count; i++)
+          strangers |= batch->is_stranger[i] = integers[i] < 0;
+    }
+  }
+  batch->has_strangers = strangers;
+}
+
+pp_status pp_cpu_set_insert(const pp_set *set, const pp_array *keys, pp_insertion *outcome,
+                            pp_search_counts *counts, pp_error *error) {
+  PP_TRY(pp_cpu_fill((pp_element){.u64 = set->vacant}, &set->words, error));
+  *outcome = (pp_insertion){0};
+  word_batch batch;
+  for (int64_t at = 0; at < keys->length && !outcome->met_vacant; at += PP_BATCH) {
+    read_words(keys, at, keys->length, pp_key_domain(keys->dtype), &batch);
+    set_kernels()->insert(set, batch.words, batch.count, at, outcome, counts);
+  }
+  return PP_OK;
+}
+
+typedef struct {
+  const pp_set *set;    // or else:
+  const uint64_t *keys; // as words
+  int64_t key_count;
+  pp_dtype domain;
+  const pp_array *values, *out;
+  int base;
+  pp_search_counts *counts; // if there are any, one thread does the work
+} search;
+
+static void write_found(const search *job, const word_batch *batch, int64_t at) {
+  uint8_t *found = pp_array_at(job->out, at);
+  set_kernels()->contains(job->set, batch->words, batch->count, found, job->counts);
+  if (batch->has_strangers)
+    for (int64_t i = 0; i < batch->count; i++)
+      found[i] &= !batch->is_stranger[i];
+}
+
+static void write_positions(const search *job, const word_batch *batch, int64_t at) {
+  int64_t positions[PP_BATCH];
+  set_kernels()->find(job->set, batch->words, batch->count, positions);
+  for (int64_t i = 0; i < batch->count; i++)
+    positions[i] = (batch->has_strangers && batch->is_stranger[i] ? -1 : positions[i]) + job->base;
+  pp_converter(job->out->dtype)
+      ->from_integers(positions, batch->count, pp_array_at(job->out, at), false);
+}
+
+static void write_scanned(const search *job, const word_batch *batch, int64_t at) {
+  const pp_set_kernels *kernels = set_kernels();
+  uint8_t *found = pp_array_at(job->out, at);
+  for (int64_t i = 0; i < batch->count; i++) {
+    bool is_stranger = batch->has_strangers && batch->is_stranger[i];
+    int64_t match =
+        is_stranger ? job->key_count : kernels->scan(job->keys, job->key_count, batch->words[i]);
+    found[i] = match < job->key_count;
+    if (job->counts) {
+      job->counts->comparisons += match + found[i];
+      job->counts->operations += match + found[i];
+    }
+  }
+}
+
+static void search_range(void *context, int64_t begin, int64_t end) {
+  const search *job = context;
+  word_batch batch;
+  for (int64_t at = begin; at < end; at += PP_BATCH) {
+    read_words(job->values, at, end, job->domain, &batch);
+    if (!job->set)
+      write_scanned(job, &batch, at);
+    else if (job->out->dtype == PP_BOOL)
+      write_found(job, &batch, at);
+    else
+      write_positions(job, &batch, at);
+  }
+}
+
+static void run_search(search *job, int64_t grain, int64_t unit) {
+  int64_t count = job->values->length;
+  pp_for_ranges(job->counts ? 1 : pp_threads_for(count, grain), count, unit, search_range, job);
+}
+
+pp_status pp_cpu_set_probe(const pp_set *set, const pp_array *values, int base, const pp_array *out,
+                           pp_search_counts *counts, pp_error *error) {
+  search job = {.set = set,
+                .domain = pp_key_domain(set->dtype),
+                .values = values,
+                .out = out,
+                .base = base,
+                .counts = counts};
+  run_search(&job, PROBE_GRAIN, PP_CHUNK);
+  return PP_OK;
+}
+
+pp_status pp_cpu_linear_search(const pp_array *keys, const pp_array *values, const pp_array *found,
+                               pp_search_counts *counts, pp_error *error) {
+  pp_dtype domain = pp_key_domain(keys->dtype);
+  pp_array words = pp_array_view(keys, 0, keys->length);
+  if (keys->dtype != PP_INT64 && keys->dtype != PP_UINT64) {
+    PP_TRY(pp_array_allocate(&words, PP_UINT64, keys->length, PP_CPU, error));
+    word_batch batch;
+    for (int64_t at = 0; at < keys->length; at += PP_BATCH) {
+      read_words(keys, at, keys->length, domain, &batch);
+      memcpy(pp_array_at(&words, at), batch.words, (size_t)batch.count * sizeof(uint64_t));
+    }
+  }
+  search job = {.keys = words.data,
+                .key_count = keys->length,
+                .domain = domain,
+                .values = values,
+                .out = found,
+                .counts = counts};
+  int64_t cost = keys->length + PP_BUCKET_SLOTS; // of one value, in comparisons
+  run_search(&job, pp_divide_up(COMPARISON_GRAIN, cost), pp_divide_up(PP_CHUNK, cost));
+  pp_array_release(&words);
+  return PP_OK;
+}

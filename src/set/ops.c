@@ -1,0 +1,147 @@
+#include "set/ops.h"
+
+#include <stdatomic.h>
+
+#include "array/ops.h"
+#include "os/platform.h"
+
+enum { MOST_BYTES_PER_KEY = 48 };
+
+// Few enough that only one bucket in thirty is full.
+#define KEYS_PER_BUCKET 3.6
+
+// Secret, so that nobody can choose keys that share a bucket.
+static uint64_t process_seed(void) {
+  static _Atomic uint64_t seed;
+  if (seed == 0)
+    seed = pp_entropy() | 1;
+  return seed;
+}
+
+static int64_t buckets_for(int64_t keys) {
+  return (int64_t)((double)keys / KEYS_PER_BUCKET) + 1;
+}
+
+static pp_status check_numeric(const pp_array *array, const char *name, pp_error *error) {
+  if (array->dtype == PP_BOOL)
+    return PP_REFUSE(error, "%s must be numbers or strings, got booleans", name);
+  return PP_OK;
+}
+
+void pp_set_release(pp_set *set) {
+  pp_array_release(&set->words);
+  pp_array_release(&set->positions);
+}
+
+size_t pp_set_bytes(const pp_set *set) {
+  return pp_array_bytes(&set->words) + pp_array_bytes(&set->positions);
+}
+
+// Release the set afterwards, even on failure.
+static pp_status fill_table(pp_set *set, const pp_array *keys, int64_t room, bool with_positions,
+                            pp_search_counts *counts, pp_error *error) {
+  *set = (pp_set){.dtype = keys->dtype,
+                  .key_count = keys->length,
+                  .seed = process_seed(),
+                  .vacant = UINT64_C(1) << 63, // the bits of -0, and a rare integer
+                  .buckets = buckets_for(room)};
+  int64_t slots = set->buckets * PP_BUCKET_SLOTS;
+  PP_TRY(pp_array_allocate(&set->words, PP_UINT64, slots, keys->device, error));
+  if (with_positions)
+    PP_TRY(pp_array_allocate(&set->positions, PP_INT64, slots, keys->device, error));
+  for (;; set->vacant = pp_entropy()) {
+    if (counts)
+      *counts = (pp_search_counts){0};
+    pp_insertion outcome;
+    PP_TRY(pp_backend_of(keys->device)->set_insert(set, keys, &outcome, counts, error));
+    set->distinct = outcome.distinct;
+    if (!outcome.met_vacant)
+      return PP_OK;
+  }
+}
+
+pp_status pp_set_build(pp_set *set, const pp_array *keys, pp_error *error) {
+  PP_TRY(check_numeric(keys, "keys", error));
+  pp_status status = fill_table(set, keys, keys->length, true, NULL, error);
+  // Repeated keys have left too much room.
+  if (status == PP_OK && pp_set_bytes(set) > (size_t)set->distinct * MOST_BYTES_PER_KEY &&
+      buckets_for(set->distinct) < set->buckets) {
+    pp_set_release(set);
+    status = fill_table(set, keys, set->distinct, true, NULL, error);
+  }
+  if (status != PP_OK)
+    pp_set_release(set);
+  return status;
+}
+
+static pp_status check_probe(const pp_set *set, const pp_array *values, const pp_array *out,
+                             pp_error *error) {
+  PP_TRY(check_numeric(values, "values", error));
+  return PP_CHECK_OPERANDS(error, {PP_INPUT, "the set", &set->words}, {PP_INPUT, "values", values},
+                           {PP_RESULT, "out", out});
+}
+
+pp_status pp_set_contains(const pp_set *set, const pp_array *values, pp_array *found,
+                          pp_error *error) {
+  PP_TRY(check_probe(set, values, found, error));
+  PP_TRY(pp_prepare_result(found, PP_BOOL, values->length, values->device, error));
+  return pp_backend_of(values->device)->set_probe(set, values, 0, found, NULL, error);
+}
+
+pp_status pp_set_find(const pp_set *set, const pp_array *values, int base, pp_array *positions,
+                      pp_error *error) {
+  PP_TRY(check_probe(set, values, positions, error));
+  pp_positions found = {.result = positions};
+  pp_status status = pp_prepare_positions(&found, values->length, values->device, base - 1,
+                                          set->key_count - 1 + base, error);
+  if (status == PP_OK)
+    status =
+        pp_backend_of(values->device)->set_probe(set, values, base, &found.target, NULL, error);
+  return pp_finish_positions(status, &found, error);
+}
+
+pp_status pp_set_find_one(const pp_set *set, pp_scalar value, int64_t *position, pp_error *error) {
+  int device = set->words.device;
+  pp_array key = pp_borrow_scalar(&value);
+  pp_array answer = pp_borrow(position, 1, PP_INT64, PP_CPU);
+  if (device == PP_CPU)
+    return pp_backend_of(device)->set_probe(set, &key, 0, &answer, NULL, error);
+  pp_array key_there = {0}, answer_there = {0};
+  pp_status status = pp_duplicate(&key, key.dtype, device, &key_there, error);
+  if (status == PP_OK)
+    status = pp_set_find(set, &key_there, 0, &answer_there, error);
+  if (status == PP_OK)
+    status = pp_transfer(&answer_there, &answer, error);
+  pp_array_release(&key_there);
+  pp_array_release(&answer_there);
+  return status;
+}
+
+// Hashing costs about as much as 32 comparisons a key, and 4 a value.
+static pp_search_method cheaper_method(int64_t values, int64_t keys) {
+  pp_int128 linear = (pp_int128)values * keys, hash = 32 * keys + 4 * values + 256;
+  return linear <= hash ? PP_SEARCH_LINEAR : PP_SEARCH_HASH;
+}
+
+pp_status pp_isin(const pp_array *values, const pp_array *keys, pp_search_method *method,
+                  pp_search_counts *counts, pp_array *found, pp_error *error) {
+  PP_TRY(check_numeric(values, "values", error));
+  PP_TRY(check_numeric(keys, "keys", error));
+  PP_TRY(PP_CHECK_OPERANDS(error, {PP_INPUT, "values", values}, {PP_INPUT, "keys", keys},
+                           {PP_RESULT, "out", found}));
+  if (counts && values->device != PP_CPU)
+    return PP_REFUSE(error, "stats are counted only on the CPU, and the arrays are on %s",
+                     pp_device_name(values->device).text);
+  PP_TRY(pp_prepare_result(found, PP_BOOL, values->length, values->device, error));
+  const pp_backend *backend = pp_backend_of(values->device);
+  if (*method == PP_SEARCH_AUTO)
+    *method = cheaper_method(values->length, keys->length);
+  if (*method == PP_SEARCH_LINEAR)
+    return backend->linear_search(keys, values, found, counts, error);
+  pp_set set;
+  pp_status status = fill_table(&set, keys, keys->length, false, counts, error);
+  if (status == PP_OK)
+    status = backend->set_probe(&set, values, 0, found, counts, error);
+  pp_set_release(&set);
+  return status;
+}

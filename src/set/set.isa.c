@@ -1,0 +1,141 @@
+// A look-up compares a whole bucket at once, and branches only where that bucket is full, which is
+// rare. A batch is hashed first, so that its buckets can be fetched well before they are needed.
+#include "cpu/simd/simd.h"
+#include "set/cpu.h"
+
+typedef uint64_t slots PP_VECTOR;
+
+enum { LOOK_AHEAD = 32 };
+
+// Smaller tables stay in the cache, where fetching ahead is wasted work.
+enum { PREFETCH_FROM_BUCKETS = 4096 };
+
+PP_INLINE uint32_t slots_holding(const uint64_t *bucket, uint64_t word) {
+  uint32_t bits = 0;
+  for (int slot = 0; slot < PP_BUCKET_SLOTS; slot += PP_VECTOR_BYTES / 8)
+    bits |= pp_lane_bits((pp_bytes)(*(const slots *)(bucket + slot) == word), 8) << slot;
+  return bits;
+}
+
+// The set by value: the results that a loop writes could alias the original.
+typedef struct {
+  uint64_t *words;
+  int64_t buckets;
+  uint64_t seed, vacant;
+} table;
+
+PP_INLINE table table_of(const pp_set *set) {
+  return (table){set->words.data, set->buckets, set->seed, set->vacant};
+}
+
+PP_INLINE uint64_t *bucket_at(table t, int64_t bucket) {
+  return t.words + bucket * PP_BUCKET_SLOTS;
+}
+
+// The home buckets of a batch, with the last one repeated so that looking ahead needs no test.
+PP_INLINE void hash_batch(table t, const uint64_t *words, int64_t count, int64_t *homes) {
+  for (int64_t i = 0; i < count; i++)
+    homes[i] = pp_home_bucket(words[i], t.seed, t.buckets);
+  for (int64_t i = 0; i < pp_min(count, LOOK_AHEAD); i++)
+    __builtin_prefetch(bucket_at(t, homes[i]));
+  for (int64_t i = count; i < count + LOOK_AHEAD; i++)
+    homes[i] = homes[count - 1];
+}
+
+// Moves `*bucket` on to the one that holds the word or would take it, and gives the slots that
+// match. `vacant` itself matches the free slots.
+PP_INLINE uint32_t locate(table t, uint64_t word, int64_t *bucket, pp_search_counts *counts) {
+  if (counts)
+    counts->operations++;
+  for (;; *bucket = pp_next_bucket(*bucket, t.buckets)) {
+    const uint64_t *held = bucket_at(t, *bucket);
+    uint32_t matches = slots_holding(held, word);
+    if (counts)
+      counts->comparisons += PP_BUCKET_SLOTS - __builtin_popcount(slots_holding(held, t.vacant));
+    if (__builtin_expect(held[PP_BUCKET_SLOTS - 1] == t.vacant, 1) || matches)
+      return matches;
+  }
+}
+
+static void insert(const pp_set *set, const uint64_t *words, int64_t count, int64_t first,
+                   pp_insertion *outcome, pp_search_counts *counts) {
+  const table t = table_of(set);
+  int64_t *positions = set->positions.data;
+  int64_t homes[PP_BATCH + LOOK_AHEAD], added = 0;
+  // Keys that changed after they were counted may be too many, and a search needs a free slot to
+  // end.
+  const int64_t room = t.buckets * PP_BUCKET_SLOTS - 1 - outcome->distinct;
+  hash_batch(t, words, count, homes);
+  for (int64_t i = 0; i < count; i++) {
+    __builtin_prefetch(bucket_at(t, homes[i + LOOK_AHEAD]), 1);
+    if (positions)
+      __builtin_prefetch(positions + homes[i + LOOK_AHEAD] * PP_BUCKET_SLOTS, 1);
+    if (words[i] == t.vacant)
+      outcome->met_vacant = true;
+    int64_t bucket = homes[i];
+    if (locate(t, words[i], &bucket, counts) || added == room)
+      continue;
+    int64_t slot =
+        bucket * PP_BUCKET_SLOTS + __builtin_ctz(slots_holding(bucket_at(t, bucket), t.vacant));
+    t.words[slot] = words[i];
+    if (positions)
+      positions[slot] = first + i;
+    added++;
+  }
+  outcome->distinct += added;
+}
+
+PP_INLINE uint8_t holds(table t, uint64_t word, int64_t bucket, pp_search_counts *counts) {
+  return (locate(t, word, &bucket, counts) != 0) & (word != t.vacant);
+}
+
+static void contains(const pp_set *set, const uint64_t *words, int64_t count, uint8_t *found,
+                     pp_search_counts *counts) {
+  const table t = table_of(set);
+  if (t.buckets < PREFETCH_FROM_BUCKETS && !counts) {
+    for (int64_t i = 0; i < count; i++)
+      found[i] = holds(t, words[i], pp_home_bucket(words[i], t.seed, t.buckets), NULL);
+    return;
+  }
+  int64_t homes[PP_BATCH + LOOK_AHEAD];
+  hash_batch(t, words, count, homes);
+  for (int64_t i = 0; i < count; i++) {
+    __builtin_prefetch(bucket_at(t, homes[i + LOOK_AHEAD]));
+    found[i] = holds(t, words[i], homes[i], counts);
+  }
+}
+
+static void find(const pp_set *set, const uint64_t *words, int64_t count, int64_t *positions) {
+  const table t = table_of(set);
+  const int64_t *slot_positions = set->positions.data;
+  int64_t homes[PP_BATCH + LOOK_AHEAD];
+  hash_batch(t, words, count, homes);
+  // First each word's slot, or -1; then, once those have been fetched, the slots' positions.
+  for (int64_t i = 0; i < count; i++) {
+    __builtin_prefetch(bucket_at(t, homes[i + LOOK_AHEAD]));
+    int64_t bucket = homes[i];
+    uint32_t matches = locate(t, words[i], &bucket, NULL);
+    int64_t missing = -(int64_t)((matches == 0) | (words[i] == t.vacant));
+    int64_t slot = bucket * PP_BUCKET_SLOTS + __builtin_ctz(matches | 1U << PP_BUCKET_SLOTS);
+    positions[i] = slot | missing;
+    __builtin_prefetch(slot_positions + (slot & ~missing));
+  }
+  for (int64_t i = 0; i < count; i++) {
+    int64_t missing = positions[i] >> 63;
+    positions[i] = slot_positions[positions[i] & ~missing] | missing;
+  }
+}
+
+static int64_t scan(const uint64_t *keys, int64_t count, uint64_t word) {
+  int64_t at = 0;
+  for (; at + PP_BUCKET_SLOTS <= count; at += PP_BUCKET_SLOTS) {
+    uint32_t matches = slots_holding(keys + at, word);
+    if (matches)
+      return at + __builtin_ctz(matches);
+  }
+  while (at < count && keys[at] != word)
+    at++;
+  return at;
+}
+
+const pp_set_kernels PP_KERNEL(set) = {insert, contains, find, scan};

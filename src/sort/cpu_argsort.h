@@ -1,0 +1,50 @@
+#ifndef PP_SORT_CPU_ARGSORT_H
+#define PP_SORT_CPU_ARGSORT_H
+
+#include "sort/cpu_ordering.h"
+
+typedef struct {
+  const pp_ordering *ordering;
+  const char *values;
+  int64_t count, first_position;
+  int64_t *order;
+  int64_t lowest;       // of the ranks
+  int low_bit, top_bit; // their distances from that have bits only from the one to below the other
+  int index_bits;
+} pp_ordering_job;
+
+enum { PP_RANK_BATCH = 512 };
+
+// Ranks are worked out afresh for each pass, which is cheaper than reading them from memory.
+static inline pp_extent pp_rank_batch(const pp_ordering_job *job, int64_t first, int64_t *ranks) {
+  const pp_ordering *ordering = job->ordering;
+  return pp_orderer(ordering)->rank(ordering, job->values + first * pp_width(ordering->dtype),
+                                    pp_min(PP_RANK_BATCH, job->count - first), ranks);
+}
+
+// False, with nothing written, unless there are few distinct ranks. If the input changes meanwhile,
+// it may also be false with junk in `order`.
+bool pp_order_by_counting(const pp_ordering_job *job);
+
+// How a rank and an index share a word. The rank's distance from `lowest` is moved up, which drops
+// the bits that are dealt with, and then down, to clear the sign and to meet the index.
+typedef struct {
+  int64_t lowest;
+  int up, down;
+  int64_t index_mask;
+} pp_packing;
+
+static inline int64_t pp_pack_rank(pp_packing packing, int64_t rank, int64_t index) {
+  uint64_t distance = (uint64_t)rank - (uint64_t)packing.lowest;
+  return ((int64_t)(distance << packing.up >> packing.down) & ~packing.index_mask) | index;
+}
+
+typedef struct {
+  // Both work in place.
+  void (*pack)(pp_packing packing, int64_t first_index, int64_t *ranks, int64_t count);
+  void (*unpack)(int64_t index_mask, int64_t first_position, int64_t *words, int64_t count);
+  // The first word from `from` on whose rank bits are the same as the next one's, or `count`.
+  int64_t (*find_tie)(int64_t index_mask, const int64_t *words, int64_t from, int64_t count);
+} pp_argsort_kernels;
+
+#endif

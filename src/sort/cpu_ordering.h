@@ -1,0 +1,52 @@
+// Kernels between elements and their keys or ranks: see sort/sort.h.
+#ifndef PP_SORT_CPU_ORDERING_H
+#define PP_SORT_CPU_ORDERING_H
+
+#include "sort/sort.h"
+
+typedef struct {
+  int64_t lowest, highest;
+  uint64_t varying; // the bits that are not the same in all
+} pp_extent;
+
+// A counter that may lie in scratch memory of 4-byte keys.
+typedef int64_t pp_tally __attribute__((aligned(4), may_alias));
+
+typedef struct {
+  // Keys are at least 4 bytes wide. Where elements are too, `to` may be `from`.
+  // `encode` says whether it met a -0.
+  bool (*encode)(const pp_ordering *ordering, const void *from, void *to, int64_t count);
+  void (*decode)(const pp_ordering *ordering, const void *from, void *to, int64_t count);
+
+  // Moves the keys of zeros to the front, in their order, and counts them. Once the rest is sorted,
+  // `insert_zeros` moves them to their place.
+  int64_t (*extract_zeros)(const pp_ordering *ordering, void *keys, int64_t count);
+  void (*insert_zeros)(const pp_ordering *ordering, void *keys, int64_t count, int64_t zeros);
+
+  // For elements of 1 or 2 bytes, with a tally for every key. `to` may be `from`.
+  void (*counting_sort)(const pp_ordering *ordering, const void *from, void *to, int64_t count,
+                        pp_tally *tallies);
+
+  // `count` is at least 1.
+  pp_extent (*rank)(const pp_ordering *ordering, const void *from, int64_t count, int64_t *ranks);
+  // The lowest rank in each `block` elements.
+  void (*block_minima)(const pp_ordering *ordering, const void *from, int64_t count, int64_t block,
+                       int64_t *minima);
+} pp_ordering_kernels;
+
+const pp_ordering_kernels *pp_orderer(const pp_ordering *ordering);
+
+static inline int64_t pp_rank_at(const pp_ordering *ordering, const void *values, int64_t index) {
+  switch (pp_width(ordering->dtype)) {
+  case 1:
+    return pp_rank_of(ordering, ((const int8_t *)values)[index]);
+  case 2:
+    return pp_rank_of(ordering, ((const int16_t *)values)[index]);
+  case 4:
+    return pp_rank_of(ordering, ((const int32_t *)values)[index]);
+  default:
+    return pp_rank_of(ordering, ((const int64_t *)values)[index]);
+  }
+}
+
+#endif

@@ -1,0 +1,38 @@
+// Sorts signed integers of 4 or 8 bytes in place. Every other sort on the CPU is built on this.
+#ifndef PP_SORT_CPU_QUICKSORT_H
+#define PP_SORT_CPU_QUICKSORT_H
+
+#include "cpu/threading.h"
+
+// Keys that are in their place as a group, but not yet in order.
+typedef struct {
+  void *keys;
+  int64_t count;
+  int64_t lowest, highest; // bounds on the keys, or the same to say that they are in order
+  int guesses;             // pivots that may still be sampled, before the bounds are halved instead
+} pp_part;
+
+typedef struct {
+  void (*sort)(void *keys, int64_t count);
+  // The same in steps, for threads. `split` leaves the lower keys in `part`.
+  pp_part (*whole)(void *keys, int64_t count);
+  void (*split)(pp_part *part, pp_part *upper);
+  void (*finish)(const pp_part *part);
+} pp_quicksort_kernels;
+
+// Elements that take about 100 microseconds to sort.
+enum { PP_SORT_GRAIN = 32768 };
+
+// A limit on every part's guesses, for specs: only keys that are built against the sampling would
+// use them up. Setting it gives the limit before.
+int pp_most_guesses(void);
+int pp_set_most_guesses(int guesses);
+
+void pp_quicksort(void *keys, int width, int64_t count, int threads);
+
+// Also hands each range of keys to `use` once it is final, while it is still in the cache. `use`
+// may change those keys.
+void pp_quicksort_then(void *keys, int width, int64_t count, int threads, pp_range_task use,
+                       void *context);
+
+#endif

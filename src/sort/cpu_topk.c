@@ -1,0 +1,174 @@
+// A threshold filter. One pass finds the best rank in each block of elements. The k best blocks
+// hold the whole answer, and nothing worse than the last one's best is part of it. So only those
+// blocks are read again, and the few elements that pass are sorted. Unlike a running threshold,
+// this takes about as long whatever order the elements come in.
+#include <string.h>
+
+#include "core/memory.h"
+#include "cpu/backend.h"
+#include "cpu/threading.h"
+#include "sort/cpu.h"
+#include "sort/cpu_quicksort.h"
+
+enum { SHORTEST_FILTERED = 257, LEAST_SURPLUS = 16, LONGEST_BLOCK = 4096 };
+
+typedef struct {
+  pp_ordering ordering;
+  const char *values;
+  int64_t count;
+} contest;
+
+static contest contest_of_ranks(const int64_t *ranks, int64_t count) {
+  return (contest){pp_plan_ordering(PP_INT64, false), (const char *)ranks, count};
+}
+
+static bool is_filtered(int64_t count, int64_t k) {
+  return count >= SHORTEST_FILTERED && count / LEAST_SURPLUS >= k;
+}
+
+// Near the square root of count / k, so that there are as many blocks as elements to read again.
+static int64_t block_length(int64_t count, int64_t k) {
+  return pp_min(LONGEST_BLOCK, INT64_C(1) << pp_bits_for((uint64_t)(count / k)) / 2);
+}
+
+// The words that choose_best needs: never above two an element, which its own calls rely on.
+static int64_t words_needed(int64_t count, int64_t k) {
+  if (!is_filtered(count, k))
+    return count;
+  int64_t block = block_length(count, k);
+  return k + pp_max(3 * pp_divide_up(count, block), 4 * k * block);
+}
+
+typedef struct {
+  const contest *all;
+  int64_t block;
+  int64_t *minima;
+} surveying;
+
+static void survey_range(void *context, int64_t begin, int64_t end) {
+  const surveying *job = context;
+  const pp_ordering *ordering = &job->all->ordering;
+  pp_orderer(ordering)->block_minima(ordering, job->all->values + begin * pp_width(ordering->dtype),
+                                     end - begin, job->block, job->minima + begin / job->block);
+}
+
+// Keeps the rank and index of each element of these blocks that is no worse than the threshold.
+static int64_t filter(const contest *all, const int64_t *blocks, int64_t k, int64_t block,
+                      int64_t threshold, int64_t *ranks, int64_t *indices) {
+  const pp_ordering *ordering = &all->ordering;
+  int64_t kept = 0;
+  for (int64_t chosen = 0; chosen < k; chosen++) {
+    int64_t first = blocks[chosen] * block, count = pp_min(block, all->count - first);
+    const int64_t *fresh = ranks + kept;
+    pp_orderer(ordering)->rank(ordering, all->values + first * pp_width(ordering->dtype), count,
+                               ranks + kept);
+    for (int64_t at = 0; at < count; at++) {
+      if (fresh[at] <= threshold) {
+        ranks[kept] = fresh[at];
+        indices[kept++] = first + at;
+      }
+    }
+  }
+  return kept;
+}
+
+// Leaves the indices of the first `k` in order at the start of `words`. `k` is from 1 to the count.
+// NOLINTNEXTLINE(misc-no-recursion): into at most a quarter as many
+static void choose_best(const contest *all, int64_t k, int64_t *words, int threads) {
+  if (!is_filtered(all->count, k)) {
+    pp_order_stably(&all->ordering, all->values, all->count, 0, words, threads);
+    return;
+  }
+  int64_t block = block_length(all->count, k), *minima = words + k;
+  pp_for_ranges(threads, all->count, PP_CHUNK, survey_range, &(surveying){all, block, minima});
+  contest blocks = contest_of_ranks(minima, pp_divide_up(all->count, block));
+  int64_t *best = minima + blocks.count;
+  choose_best(&blocks, k, best, 1);
+  int64_t threshold = minima[best[k - 1]];
+  memcpy(words, best, (size_t)k * sizeof *words);
+  pp_quicksort(words, sizeof *words, k, 1);
+
+  int64_t *ranks = words + k, *indices = ranks + k * block;
+  contest finalists =
+      contest_of_ranks(ranks, filter(all, words, k, block, threshold, ranks, indices));
+  // Only if the input has changed since the survey. The blocks' numbers will do as indices then.
+  if (finalists.count < k)
+    return;
+  best = indices + finalists.count;
+  choose_best(&finalists, k, best, 1);
+  for (int64_t place = 0; place < k; place++)
+    words[place] = indices[best[place]];
+}
+
+void pp_order_best(const pp_ordering *ordering, const void *values, int64_t count, int64_t k,
+                   int64_t *words, int threads) {
+  choose_best(&(contest){*ordering, values, count}, k, words, threads);
+}
+
+typedef struct {
+  const pp_sorting *sorting;
+  int64_t k;
+  const int64_t *shortened;
+  const pp_array *out, *positions;
+  int64_t *scratch;
+} request;
+
+static void copy_element(int width, char *to, const char *from) {
+  if (width == 8)
+    memcpy(to, from, 8);
+  else if (width == 4)
+    memcpy(to, from, 4);
+  else if (width == 2)
+    memcpy(to, from, 2);
+  else
+    *to = *from;
+}
+
+static void choose_in_batch(void *context, const pp_segment_batch *batch) {
+  const request *job = context;
+  const pp_sorting *sorting = job->sorting;
+  int width = pp_width(job->out->dtype), position_width = pp_width(job->positions->dtype);
+  int64_t *best = job->scratch + 2 * batch->slot;
+  for (int64_t segment = 0; segment < batch->count; segment++) {
+    int64_t begin = batch->offsets[segment];
+    contest all = {sorting->ordering, pp_array_at(sorting->values, begin),
+                   batch->offsets[segment + 1] - begin};
+    int64_t k = pp_min(job->k, all.count);
+    int64_t first = job->shortened ? job->shortened[batch->first + segment] : 0;
+    if (k > 0)
+      choose_best(&all, k, best, batch->threads);
+    char *out = pp_array_at(job->out, first), *positions = pp_array_at(job->positions, first);
+    for (int64_t place = 0; place < k; place++) {
+      copy_element(width, out + place * width, all.values + best[place] * width);
+      pp_store_bits(position_width, positions, place,
+                    (uint64_t)(best[place] + begin + sorting->base));
+    }
+  }
+}
+
+pp_status pp_cpu_topk(const pp_sorting *sorting, int64_t k, const pp_array *shortened,
+                      const pp_array *out, const pp_array *positions, pp_error *error) {
+  if (out->length == 0)
+    return PP_OK;
+  int64_t length = sorting->values->length;
+  int64_t words = shortened ? 2 * length : words_needed(length, k);
+  void *scratch;
+  PP_TRY(pp_allocate((size_t)words * sizeof(int64_t), &scratch, error));
+  request job = {sorting, k, shortened ? shortened->data : NULL, out, positions, scratch};
+  bool is_one_pass = !shortened && is_filtered(length, k);
+  pp_for_segment_batches(sorting,
+                         is_one_pass ? PP_GRAIN_BYTES / pp_width(out->dtype) : PP_SORT_GRAIN,
+                         choose_in_batch, &job);
+  pp_release(scratch);
+  return PP_OK;
+}
+
+pp_status pp_cpu_shorten_segments(const pp_array *offsets, int64_t k, const pp_array *shortened,
+                                  pp_error *error) {
+  const int64_t *from = offsets->data;
+  int64_t *to = shortened->data, total = 0;
+  to[0] = 0;
+  for (int64_t segment = 1; segment < offsets->length; segment++)
+    to[segment] = total += pp_min(k, from[segment] - from[segment - 1]);
+  return PP_OK;
+}

@@ -1,0 +1,83 @@
+// An element's segment and rank form one long number. It is sorted a digit at a time from the low
+// end, each digit in one word with the element's index, so one radix sort serves every dtype.
+// Short segments are ordered in shared memory instead.
+#include "sort/cuda.cuh"
+
+namespace parprim {
+namespace {
+
+struct digit {
+  int low_bit;
+  int index_bits;
+  const int64_t *offsets; // null where the digit holds nothing of the segment
+  int64_t segments;
+};
+
+// After the first digit, `words` holds the order so far.
+template <typename Word>
+__global__ void pack_digits(pp_ordering ordering, const Word *values, int64_t count, digit next,
+                            uint64_t *words) {
+  constexpr int RANK_BITS = 8 * sizeof(Word);
+  for (int64_t place : grid_indices(count)) {
+    int64_t index = next.low_bit ? words[place] & ((uint64_t{1} << next.index_bits) - 1) : place;
+    uint64_t bits = 0;
+    if (next.low_bit < RANK_BITS)
+      bits = uint64_t{unsigned_rank(ordering, values[index])} >> next.low_bit;
+    if (next.offsets) {
+      uint64_t segment = pp_segment_of(next.offsets, 0, next.segments, index);
+      int shift = RANK_BITS - next.low_bit;
+      bits |= shift >= 0 ? segment << shift : segment >> -shift;
+    }
+    words[place] = bits << next.index_bits | index;
+  }
+}
+
+__global__ void write_positions(order_view order, int64_t count, int base, int width,
+                                void *positions) {
+  for (int64_t place : grid_indices(count))
+    pp_store_bits(width, positions, place, order[place] + base);
+}
+
+} // namespace
+
+pp_status stable_order::by_digits(const pp_sorting &sorting, pp_error *error) {
+  const pp_array *values = sorting.values;
+  int64_t segments = sorting.offsets ? sorting.offsets->length - 1 : 1;
+  int rank_bits = 8 * pp_width(values->dtype), all_bits = rank_bits + pp_bits_for(segments - 1);
+  int index_bits = pp_bits_for(values->length);
+  int digit_bits = (64 - index_bits) / 8 * 8; // CUB takes 8 bits a pass
+  index_mask = (uint64_t{1} << index_bits) - 1;
+  PP_TRY(sorter.allocate(values->length, error));
+  for (int low_bit = 0; low_bit < all_bits; low_bit += digit_bits) {
+    int bits = static_cast<int>(pp_min(digit_bits, all_bits - low_bit));
+    const pp_array *offsets = low_bit + bits > rank_bits ? sorting.offsets : nullptr;
+    digit next = {low_bit, index_bits, data_of<const int64_t>(offsets), segments};
+    PP_TRY(with_word(values->dtype, [&]<typename Word>(Word) {
+      return launch(pack_digits<Word>, grid_for(values->length), error, sorting.ordering,
+                    data_of<const Word>(values), values->length, next, sorter.words());
+    }));
+    PP_TRY(sorter.sort(index_bits, bits, error));
+  }
+  return PP_OK;
+}
+
+pp_status stable_order::find(const pp_sorting &sorting, pp_error *error) {
+  int64_t first_long = 0;
+  if (sorting.offsets)
+    PP_TRY(check_offsets(sorting.offsets, LONGEST_SHORT_SEGMENT, &first_long, error));
+  if (first_long != PP_NO_MISFIT)
+    return by_digits(sorting, error);
+  PP_TRY(indices.allocate(sorting.values->length, error));
+  return order_short_segments(sorting, indices.get(), error);
+}
+
+pp_status argsort(const pp_sorting *sorting, const pp_array *positions, pp_error *error) {
+  if (positions->length == 0)
+    return PP_OK;
+  stable_order order;
+  PP_TRY(order.find(*sorting, error));
+  return launch(write_positions, grid_for(positions->length), error, order.view(),
+                positions->length, sorting->base, pp_width(positions->dtype), positions->data);
+}
+
+} // namespace parprim

@@ -1,0 +1,162 @@
+// The first k of a stable order. A long array is thinned out first, as on the CPU: the k stretches
+// with the best elements, and the ragged end, hold the whole answer.
+#include <cub/device/device_scan.cuh>
+#include <thrust/iterator/counting_iterator.h>
+#include <thrust/iterator/transform_iterator.h>
+
+#include "sort/cuda.cuh"
+
+namespace parprim {
+namespace {
+
+constexpr int64_t STRETCH = 256;
+constexpr int64_t LEAST_THINNING = 4; // stretches for each one that is kept
+
+// The length of the segment that ends at an offset, cut to `k`.
+struct shortened_length {
+  const int64_t *offsets;
+  int64_t k;
+
+  __host__ __device__ int64_t operator()(int64_t end) const {
+    return end ? pp_min(k, offsets[end] - offsets[end - 1]) : 0;
+  }
+};
+
+// One warp takes a stretch.
+template <typename Word>
+__global__ void find_best_ranks(pp_ordering ordering, const Word *values, int64_t stretches,
+                                Word *best) {
+  for (int64_t thread : grid_indices(stretches * WARP_THREADS)) {
+    int64_t stretch = thread / WARP_THREADS;
+    const Word *own = values + stretch * STRETCH + thread % WARP_THREADS;
+    unsigned long long lowest = UINT64_MAX;
+#pragma unroll
+    for (int step = 0; step < STRETCH; step += WARP_THREADS)
+      lowest = min(lowest, static_cast<unsigned long long>(unsigned_rank(ordering, own[step])));
+    for (int distance = WARP_THREADS / 2; distance > 0; distance /= 2)
+      lowest = min(lowest, __shfl_xor_sync(WHOLE_WARP, lowest, distance));
+    if (thread % WARP_THREADS == 0)
+      best[stretch] = static_cast<Word>(lowest);
+  }
+}
+
+__global__ void copy_indices(order_view order, int64_t count, uint64_t *indices) {
+  for (int64_t place : grid_indices(count))
+    indices[place] = order[place];
+}
+
+// Where in the array each finalist comes from. With no stretches, all elements are finalists.
+struct finalist_map {
+  const uint64_t *stretches; // ascending
+  int64_t count;
+  int64_t skipped; // the elements of all other stretches
+
+  __device__ int64_t operator[](int64_t finalist) const {
+    int64_t nth = finalist / STRETCH;
+    return nth < count ? stretches[nth] * STRETCH + finalist % STRETCH : finalist + skipped;
+  }
+};
+
+template <typename Word>
+__global__ void take_finalists(const Word *values, finalist_map map, int64_t count,
+                               Word *finalists) {
+  for (int64_t finalist : grid_indices(count))
+    finalists[finalist] = values[map[finalist]];
+}
+
+struct results {
+  const int64_t *offsets, *shortened; // null for a whole array
+  int64_t segments;
+  int64_t count;
+  void *positions;
+  int position_width;
+  int base;
+};
+
+template <typename Word>
+__global__ void write_best(const Word *values, order_view order, finalist_map map, results to,
+                           Word *out) {
+  for (int64_t at : grid_indices(to.count)) {
+    int64_t place = at;
+    if (to.offsets) {
+      int64_t segment = pp_segment_of(to.shortened, 0, to.segments, at);
+      place += to.offsets[segment] - to.shortened[segment];
+    }
+    int64_t index = map[order[place]];
+    out[at] = values[index];
+    pp_store_bits(to.position_width, to.positions, at, index + to.base);
+  }
+}
+
+template <typename Word>
+pp_status choose_stretches(const pp_sorting &sorting, int64_t k, word_sorter<uint64_t> &chosen,
+                           pp_error *error) {
+  int64_t stretches = sorting.values->length / STRETCH;
+  scratch<Word> best;
+  PP_TRY(best.allocate(stretches, error));
+  PP_TRY(launch(find_best_ranks<Word>, grid_for(stretches * WARP_THREADS), error, sorting.ordering,
+                data_of<const Word>(sorting.values), stretches, best.get()));
+  constexpr pp_dtype UNSIGNED = sizeof(Word) == 1   ? PP_UINT8
+                                : sizeof(Word) == 2 ? PP_UINT16
+                                : sizeof(Word) == 4 ? PP_UINT32
+                                                    : PP_UINT64;
+  pp_array ranks = pp_borrow(best.get(), stretches, UNSIGNED, sorting.values->device);
+  stable_order order;
+  PP_TRY(order.find({pp_plan_ordering(UNSIGNED, false), &ranks, nullptr, 0}, error));
+  PP_TRY(chosen.allocate(k, error));
+  PP_TRY(launch(copy_indices, grid_for(k), error, order.view(), k, chosen.words()));
+  return chosen.sort(0, pp_bits_for(stretches), error);
+}
+
+template <typename Word>
+pp_status choose_best(const pp_sorting &sorting, int64_t k, results to, Word *out,
+                      pp_error *error) {
+  const Word *values = data_of<const Word>(sorting.values);
+  int64_t stretches = sorting.values->length / STRETCH;
+  pp_array finalists = *sorting.values;
+  finalist_map map = {};
+  word_sorter<uint64_t> chosen;
+  scratch<Word> thinned;
+  if (!sorting.offsets && stretches / LEAST_THINNING >= k) {
+    PP_TRY(choose_stretches<Word>(sorting, k, chosen, error));
+    map = {chosen.words(), k, (stretches - k) * STRETCH};
+    finalists.length -= map.skipped;
+    PP_TRY(thinned.allocate(finalists.length, error));
+    finalists.data = thinned.get();
+    PP_TRY(launch(take_finalists<Word>, grid_for(finalists.length), error, values, map,
+                  finalists.length, thinned.get()));
+  }
+  stable_order order;
+  PP_TRY(order.find({sorting.ordering, &finalists, sorting.offsets, 0}, error));
+  return launch(write_best<Word>, grid_for(to.count), error, values, order.view(), map, to, out);
+}
+
+} // namespace
+
+pp_status shorten_segments(const pp_array *offsets, int64_t k, const pp_array *shortened,
+                           pp_error *error) {
+  auto lengths = thrust::make_transform_iterator(
+      thrust::counting_iterator<int64_t>(0), shortened_length{data_of<const int64_t>(offsets), k});
+  return run_cub(error, [&](void *storage, size_t &bytes) {
+    return cub::DeviceScan::InclusiveSum(storage, bytes, lengths, data_of<int64_t>(shortened),
+                                         offsets->length);
+  });
+}
+
+pp_status topk(const pp_sorting *sorting, int64_t k, const pp_array *shortened, const pp_array *out,
+               const pp_array *positions, pp_error *error) {
+  if (out->length == 0)
+    return PP_OK;
+  results to = {.offsets = data_of<const int64_t>(sorting->offsets),
+                .shortened = data_of<const int64_t>(shortened),
+                .segments = shortened ? shortened->length - 1 : 1,
+                .count = out->length,
+                .positions = positions->data,
+                .position_width = pp_width(positions->dtype),
+                .base = sorting->base};
+  return with_word(out->dtype, [&]<typename Word>(Word) {
+    return choose_best(*sorting, k, to, data_of<Word>(out), error);
+  });
+}
+
+} // namespace parprim

@@ -1,0 +1,26 @@
+// Stable orderings. `offsets` is null for a whole array.
+#ifndef PP_SORT_OPS_H
+#define PP_SORT_OPS_H
+
+#include "device/operands.h"
+
+typedef struct {
+  const pp_array *a;
+  const pp_array *offsets;
+  bool descending;
+  int base;
+} pp_sort_request;
+
+pp_status pp_sort(const pp_sort_request *request, pp_array *out, pp_error *error);
+
+pp_status pp_argsort(const pp_sort_request *request, pp_array *out, pp_error *error);
+
+// `out_offsets` is null just where the request's offsets are.
+pp_status pp_topk(const pp_sort_request *request, int64_t k, pp_array *out, pp_array *out_positions,
+                  pp_array *out_offsets, pp_error *error);
+
+// Prepares a result that holds `length` positions of the request's array.
+pp_status pp_prepare_order(const pp_sort_request *request, int64_t length, pp_positions *positions,
+                           pp_error *error);
+
+#endif

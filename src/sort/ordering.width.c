@@ -1,0 +1,228 @@
+// Plain loops, for the compiler to vectorise. Each is compiled once for integers and once for the
+// width's other kind of dtype, which is bool for 1 byte and a float otherwise.
+#include "sort/cpu_ordering.h"
+
+#include <string.h>
+
+#include "cpu/kernel.h"
+
+// Narrow elements are signed numbers, which C widens to int at every step.
+// NOLINTBEGIN(bugprone-narrowing-conversions,bugprone-signed-char-misuse,cert-str34-c)
+
+#if WIDTH == 1
+typedef int8_t bits;
+#elif WIDTH == 2
+typedef int16_t bits;
+#elif WIDTH == 4
+typedef int32_t bits;
+#else
+typedef int64_t bits;
+#endif
+
+#if WIDTH == 8
+typedef int64_t key;
+#else
+typedef int32_t key;
+#endif
+
+#define MAGNITUDE ((bits)((word)-1 >> 1))
+#define SIGN ((bits)(-MAGNITUDE - 1))
+
+typedef struct {
+  bool is_bool, is_float;
+  bits flip, infinity, nan_patterns, nan_rank;
+} coding;
+
+PP_INLINE coding coding_of(const pp_ordering *ordering, bool is_integer) {
+  return (coding){
+      !is_integer && WIDTH == 1, !is_integer && WIDTH > 1,        (bits)ordering->flip,
+      (bits)ordering->infinity,  (bits)pp_nan_patterns(ordering), (bits)pp_nan_rank(ordering)};
+}
+
+#define WITH_CODING(ordering, function, ...)                                                       \
+  (pp_is_integer((ordering)->dtype) ? function(coding_of(ordering, true), __VA_ARGS__)             \
+                                    : function(coding_of(ordering, false), __VA_ARGS__))
+
+// Between sign and magnitude and two's complement, either way.
+PP_INLINE bits fold(bits value) {
+  return (bits)(value ^ (-(bits)(value < 0) & MAGNITUDE));
+}
+
+PP_INLINE bits key_of(coding how, bits element) {
+  bits flipped = (bits)((how.is_bool ? element != 0 : element) ^ how.flip);
+  return how.is_float ? (bits)((word)fold(flipped) - (word)how.nan_patterns) : flipped;
+}
+
+PP_INLINE bits element_of(coding how, bits from) {
+  return (bits)((how.is_float ? fold((bits)((word)from + (word)how.nan_patterns)) : from) ^
+                how.flip);
+}
+
+// As pp_rank_of, but in the element's own width.
+PP_INLINE bits rank_of(coding how, bits element) {
+  if (!how.is_float)
+    return key_of(how, element);
+  bits magnitude = element & MAGNITUDE, negative = (bits) - (bits)((element ^ how.flip) < 0);
+  return magnitude > how.infinity ? how.nan_rank : (bits)((magnitude ^ negative) - negative);
+}
+
+PP_INLINE bool encode_as(coding how, const bits *from, key *to, int64_t count) {
+  bits minus_zeros = 0;
+  for (int64_t at = 0; at < count; at++) {
+    minus_zeros |= (bits) - (bits)(how.is_float && from[at] == SIGN);
+    to[at] = key_of(how, from[at]);
+  }
+  return minus_zeros != 0;
+}
+
+static bool encode(const pp_ordering *ordering, const void *from, void *to, int64_t count) {
+  return WITH_CODING(ordering, encode_as, from, to, count);
+}
+
+PP_INLINE void decode_as(coding how, const key *from, bits *to, int64_t count) {
+  for (int64_t at = 0; at < count; at++)
+    to[at] = element_of(how, (bits)from[at]);
+}
+
+static void decode(const pp_ordering *ordering, const void *from, void *to, int64_t count) {
+  if (from != to || pp_is_float(ordering->dtype) || ordering->flip != 0)
+    WITH_CODING(ordering, decode_as, from, to, count);
+}
+
+// The other zero's key is the next one up.
+static key lower_zero(const pp_ordering *ordering) {
+  return (key)(-1 - pp_nan_patterns(ordering));
+}
+
+static int64_t extract_zeros(const pp_ordering *ordering, void *data, int64_t count) {
+  key *keys = data, zero = lower_zero(ordering);
+  int64_t zeros = 0;
+  for (int64_t at = 0; at < count; at++) {
+    key next = keys[at];
+    if (next == zero || next == zero + 1) {
+      keys[at] = keys[zeros];
+      keys[zeros++] = next;
+    }
+  }
+  return zeros;
+}
+
+static void reverse(key *keys, int64_t count) {
+  for (int64_t at = 0; at < count / 2; at++) {
+    key held = keys[at];
+    keys[at] = keys[count - 1 - at];
+    keys[count - 1 - at] = held;
+  }
+}
+
+static void insert_zeros(const pp_ordering *ordering, void *data, int64_t count, int64_t zeros) {
+  key *keys = data, zero = lower_zero(ordering);
+  int64_t end = zeros;
+  while (end < count && keys[end] < zero)
+    end++;
+  reverse(keys, zeros);
+  reverse(keys + zeros, end - zeros);
+  reverse(keys, end);
+}
+
+#if WIDTH <= 2
+
+enum { PATTERNS = 1 << 8 * WIDTH };
+
+static void count_patterns(const word *from, int64_t count, pp_tally *tallies) {
+  memset(tallies, 0, PATTERNS * sizeof *tallies);
+  // Four equal elements in a row would each wait for the one before.
+  int64_t at = 0;
+  for (; at + 4 <= count; at += 4) {
+    if (memcmp(from + at, from + at + 1, 3 * sizeof *from) == 0)
+      tallies[from[at]] += 4;
+    else
+      for (int step = 0; step < 4; step++)
+        tallies[from[at + step]]++;
+  }
+  for (; at < count; at++)
+    tallies[from[at]]++;
+}
+
+static void fill(bits *to, int64_t count, bits element) {
+  for (int64_t at = 0; at < count; at++)
+    to[at] = element;
+}
+
+// Zeros are the only equals that can be told apart, so they are moved where the rest is rewritten.
+static void move_zeros(coding how, const bits *from, bits *to, int64_t count,
+                       const pp_tally *tallies) {
+  int64_t zeros = tallies[0] + tallies[(word)SIGN], place = 0;
+  // If the input has changed since it was counted, there may be fewer.
+  for (int64_t at = 0, moved = 0; moved < zeros && at < count; at++)
+    if ((from[at] & MAGNITUDE) == 0)
+      to[moved++] = from[at];
+  for (key next = SIGN; next < -1 - how.nan_patterns; next++)
+    place += tallies[(word)element_of(how, (bits)next)];
+  memmove(to + place, to, (size_t)zeros * WIDTH);
+}
+
+static void counting_sort(const pp_ordering *ordering, const void *from, void *out, int64_t count,
+                          pp_tally *tallies) {
+  coding how = coding_of(ordering, pp_is_integer(ordering->dtype));
+  count_patterns(from, count, tallies);
+  if (how.is_bool) {
+    memset(tallies + 1, 0, (PATTERNS - 1) * sizeof *tallies);
+    tallies[1] = count - tallies[0];
+  }
+  bool has_minus_zero = how.is_float && tallies[(word)SIGN] > 0;
+  if (has_minus_zero)
+    move_zeros(how, from, out, count, tallies);
+  bits *to = out;
+  for (key next = SIGN; next <= MAGNITUDE; next++) {
+    bits element = element_of(how, (bits)next);
+    int64_t repeats = tallies[(word)element];
+    if (!has_minus_zero || (element & MAGNITUDE) != 0)
+      fill(to, repeats, element);
+    to += repeats;
+  }
+}
+
+#else
+#define counting_sort NULL
+#endif
+
+PP_INLINE pp_extent rank_as(coding how, const bits *from, int64_t count, int64_t *restrict ranks) {
+  bits first = rank_of(how, from[0]), lowest = first, highest = first, varying = 0;
+  for (int64_t at = 0; at < count; at++) {
+    bits next = rank_of(how, from[at]);
+    lowest = next < lowest ? next : lowest;
+    highest = next > highest ? next : highest;
+    varying |= next ^ first;
+    ranks[at] = next;
+  }
+  return (pp_extent){lowest, highest, (uint64_t)varying};
+}
+
+static pp_extent rank(const pp_ordering *ordering, const void *from, int64_t count,
+                      int64_t *ranks) {
+  return WITH_CODING(ordering, rank_as, from, count, ranks);
+}
+
+// Keys are cheaper than ranks, and the element with the lowest key has the lowest rank.
+PP_INLINE void block_minima_as(coding how, const bits *from, int64_t count, int64_t block,
+                               int64_t *minima) {
+  for (int64_t first = 0; first < count; first += block) {
+    bits lowest = MAGNITUDE;
+    for (int64_t at = first; at < pp_min(first + block, count); at++) {
+      bits next = key_of(how, from[at]);
+      lowest = next < lowest ? next : lowest;
+    }
+    *minima++ = rank_of(how, element_of(how, lowest));
+  }
+}
+
+static void block_minima(const pp_ordering *ordering, const void *from, int64_t count,
+                         int64_t block, int64_t *minima) {
+  WITH_CODING(ordering, block_minima_as, from, count, block, minima);
+}
+
+// NOLINTEND(bugprone-narrowing-conversions,bugprone-signed-char-misuse,cert-str34-c)
+
+const pp_ordering_kernels PP_KERNEL(ordering) = {encode,        decode, extract_zeros, insert_zeros,
+                                                 counting_sort, rank,   block_minima};

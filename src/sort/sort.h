@@ -1,0 +1,58 @@
+// The order of elements, as signed integers of their own width. There are two such mappings:
+//
+// - A *key* can be turned back into its element, so sorting keys sorts values. Its flaw is that -0
+//   and +0 get different keys, as do NaNs.
+// - A *rank* is equal just where elements tie, which is what a stable sort of positions needs.
+//
+// Both ascend in the direction that was asked for, and put every NaN last.
+#ifndef PP_SORT_SORT_H
+#define PP_SORT_SORT_H
+
+#include "core/dtype.h"
+
+// The masks are sign-extended, so they may be cut to any width that holds an element.
+typedef struct {
+  pp_dtype dtype;
+  int64_t flip;      // the bits to invert first
+  int64_t magnitude; // for floats: all bits but the sign
+  int64_t infinity;  // for floats
+} pp_ordering;
+
+PP_SHARED pp_ordering pp_plan_ordering(pp_dtype dtype, bool descending) {
+  int64_t magnitude = INT64_MAX >> (64 - 8 * pp_width(dtype)), sign = ~magnitude;
+  pp_ordering ordering = {dtype, descending ? sign : 0, magnitude, 0};
+  if (pp_is_float(dtype))
+    ordering.infinity = (int64_t)pp_infinity_bits(dtype);
+  else
+    ordering.flip = (pp_is_signed_integer(dtype) ? 0 : sign) ^ (descending ? -1 : 0);
+  return ordering;
+}
+
+// How many NaNs have a given sign. Taking this off a float's key wraps the negative ones to the
+// top.
+PP_SHARED int64_t pp_nan_patterns(const pp_ordering *ordering) {
+  return ordering->magnitude - ordering->infinity;
+}
+
+// That of the plain quiet NaN, which ends in as many zero bits as any.
+PP_SHARED int64_t pp_nan_rank(const pp_ordering *ordering) {
+  return ordering->infinity + pp_nan_patterns(ordering) / 2 + 1;
+}
+
+// `bits` is sign-extended.
+PP_SHARED int64_t pp_rank_of(const pp_ordering *ordering, int64_t bits) {
+  int64_t flipped = (ordering->dtype == PP_BOOL ? bits != 0 : bits) ^ ordering->flip;
+  if (!pp_is_float(ordering->dtype))
+    return flipped;
+  int64_t magnitude = bits & ordering->magnitude;
+  if (magnitude > ordering->infinity)
+    return pp_nan_rank(ordering);
+  return flipped < 0 ? -magnitude : magnitude;
+}
+
+// The bits needed to write every number up to `highest`.
+static inline int pp_bits_for(uint64_t highest) {
+  return highest ? 64 - __builtin_clzll(highest) : 0;
+}
+
+#endif
