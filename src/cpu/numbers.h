@@ -42,37 +42,37 @@ PP_INLINE number pick_one(pp_fold op, number a, number b) {
 
 // A float's bits as an integer that orders as it does, with -0 below +0.
 #if WIDTH == 2
-typedef int16_t rank;
+typedef int16_t ordinal;
 #elif WIDTH == 4
-typedef int32_t rank;
+typedef int32_t ordinal;
 #else
-typedef int64_t rank;
+typedef int64_t ordinal;
 #endif
 
-// Turns bits into a rank, and back.
-PP_INLINE rank flip_negative(rank bits) {
-  return (rank)(bits ^ (bits < 0 ? (rank)pp_magnitude_bits(DTYPE) : 0));
+// Turns bits into an ordinal, and back.
+PP_INLINE ordinal flip_negative(ordinal bits) {
+  return (ordinal)(bits ^ (bits < 0 ? (ordinal)pp_magnitude_bits(DTYPE) : 0));
 }
 
-// Every NaN gets one rank, which is beyond all numbers on the side that `op` looks for.
-PP_INLINE rank rank_of(pp_fold op, element value) {
-  const rank infinity = (rank)pp_infinity_bits(DTYPE);
-  const rank quiet_nan = (rank)(infinity | infinity >> 1);
-  rank bits;
+// Every NaN gets one ordinal, which is beyond all numbers on the side that `op` looks for.
+PP_INLINE ordinal ordinal_of(pp_fold op, element value) {
+  const ordinal infinity = (ordinal)pp_infinity_bits(DTYPE);
+  const ordinal quiet_nan = (ordinal)(infinity | infinity >> 1);
+  ordinal bits;
   memcpy(&bits, &value, sizeof bits);
-  bool is_nan = (rank)(bits & (rank)pp_magnitude_bits(DTYPE)) > infinity;
-  return (rank)(is_nan ? (op == PP_FOLD_MIN ? ~quiet_nan : quiet_nan) : flip_negative(bits));
+  bool is_nan = (ordinal)(bits & (ordinal)pp_magnitude_bits(DTYPE)) > infinity;
+  return (ordinal)(is_nan ? (op == PP_FOLD_MIN ? ~quiet_nan : quiet_nan) : flip_negative(bits));
 }
 
-PP_INLINE element element_of_rank(rank ranked) {
-  rank bits = flip_negative(ranked);
+PP_INLINE element element_of_ordinal(ordinal ordered) {
+  ordinal bits = flip_negative(ordered);
   element value;
   memcpy(&value, &bits, sizeof value);
   return value;
 }
 
-PP_INLINE rank better_rank(pp_fold op, rank a, rank b) {
-  return (rank)((op == PP_FOLD_MIN ? a < b : a > b) ? a : b);
+PP_INLINE ordinal better_ordinal(pp_fold op, ordinal a, ordinal b) {
+  return (ordinal)((op == PP_FOLD_MIN ? a < b : a > b) ? a : b);
 }
 
 #else

@@ -3,13 +3,14 @@
 #include "embedding/cpu.h"
 
 #include "core/memory.h"
-#include "cpu/simd/row_lanes.h"
+#include "cpu/simd/simd.h"
 
-enum { LANES = PP_FLOAT_LANES };
+enum { LANES = PP_LANES(float) };
 
 // Vectors in the widest tile, and how many of them stay in registers. The rest add up in the cache,
-// which costs less than a second pass over the rows. Without AVX2 the arithmetic is the cost.
-enum { WIDEST_TILE = LANES == 8 ? 16 : 4, IN_REGISTERS = 8, RUN = 4 };
+// which costs less than a second pass over the rows. With narrow vectors the arithmetic is the
+// cost.
+enum { WIDEST_TILE = LANES >= 8 ? 16 : 4, IN_REGISTERS = 8, RUN = 4 };
 
 // The hardware's own prefetcher takes over in a row that is longer than this.
 enum { MOST_BYTES_AHEAD = 512 };
@@ -17,6 +18,7 @@ enum { MOST_BYTES_AHEAD = 512 };
 // A dot product runs in this many lanes on every instruction set, and moves on to float64 after so
 // many columns, which bounds its error at any length.
 enum { DOT_LANES = 16, DOT_VECTORS = DOT_LANES / LANES, DOT_BLOCK = 1024 };
+_Static_assert(DOT_VECTORS > 0, "a dot product's lanes must fill a vector");
 
 typedef enum { ADD, ADD_WEIGHTED, KEEP_HIGHEST } pool_step;
 
@@ -120,7 +122,7 @@ PP_INLINE int64_t place_of(const pp_row_shape *shape, int64_t column, pp_row_for
 
 PP_INLINE pp_floats decode(scaling_lanes scaling, pp_floats stored, pp_row_format format) {
   if (pp_is_quantised(format))
-    return pp_fuse(scaling.scale, stored, scaling.bias);
+    return pp_multiply_add(scaling.scale, stored, scaling.bias);
   return stored;
 }
 
@@ -140,12 +142,12 @@ PP_INLINE pp_floats take_in(pp_floats pooled, pp_floats stored, scaling_lanes sc
                             pp_floats weight, pool_step step, pp_row_format format) {
   if (step == KEEP_HIGHEST) {
     pp_floats value = decode(scaling, stored, format);
-    return pp_pick_floats((value > pooled) | (value != value), value, pooled);
+    return pp_select_floats((value > pooled) | (value != value), value, pooled);
   }
   if (pp_is_quantised(format))
-    return pp_fuse(scaling.scale, stored, pooled + scaling.bias);
+    return pp_multiply_add(scaling.scale, stored, pooled + scaling.bias);
   if (step == ADD_WEIGHTED)
-    return pp_fuse(weight, stored, pooled);
+    return pp_multiply_add(weight, stored, pooled);
   return pooled + stored;
 }
 
@@ -194,7 +196,8 @@ PP_INLINE int64_t pool_tile(const pool_job *job, int64_t column, float *tile, in
 #pragma GCC unroll 4
       for (int k = 0; k < in_run; k++) {
         if (v < IN_REGISTERS)
-          held[v + k] = pp_settle(take_in(held[v + k], stored[k], scaling, weight, step, format));
+          held[v + k] =
+              pp_evaluate_now(take_in(held[v + k], stored[k], scaling, weight, step, format));
         else
           results[v + k] = take_in(results[v + k], stored[k], scaling, weight, step, format);
       }

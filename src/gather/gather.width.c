@@ -1,14 +1,16 @@
 // Elements from scattered places are put together in registers: stores cost more than loads here.
+#define PP_SIMD_BASICS_ONLY
+
 #include "gather/cpu.h"
 
 #include "cpu/address.h"
-#include "cpu/simd/vector.h"
+#include "cpu/simd/simd.h"
 
 typedef word words PP_VECTOR;
 typedef word quad __attribute__((vector_size(4 * WIDTH), aligned(1), may_alias));
 typedef word loose_word __attribute__((aligned(1), may_alias)); // a short row, in any dtype
 
-enum { LANES = PP_VECTOR_BYTES / WIDTH, ROWS_AHEAD = 256 };
+enum { LANES = PP_LANES(word), ROWS_AHEAD = 256 };
 
 static int64_t gather_words(const pp_gather_source *source, const int64_t *positions, int64_t count,
                             void *out) {

@@ -1,12 +1,15 @@
+#define PP_SIMD_BASICS_ONLY
+
 #include "rank/cpu.h"
 
 #include <string.h>
 
 #include "array/cpu_convert.h"
-#include "cpu/simd/vector.h"
+#include "cpu/simd/simd.h"
 
 typedef double reals PP_VECTOR;
-enum { LANES = PP_VECTOR_BYTES / sizeof(double), VECTORS = PP_PAIR_LANES / LANES };
+enum { LANES = PP_LANES(double), VECTORS = PP_PAIR_LANES / LANES };
+_Static_assert(VECTORS > 0, "the lanes of the sums must fill a vector");
 
 static bool are_within(const double *values, int64_t count, double lowest, double highest) {
   uint64_t outside = 0;

@@ -1,11 +1,13 @@
+#define PP_SIMD_BASICS_ONLY
+
 #include "cpu/numbers.h"
-#include "cpu/simd/vector.h"
+#include "cpu/simd/simd.h"
 #include "reduce/cpu.h"
 
 typedef number numbers PP_VECTOR;
 
 enum {
-  LANES = PP_VECTOR_BYTES / sizeof(number),
+  LANES = PP_LANES(number),
   CHAINS = 4, // vectors in flight, to hide each one's latency
   STRIDE = CHAINS * LANES,
 };
@@ -21,6 +23,7 @@ PP_INLINE numbers load(const number *data) {
 enum { ROW = 128 / sizeof(number), QUARTER = ROW / 4 };
 
 enum { ROW_VECTORS = ROW / LANES, QUARTER_VECTORS = QUARTER / LANES };
+_Static_assert(QUARTER_VECTORS > 0, "a quarter of a row must fill a vector");
 
 PP_INLINE number sum_in_lanes(const number *data, int64_t count) {
   numbers sums[ROW_VECTORS];
@@ -89,7 +92,8 @@ typedef double reals PP_VECTOR;
 typedef uint64_t real_bits PP_VECTOR;
 
 // A lane can take 16 normalised factors, even subnormal ones, and stay a normal number.
-enum { REAL_LANES = PP_VECTOR_BYTES / 8, FACTORS = 8, PRODUCT_BLOCK = 16 * FACTORS };
+enum { REAL_LANES = PP_LANES(double), FACTORS = 8, PRODUCT_BLOCK = 16 * FACTORS };
+_Static_assert(FACTORS % REAL_LANES == 0, "the factors must fill whole vectors");
 
 // pp_normalised for a vector, except that the bias stays in the exponents.
 PP_INLINE reals normalised(reals values, real_bits *exponents) {
@@ -136,11 +140,11 @@ static pp_partial product(const void *data, int64_t count) {
   return pp_normalised(total, exponent);
 }
 
-PP_INLINE pp_partial extreme_by_rank(pp_fold op, const element *data, int64_t count) {
-  rank best = rank_of(op, data[0]);
+PP_INLINE pp_partial extreme_by_ordinal(pp_fold op, const element *data, int64_t count) {
+  ordinal best = ordinal_of(op, data[0]);
   for (int64_t i = 0; i < count; i++)
-    best = better_rank(op, best, rank_of(op, data[i]));
-  return partial_of(number_of(element_of_rank(best)));
+    best = better_ordinal(op, best, ordinal_of(op, data[i]));
+  return partial_of(number_of(element_of_ordinal(best)));
 }
 
 #else
@@ -179,7 +183,7 @@ static pp_partial product(const void *data, int64_t count) {
 #if IS_HALF
 
 PP_INLINE pp_partial extreme(pp_fold op, const element *data, int64_t count) {
-  return extreme_by_rank(op, data, count);
+  return extreme_by_ordinal(op, data, count);
 }
 
 #else
@@ -187,18 +191,10 @@ PP_INLINE pp_partial extreme(pp_fold op, const element *data, int64_t count) {
 // pick_one in each lane. The compiler finds the instruction for integers, but not always for
 // floats.
 PP_INLINE numbers pick(pp_fold op, numbers a, numbers b) {
-#if IS_FLOAT && defined(__x86_64__)
-#if WIDTH == 4 && defined(__AVX2__)
-#define SHAPE ps256
-#elif defined(__AVX2__)
-#define SHAPE pd256
-#elif WIDTH == 4
-#define SHAPE ps
-#else
-#define SHAPE pd
-#endif
-  return op == PP_FOLD_MIN ? PP_JOIN(__builtin_ia32_min, SHAPE)(a, b)
-                           : PP_JOIN(__builtin_ia32_max, SHAPE)(a, b);
+#if IS_FLOAT && WIDTH == 4
+  return op == PP_FOLD_MIN ? pp_min_floats(a, b) : pp_max_floats(a, b);
+#elif IS_FLOAT
+  return op == PP_FOLD_MIN ? pp_min_doubles(a, b) : pp_max_doubles(a, b);
 #else
   numbers picked;
   for (int lane = 0; lane < LANES; lane++)
@@ -260,7 +256,7 @@ PP_INLINE pp_partial extreme(pp_fold op, const element *data, int64_t count) {
     best = pick_all(op, data, count, &is_sure);
 #if IS_FLOAT
   if (!is_sure)
-    return extreme_by_rank(op, data, count);
+    return extreme_by_ordinal(op, data, count);
   return partial_of(best == 0 ? extreme_zero(op, data, count) : best);
 #else
   for (int64_t i = 1; !is_sure && i < count % LANES; i++)
@@ -285,7 +281,7 @@ typedef int32_t quads PP_VECTOR;
 // How many elements surely come before the first that equals `wanted`. Each 4 bytes of a match
 // mark their distance from the end, and the greatest wins: leaving early would cost a wrong branch.
 PP_INLINE int64_t skip_unequal(const element *data, int64_t count, element wanted) {
-  enum { STEP = PP_VECTOR_BYTES / WIDTH, QUADS = PP_VECTOR_BYTES / 4 };
+  enum { STEP = PP_LANES(element), QUADS = PP_LANES(int32_t) };
   int32_t vectors = (int32_t)(count / STEP), farthest = 0;
   quads distances, marks = {0};
   for (int lane = 0; lane < QUADS; lane++)

@@ -1,3 +1,5 @@
+#define PP_SIMD_BASICS_ONLY
+
 #include "cpu/numbers.h"
 #include "scan/cpu.h"
 
@@ -9,8 +11,8 @@ typedef element addend;
 typedef word addend;
 #endif
 
-#include "cpu/simd/prefix.h"
 #include "cpu/simd/stream.h"
+#include "scan/prefix.h"
 
 // Running sums from `start`, unless `out` is null. Returns the total, in which `start` has no part.
 PP_INLINE addend add_up(const addend *in, int64_t count, addend *out, addend start, bool streams) {
@@ -43,12 +45,12 @@ PP_INLINE addend add_up(const addend *in, int64_t count, addend *out, addend sta
 
 PP_INLINE pp_partial scan_extreme(pp_fold op, const element *in, int64_t count, element *out,
                                   pp_partial carry) {
-  rank best = rank_of(op, element_of(number_in(carry)));
+  ordinal best = ordinal_of(op, element_of(number_in(carry)));
   for (int64_t i = 0; i < count; i++) {
-    best = better_rank(op, best, rank_of(op, in[i]));
-    out[i] = element_of_rank(best);
+    best = better_ordinal(op, best, ordinal_of(op, in[i]));
+    out[i] = element_of_ordinal(best);
   }
-  return partial_of(number_of(element_of_rank(best)));
+  return partial_of(number_of(element_of_ordinal(best)));
 }
 
 static pp_partial min(const void *in, int64_t count, void *out, pp_partial carry) {

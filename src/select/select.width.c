@@ -9,7 +9,8 @@ typedef float reals PP_VECTOR;
 typedef double reals PP_VECTOR;
 #endif
 
-enum { LANES = PP_VECTOR_BYTES / WIDTH, GROUP = PP_MARKS_PER_WORD };
+enum { LANES = PP_LANES(word), GROUP = PP_MARKS_PER_WORD };
+_Static_assert(GROUP % LANES == 0, "a group must fill whole vectors");
 
 // With fewer marks than one in this many elements, it is faster to visit each than to use vectors.
 enum { SPARSE = 48 };
@@ -113,7 +114,7 @@ static void positions(pp_bitmap marks, int64_t first, void *out) {
   word *to = out, position = (word)first;
   int64_t done = 0;
   for (int64_t limit = results_by_vector(marks); done < limit; position += GROUP)
-    done += pp_compress_places(to + done, position, *marks.words++, WIDTH);
+    done += pp_compress_indices(to + done, position, *marks.words++, WIDTH);
   for (; done < marks.count; position += GROUP)
     for (uint32_t bits = *marks.words++; bits; bits &= bits - 1)
       to[done++] = position + (word)__builtin_ctz(bits);

@@ -4,6 +4,7 @@
 #include "set/cpu.h"
 
 typedef uint64_t slots PP_VECTOR;
+_Static_assert(PP_BUCKET_SLOTS % PP_LANES(uint64_t) == 0, "a bucket must fill whole vectors");
 
 enum { LOOK_AHEAD = 32 };
 
@@ -12,7 +13,7 @@ enum { PREFETCH_FROM_BUCKETS = 4096 };
 
 PP_INLINE uint32_t slots_holding(const uint64_t *bucket, uint64_t word) {
   uint32_t bits = 0;
-  for (int slot = 0; slot < PP_BUCKET_SLOTS; slot += PP_VECTOR_BYTES / 8)
+  for (int slot = 0; slot < PP_BUCKET_SLOTS; slot += PP_LANES(uint64_t))
     bits |= pp_lane_bits((pp_bytes)(*(const slots *)(bucket + slot) == word), 8) << slot;
   return bits;
 }

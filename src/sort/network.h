@@ -2,13 +2,10 @@
 #ifndef PP_SORT_NETWORK_H
 #define PP_SORT_NETWORK_H
 
-#include "cpu/kernel.h"
+#include "cpu/simd/simd.h"
 
-#ifdef __AVX2__
-enum { PP_NETWORK_BITS = 8 };
-#else
-enum { PP_NETWORK_BITS = 6 };
-#endif
+// 32 rows of eight lanes, or 16 rows of four.
+enum { PP_NETWORK_BITS = PP_LANES(int32_t) >= 8 ? 8 : 6 };
 enum { PP_NETWORK_KEYS = 1 << PP_NETWORK_BITS };
 
 // `count` is at most PP_NETWORK_KEYS, and `to` may be `from`. Kernels call their own instruction

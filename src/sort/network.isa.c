@@ -6,20 +6,19 @@
 // which keeps the rows that they need in registers.
 #include "sort/network.h"
 
-#include "cpu/simd/network_lanes.h"
-
 #define UNROLLED _Pragma("GCC unroll 32")
 
-enum { LANES = PP_ROW_LANES, MOST_ROWS = PP_NETWORK_KEYS / LANES };
+enum { LANES = PP_LANES(int32_t), MOST_ROWS = PP_NETWORK_KEYS / LANES };
+_Static_assert(LANES == 4 || LANES == 8, "the merges join at most eight columns");
 
-PP_INLINE void order_rows(pp_row *low, pp_row *high) {
-  pp_row lower = pp_lower(*low, *high);
-  *high = pp_higher(*low, *high);
+PP_INLINE void order_rows(pp_int32s *low, pp_int32s *high) {
+  pp_int32s lower = pp_min_int32s(*low, *high);
+  *high = pp_max_int32s(*low, *high);
   *low = lower;
 }
 
 // Orders rows that are `distance` apart, in groups of twice that.
-PP_INLINE void order_across(pp_row *rows, int height, int distance) {
+PP_INLINE void order_across(pp_int32s *rows, int height, int distance) {
   if (distance < 1)
     return;
   UNROLLED for (int pair = 0; pair < height / 2; pair++) {
@@ -29,7 +28,7 @@ PP_INLINE void order_across(pp_row *rows, int height, int distance) {
 }
 
 // In each column, merges the sorted halves of every `span` rows.
-PP_INLINE void merge_rows(pp_row *rows, int height, int span) {
+PP_INLINE void merge_rows(pp_int32s *rows, int height, int span) {
   if (span > height)
     return;
   UNROLLED for (int first = 0; first < height; first += span) {
@@ -41,23 +40,23 @@ PP_INLINE void merge_rows(pp_row *rows, int height, int span) {
   }
 }
 
-PP_INLINE void sort_short_columns(pp_row *rows, int height) {
+PP_INLINE void sort_short_columns(pp_int32s *rows, int height) {
   merge_rows(rows, height, 2);
   merge_rows(rows, height, 4);
   merge_rows(rows, height, 8);
 }
 
-PP_INLINE pp_row order_lanes(pp_row row, int distance) {
-  pp_row swapped = pp_swap_lanes(row, distance);
-  return pp_mix_lanes(pp_lower(row, swapped), pp_higher(row, swapped), distance);
+PP_INLINE pp_int32s order_lanes(pp_int32s row, int distance) {
+  pp_int32s swapped = pp_swap_lanes(row, distance);
+  return pp_blend_lanes(pp_min_int32s(row, swapped), pp_max_int32s(row, swapped), distance);
 }
 
 // The steps of a merge of `columns` columns that cross lanes, for two rows that mirror each other.
-PP_INLINE void order_mirrored(pp_row *top, pp_row *bottom, int columns) {
-  pp_row mirrored = pp_swap_lanes(*bottom, columns - 1);
-  pp_row lower = pp_lower(*top, mirrored), higher = pp_higher(*top, mirrored);
-  pp_row a = pp_mix_lanes(lower, higher, columns / 2);
-  pp_row b = pp_swap_lanes(pp_mix_lanes(higher, lower, columns / 2), columns - 1);
+PP_INLINE void order_mirrored(pp_int32s *top, pp_int32s *bottom, int columns) {
+  pp_int32s mirrored = pp_swap_lanes(*bottom, columns - 1);
+  pp_int32s lower = pp_min_int32s(*top, mirrored), higher = pp_max_int32s(*top, mirrored);
+  pp_int32s a = pp_blend_lanes(lower, higher, columns / 2);
+  pp_int32s b = pp_swap_lanes(pp_blend_lanes(higher, lower, columns / 2), columns - 1);
   if (columns > 4) {
     a = order_lanes(a, 2);
     b = order_lanes(b, 2);
@@ -67,7 +66,7 @@ PP_INLINE void order_mirrored(pp_row *top, pp_row *bottom, int columns) {
 }
 
 // Sorts columns that rise and then fall, or the reverse.
-PP_INLINE void sort_bitonic_columns(pp_row *rows, int height) {
+PP_INLINE void sort_bitonic_columns(pp_int32s *rows, int height) {
   order_across(rows, height, height / 2);
   order_across(rows, height, height / 4);
   order_across(rows, height, height / 8);
@@ -75,7 +74,7 @@ PP_INLINE void sort_bitonic_columns(pp_row *rows, int height) {
 }
 
 // Merges the sorted halves of every `columns` columns.
-PP_INLINE void merge_columns(pp_row *rows, int height, int columns) {
+PP_INLINE void merge_columns(pp_int32s *rows, int height, int columns) {
   if (columns > LANES)
     return;
   int half = height / 2;
@@ -91,11 +90,11 @@ PP_INLINE void merge_columns(pp_row *rows, int height, int columns) {
   sort_bitonic_columns(rows + half, half);
 }
 
-PP_INLINE void transpose(const pp_row *rows, int height, pp_row *to) {
+PP_INLINE void transpose(const pp_int32s *rows, int height, pp_int32s *to) {
   if (height == 2) {
     pp_zip(rows[0], rows[1], to);
   } else if (height < LANES) {
-    pp_row even[2], odd[2];
+    pp_int32s even[2], odd[2];
     pp_zip(rows[0], rows[2], even);
     pp_zip(rows[1], rows[3], odd);
     pp_zip(even[0], odd[0], to);
@@ -108,18 +107,18 @@ PP_INLINE void transpose(const pp_row *rows, int height, pp_row *to) {
 }
 
 // Past the end a row is the last vector over again, with the highest key in place of repeats.
-PP_INLINE pp_row load_row(const int32_t *keys, int64_t count, int64_t row, int height) {
+PP_INLINE pp_int32s load_row(const int32_t *keys, int64_t count, int64_t row, int height) {
   int64_t first = row * LANES;
   if (row < height / 2)
-    return *(const pp_row *)(keys + first);
-  pp_row is_repeat = PP_LANE_NUMBERS + (int32_t)(count - LANES) < (int32_t)first;
-  pp_row floor = is_repeat ^ INT32_MIN;
-  return pp_higher(*(const pp_row *)(keys + pp_min(first, count - LANES)), floor);
+    return *(const pp_int32s *)(keys + first);
+  pp_int32s is_repeat = PP_LANE_NUMBERS + (int32_t)(count - LANES) < (int32_t)first;
+  pp_int32s floor = is_repeat ^ INT32_MIN;
+  return pp_max_int32s(*(const pp_int32s *)(keys + pp_min(first, count - LANES)), floor);
 }
 
 // `count` fills from half of the rows to all of them.
 PP_INLINE void sort_matrix(const int32_t *from, int32_t *to, int64_t count, int height) {
-  pp_row rows[MOST_ROWS], sorted[MOST_ROWS];
+  pp_int32s rows[MOST_ROWS], sorted[MOST_ROWS];
   int group = height < 8 ? height : 8;
   UNROLLED for (int first = 0; first < height; first += group) {
     UNROLLED for (int row = 0; row < group; row++) {
@@ -135,13 +134,13 @@ PP_INLINE void sort_matrix(const int32_t *from, int32_t *to, int64_t count, int 
   transpose(rows, height, sorted);
   UNROLLED for (int64_t row = 0; row < height; row++) {
     int64_t first = row < height / 2 ? row * LANES : pp_min(row * LANES, count - LANES);
-    *(pp_row *)(to + first) = *(const pp_row *)((const int32_t *)sorted + first);
+    *(pp_int32s *)(to + first) = *(const pp_int32s *)((const int32_t *)sorted + first);
   }
 }
 
 // Each key goes where the count of those before it says.
 static void sort_few(const int32_t *from, int32_t *to, int64_t count) {
-  pp_row keys = PP_LANE_NUMBERS * 0 + INT32_MAX, places = {0};
+  pp_int32s keys = PP_LANE_NUMBERS * 0 + INT32_MAX, places = {0};
   for (int lane = 0; lane < count; lane++)
     keys ^= (keys ^ from[lane]) & (PP_LANE_NUMBERS == lane);
   for (int lane = 0; lane < count; lane++)

@@ -25,7 +25,7 @@ typedef int32_t key;
 typedef int64_t key;
 #endif
 
-#include "cpu/simd/partition_lanes.h"
+#include "sort/partition_lanes.h"
 
 #define HIGHEST_KEY ((key)((word)-1 >> 1))
 #define LOWEST_KEY (-HIGHEST_KEY - 1)
@@ -134,7 +134,7 @@ PP_INLINE void load_block(pp_keys *block, const key *from) {
 // first. That opens two gaps, and each next block is read from beside the smaller one.
 static int64_t partition(key *keys, int64_t count, key pivot) {
   int64_t odd = (int64_t)((uint64_t)count % BLOCK), ragged = odd % LANES;
-  pp_keys aside[END_VECTORS + BLOCK_VECTORS], pivots = pp_spread_key(pivot);
+  pp_keys aside[END_VECTORS + BLOCK_VECTORS], pivots = pp_splat_key(pivot);
   pp_keys first = *(const pp_keys *)keys;
   load_block(aside, keys + count - BLOCK);
   load_block(aside + BLOCK_VECTORS, keys + ragged);

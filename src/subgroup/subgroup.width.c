@@ -8,6 +8,8 @@
 typedef word words PP_VECTOR;
 typedef __typeof__((words){0} == 0) signed_words;
 
+_Static_assert(32 % PP_VECTOR_BYTES == 0, "32 lanes of bytes must fill whole vectors");
+
 enum { FEWEST_FOR_VECTORS = 256 }; // items that repay setting those up
 
 // Everything that a loop needs, by value: the bools that it writes could alias anything else.
@@ -46,7 +48,7 @@ PP_INLINE uint32_t matching(const context *c, int64_t at, word compared, word va
   if (c->job.vote.items - at < 32)
     return last_matching(values, c->job.vote.items - at, compared, value);
   uint32_t bits = 0;
-  for (int lane = 0; lane < 32; lane += PP_VECTOR_BYTES / WIDTH) {
+  for (int lane = 0; lane < 32; lane += PP_LANES(word)) {
     words loaded = *(const words *)(values + lane);
     bits |= pp_lane_bits((pp_bytes)((loaded & compared) == value), WIDTH) << lane;
   }
@@ -57,14 +59,15 @@ PP_INLINE uint32_t zeros(const context *c, int64_t at) {
   return matching(c, at, c->magnitude, 0);
 }
 
-// The lanes that are not `==` to the leader: zeros are equal whatever their sign, and NaN never is.
-PP_INLINE uint32_t dissenting(const context *c, int64_t at, int64_t leader_at) {
-  word leader = ((const word *)c->job.values)[leader_at];
+// The lanes that are not `==` to the reference item. Zeros are equal whatever their sign, and NaN
+// never is.
+PP_INLINE uint32_t unequal_lanes(const context *c, int64_t at, int64_t reference_at) {
+  word reference = ((const word *)c->job.values)[reference_at];
   if (WIDTH == 1 && c->job.dtype == PP_BOOL)
-    return zeros(c, at) ^ (leader ? 0 : UINT32_MAX);
-  word size = leader & c->magnitude;
+    return zeros(c, at) ^ (reference ? 0 : UINT32_MAX);
+  word size = reference & c->magnitude;
   word compared = c->magnitude | (word)(0 - (word)(size != 0));
-  return ~matching(c, at, compared, leader & compared) | (0 - (uint32_t)(size > c->infinity));
+  return ~matching(c, at, compared, reference & compared) | (0 - (uint32_t)(size > c->infinity));
 }
 
 // Narrows `lanes` to the items that are switched on.
@@ -120,7 +123,7 @@ PP_INLINE uint32_t unanimous_fields(const context *c, fields f, int64_t at, uint
   for (int first = 0; first < f.lanes; first += f.size) {
     uint32_t members = active & pp_low_bits(f.size) << first;
     if (members) {
-      uint32_t against = members & dissenting(c, at, at + __builtin_ctz(members));
+      uint32_t against = members & unequal_lanes(c, at, at + __builtin_ctz(members));
       agreed |= members & (0 - (uint32_t)(against == 0));
     }
   }
@@ -157,18 +160,18 @@ PP_INLINE void vote_narrow(const context *c, pp_vote_kind kind, fields f, int64_
 PP_INLINE void vote_wide(const context *c, pp_vote_kind kind, int64_t at, int64_t lanes,
                          int64_t subgroup) {
   uint32_t active[PP_MASK_WORDS] = {0}, votes[PP_MASK_WORDS] = {0}, any_vote = 0;
-  int64_t parts = (lanes + 31) / 32, leader = -1;
+  int64_t parts = (lanes + 31) / 32, first_active = -1;
   for (int64_t part = 0; part < parts; part++) {
     int64_t part_at = at + 32 * part;
     active[part] = switched_on(c, part_at, c->job.vote.mask[part] & pp_low_bits(lanes - 32 * part));
     if (!active[part])
       continue;
-    if (leader < 0) {
-      leader = part_at + __builtin_ctz(active[part]);
+    if (first_active < 0) {
+      first_active = part_at + __builtin_ctz(active[part]);
       votes[part] = active[part] & (0 - active[part]);
     }
     if (kind == PP_ALL_EQUAL)
-      votes[part] = active[part] & dissenting(c, part_at, leader);
+      votes[part] = active[part] & unequal_lanes(c, part_at, first_active);
     else if (kind != PP_ELECT)
       votes[part] = active[part] & (kind == PP_ALL ? zeros(c, part_at) : ~zeros(c, part_at));
     any_vote |= votes[part];
@@ -187,7 +190,7 @@ PP_INLINE void vote_wide(const context *c, pp_vote_kind kind, int64_t at, int64_
 // The usual vote: 32 lanes, of which only the mask switches any off. It needs no bits, as the lanes
 // are combined in vectors and the answer is one of two. Returns where whole subgroups end.
 PP_INLINE int64_t vote_in_vectors(const context *c, pp_vote_kind kind, int64_t at, int64_t end) {
-  enum { LANES = PP_VECTOR_BYTES / WIDTH, VECTORS = 32 / LANES };
+  enum { LANES = PP_LANES(word), VECTORS = 32 / LANES };
   const uint32_t mask = c->job.vote.mask[0];
   if (c->job.active || !mask || (kind == PP_ALL_EQUAL && WIDTH == 1 && c->job.dtype == PP_BOOL))
     return at;
@@ -200,17 +203,17 @@ PP_INLINE int64_t vote_in_vectors(const context *c, pp_vote_kind kind, int64_t a
   for (; at + 32 <= end; at += 32) {
     const word *values = (const word *)c->job.values + at;
     words found = {0}; // of a vote for `any`, or against the others
-    words leader = found + (word)(kind == PP_ALL_EQUAL ? values[__builtin_ctz(mask)] : 0);
+    words reference = found + (word)(kind == PP_ALL_EQUAL ? values[__builtin_ctz(mask)] : 0);
     for (int vector = 0; vector < VECTORS; vector++) {
       words loaded = ((const words *)values)[vector];
       if (kind == PP_ALL)
         loaded = (words)((loaded & c->magnitude) == 0);
-      found |= (loaded ^ leader) & counted[vector];
+      found |= (loaded ^ reference) & counted[vector];
     }
     if (kind == PP_ANY) {
       found &= c->magnitude;
     } else if (kind == PP_ALL_EQUAL && is_float) {
-      signed_words size = (signed_words)(leader & c->magnitude);
+      signed_words size = (signed_words)(reference & c->magnitude);
       found &= ~((words)(size == 0) & (word)~c->magnitude);
       found |= (words)(size > (signed_words)((words){0} + c->infinity));
     }

@@ -1,10 +1,12 @@
 #include "cpu/numbers.h"
-#include "cpu/simd/stream.h"
 #include "transform/cpu.h"
 
-#if WIDTH == 8
-#include "cpu/simd/simd.h"
+#if WIDTH < 8
+#define PP_SIMD_BASICS_ONLY
 #endif
+#include "cpu/simd/stream.h"
+
+_Static_assert(PP_GROUP % PP_VECTOR_BYTES == 0, "a group of bytes must fill whole vectors");
 
 #if IS_FLOAT
 
@@ -32,7 +34,8 @@ PP_INLINE element compute(pp_operator op, element left, element right) {
   default:
     if (IS_HALF) {
       pp_fold fold = pp_fold_of(op);
-      return element_of_rank(better_rank(fold, rank_of(fold, left), rank_of(fold, right)));
+      return element_of_ordinal(
+          better_ordinal(fold, ordinal_of(fold, left), ordinal_of(fold, right)));
     }
     return (element)(op == PP_OP_MIN ? lesser(a, b) : -lesser(-a, -b));
   }
@@ -63,7 +66,7 @@ PP_INLINE quotient quotient_of(number a, number b) {
 // The compiler narrows lanes this wide to bytes in many shuffles; going by way of bits is faster.
 PP_INLINE void compare_group(pp_operator op, const element *a, const element *b, uint8_t *out) {
   typedef element elements PP_VECTOR;
-  enum { LANES = PP_VECTOR_BYTES / WIDTH };
+  enum { LANES = PP_LANES(element) };
   uint32_t bits = 0;
 #pragma GCC unroll 16
   for (int at = 0; at < PP_GROUP; at += LANES) {

@@ -1,4 +1,6 @@
 // Lists pairs a row at a time: one i beside a run of j. Only the first pair is unravelled.
+#define PP_SIMD_BASICS_ONLY
+
 #include "core/scalar.h"
 #include "cpu/simd/simd.h"
 #include "trapezoid/cpu.h"
@@ -6,7 +8,9 @@
 typedef uint32_t narrow_positions PP_VECTOR;
 typedef uint64_t wide_positions PP_VECTOR;
 
-enum { STRIDE = 8 };         // pairs written at once
+// Pairs written at once, in whole vectors.
+enum { STRIDE = PP_LANES(uint32_t) > 8 ? PP_LANES(uint32_t) : 8 };
+
 enum { FETCH_AHEAD = 1024 }; // bytes; a store that straddles two lines waits for both
 
 PP_INLINE void write_stride(void *out, int width, int64_t at, uint64_t first, uint64_t step) {

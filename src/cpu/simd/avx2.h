@@ -1,5 +1,56 @@
-// See simd.h.
+// x86-64 with AVX2, FMA, F16C, BMI and POPCNT. portable.h says what each operation does.
+#ifndef PP_CPU_SIMD_AVX2_H
+#define PP_CPU_SIMD_AVX2_H
+
+#define PP_VECTOR_BYTES 32
+
+#include "cpu/simd/vector.h"
+
+// The basic operations use builtins, which need no immintrin.h.
+
+#define PP_NATIVE_STREAM
+
+PP_INLINE bool pp_can_stream_to(const void *out) {
+  return (uintptr_t)out % PP_VECTOR_BYTES == 0;
+}
+
+PP_INLINE void pp_stream(void *out, pp_aligned_vector value) {
+#ifdef __clang__
+  __builtin_nontemporal_store(value, (pp_aligned_vector *)out);
+#else
+  __builtin_ia32_movntdq256(out, value);
+#endif
+}
+
+PP_INLINE void pp_stream_fence(void) {
+  __builtin_ia32_sfence();
+}
+
+#define PP_NATIVE_FLOAT_MIN_MAX
+
+PP_INLINE pp_floats pp_min_floats(pp_floats a, pp_floats b) {
+  return __builtin_ia32_minps256(a, b);
+}
+
+PP_INLINE pp_floats pp_max_floats(pp_floats a, pp_floats b) {
+  return __builtin_ia32_maxps256(a, b);
+}
+
+PP_INLINE pp_doubles pp_min_doubles(pp_doubles a, pp_doubles b) {
+  return __builtin_ia32_minpd256(a, b);
+}
+
+PP_INLINE pp_doubles pp_max_doubles(pp_doubles a, pp_doubles b) {
+  return __builtin_ia32_maxpd256(a, b);
+}
+
+#ifndef PP_SIMD_BASICS_ONLY
+
 #include <immintrin.h>
+
+#include "cpu/set_bits.h"
+
+#define PP_NATIVE_LANE_BITS
 
 PP_INLINE uint32_t pp_lane_bits(pp_bytes lanes, int width) {
   __m256i vector = (__m256i)lanes;
@@ -20,3 +71,186 @@ PP_INLINE void pp_spread_bits(uint32_t bits, uint8_t *out) {
   __m256i own_bit = _mm256_and_si256(bytes, _mm256_set1_epi64x((int64_t)0x8040201008040201));
   _mm256_storeu_si256((__m256i *)out, _mm256_min_epu8(own_bit, _mm256_set1_epi8(1)));
 }
+
+#define PP_NATIVE_COMPRESS
+
+PP_INLINE __m128i pp_load_indices(uint32_t bits) {
+  return _mm_loadl_epi64((const __m128i *)&pp_set_bit_indices[bits]);
+}
+
+PP_INLINE void pp_permute_32_bytes(char *out, const char *in, __m128i indices) {
+  __m256i elements = _mm256_loadu_si256((const __m256i *)in);
+  _mm256_storeu_si256((__m256i *)out,
+                      _mm256_permutevar8x32_epi32(elements, _mm256_cvtepu8_epi32(indices)));
+}
+
+// Index p becomes the indices of its element's two halves: 2p and 2p + 1.
+PP_INLINE __m128i pp_indices_of_halves(__m128i indices) {
+  __m128i low = _mm_add_epi8(indices, indices);
+  return _mm_unpacklo_epi8(low, _mm_add_epi8(low, _mm_set1_epi8(1)));
+}
+
+PP_INLINE void pp_compress_eight(char *out, const char *in, uint32_t bits, int64_t width) {
+  if (width == 1) {
+    __m128i elements = _mm_loadl_epi64((const __m128i *)in);
+    _mm_storel_epi64((__m128i *)out, _mm_shuffle_epi8(elements, pp_load_indices(bits)));
+  } else if (width == 2) {
+    __m128i indices = pp_indices_of_halves(pp_load_indices(bits));
+    _mm_storeu_si128((__m128i *)out,
+                     _mm_shuffle_epi8(_mm_loadu_si128((const __m128i *)in), indices));
+  } else if (width == 4) {
+    pp_permute_32_bytes(out, in, pp_load_indices(bits));
+  } else {
+    pp_permute_32_bytes(out, in, pp_indices_of_halves(pp_load_indices(bits & 0xf)));
+    pp_permute_32_bytes(out + width * __builtin_popcount(bits & 0xf), in + 32,
+                        pp_indices_of_halves(pp_load_indices(bits >> 4)));
+  }
+}
+
+PP_INLINE void pp_compress_eight_indices(char *out, uint64_t first, uint32_t bits, int64_t width) {
+  const uint8_t *indices = (const uint8_t *)&pp_set_bit_indices[bits];
+  __m256i *vectors = (__m256i *)out;
+  if (width == 4) {
+    _mm256_storeu_si256(vectors, _mm256_add_epi32(_mm256_cvtepu8_epi32(pp_load_indices(bits)),
+                                                  _mm256_set1_epi32((int)first)));
+    return;
+  }
+  for (int64_t half = 0; half < 2; half++) {
+    int32_t four;
+    memcpy(&four, indices + 4 * half, sizeof four);
+    __m256i wide = _mm256_cvtepu8_epi64(_mm_cvtsi32_si128(four));
+    _mm256_storeu_si256(vectors + half, _mm256_add_epi64(wide, _mm256_set1_epi64x((int64_t)first)));
+  }
+}
+
+#define PP_NATIVE_INT32_MIN_MAX
+
+PP_INLINE pp_int32s pp_min_int32s(pp_int32s a, pp_int32s b) {
+  return (pp_int32s)_mm256_min_epi32((__m256i)a, (__m256i)b);
+}
+
+PP_INLINE pp_int32s pp_max_int32s(pp_int32s a, pp_int32s b) {
+  return (pp_int32s)_mm256_max_epi32((__m256i)a, (__m256i)b);
+}
+
+#define PP_NATIVE_SHUFFLES
+#define PP_LANE_NUMBERS ((pp_int32s){0, 1, 2, 3, 4, 5, 6, 7})
+
+PP_INLINE pp_int32s pp_swap_lanes(pp_int32s a, int mask) {
+  if (mask == 1)
+    return (pp_int32s)_mm256_shuffle_epi32((__m256i)a, 0xb1);
+  if (mask == 2)
+    return (pp_int32s)_mm256_shuffle_epi32((__m256i)a, 0x4e);
+  __m256i reversed_halves = _mm256_shuffle_epi32((__m256i)a, 0x1b);
+  if (mask == 3)
+    return (pp_int32s)reversed_halves;
+  return (pp_int32s)_mm256_permute2x128_si256(reversed_halves, reversed_halves, 1);
+}
+
+PP_INLINE pp_int32s pp_blend_lanes(pp_int32s a, pp_int32s b, int bit) {
+  if (bit == 1)
+    return (pp_int32s)_mm256_blend_epi32((__m256i)a, (__m256i)b, 0xaa);
+  if (bit == 2)
+    return (pp_int32s)_mm256_blend_epi32((__m256i)a, (__m256i)b, 0xcc);
+  return (pp_int32s)_mm256_blend_epi32((__m256i)a, (__m256i)b, 0xf0);
+}
+
+PP_INLINE void pp_zip_halves(__m256i a, __m256i b, pp_int32s *first, pp_int32s *second) {
+  *first = (pp_int32s)_mm256_inserti128_si256(a, _mm256_castsi256_si128(b), 1);
+  *second = (pp_int32s)_mm256_permute2x128_si256(a, b, 0x31);
+}
+
+PP_INLINE void pp_zip(pp_int32s a, pp_int32s b, pp_int32s *to) {
+  pp_zip_halves(_mm256_unpacklo_epi32((__m256i)a, (__m256i)b),
+                _mm256_unpackhi_epi32((__m256i)a, (__m256i)b), to, to + 1);
+}
+
+// Transposes the squares of four in both halves of four rows.
+PP_INLINE void pp_transpose_halves(const pp_int32s *rows, __m256i *to) {
+  __m256i a = (__m256i)rows[0], b = (__m256i)rows[1], c = (__m256i)rows[2], d = (__m256i)rows[3];
+  __m256i low_ab = _mm256_unpacklo_epi32(a, b), high_ab = _mm256_unpackhi_epi32(a, b);
+  __m256i low_cd = _mm256_unpacklo_epi32(c, d), high_cd = _mm256_unpackhi_epi32(c, d);
+  to[0] = _mm256_unpacklo_epi64(low_ab, low_cd);
+  to[1] = _mm256_unpackhi_epi64(low_ab, low_cd);
+  to[2] = _mm256_unpacklo_epi64(high_ab, high_cd);
+  to[3] = _mm256_unpackhi_epi64(high_ab, high_cd);
+}
+
+PP_INLINE void pp_transpose(const pp_int32s *rows, pp_int32s *to, int64_t stride) {
+  __m256i top[4], bottom[4];
+  pp_transpose_halves(rows, top);
+  pp_transpose_halves(rows + 4, bottom);
+  for (int column = 0; column < 4; column++)
+    pp_zip_halves(top[column], bottom[column], to + column * stride, to + (column + 4) * stride);
+}
+
+#define PP_HAS_LANE_PERMUTE
+
+PP_INLINE pp_int32s pp_permute_lanes(pp_int32s lanes, uint32_t sources) {
+  __m256i indices = _mm256_srlv_epi32(_mm256_set1_epi32((int)sources),
+                                      _mm256_setr_epi32(0, 4, 8, 12, 16, 20, 24, 28));
+  return (pp_int32s)_mm256_permutevar8x32_epi32((__m256i)lanes, indices);
+}
+
+#define PP_NATIVE_SPLAT
+
+PP_INLINE pp_floats pp_splat(float value) {
+  return _mm256_set1_ps(value);
+}
+
+// The intrinsic makes it a single load, which a memcpy does not.
+PP_INLINE pp_floats pp_splat_from(const uint8_t *from) {
+  return _mm256_broadcast_ss((const float *)from);
+}
+
+PP_INLINE void pp_splat_halves(const uint8_t *from, pp_floats *first, pp_floats *second) {
+  __m256 in_turn = _mm256_cvtph_ps(_mm256_castsi256_si128((__m256i)pp_splat_from(from)));
+  *first = _mm256_moveldup_ps(in_turn);
+  *second = _mm256_movehdup_ps(in_turn);
+}
+
+#define PP_NATIVE_MULTIPLY_ADD
+
+PP_INLINE pp_floats pp_multiply_add(pp_floats a, pp_floats b, pp_floats c) {
+  return _mm256_fmadd_ps(a, b, c);
+}
+
+#define PP_NATIVE_EVALUATE_NOW
+
+PP_INLINE pp_floats pp_evaluate_now(pp_floats value) {
+  __asm__ volatile("" : "+x"(value));
+  return value;
+}
+
+#define PP_NATIVE_WIDENING_LOADS
+
+PP_INLINE pp_floats pp_load_halves(const uint8_t *from) {
+  return _mm256_cvtph_ps(_mm_loadu_si128((const __m128i *)from));
+}
+
+PP_INLINE pp_floats pp_load_bytes(const uint8_t *from) {
+  return _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)from)));
+}
+
+// Four neighbours share most of their work.
+PP_INLINE pp_floats pp_load_nibbles(const uint8_t *run, int v, int vectors) {
+  if (vectors < 4) {
+    int32_t nibbles;
+    memcpy(&nibbles, run + (ptrdiff_t)v * 4, sizeof nibbles);
+    __m256i shifted = _mm256_srlv_epi32(_mm256_set1_epi32(nibbles),
+                                        _mm256_setr_epi32(0, 4, 8, 12, 16, 20, 24, 28));
+    return _mm256_cvtepi32_ps(_mm256_and_si256(shifted, _mm256_set1_epi32(15)));
+  }
+  // Each half takes its own bytes of four vectors twice: for the low nibbles, and for the high.
+  const __m256i own = _mm256_setr_epi32(0x05040100, 0x05040100, 0x0d0c0908, 0x0d0c0908, 0x07060302,
+                                        0x07060302, 0x0f0e0b0a, 0x0f0e0b0a);
+  __m128i packed = _mm_loadu_si128((const __m128i *)run + v / 4);
+  __m256i doubled = _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(packed), own);
+  __m256i codes = _mm256_and_si256(
+      _mm256_srlv_epi32(doubled, _mm256_setr_epi32(0, 4, 0, 4, 0, 4, 0, 4)), _mm256_set1_epi8(15));
+  pp_int32s indices = (pp_int32s){0, 4, 1, 5, 0, 4, 1, 5} + (v % 4 / 2 * 8 + v % 2 * 2);
+  return _mm256_cvtepi32_ps(_mm256_shuffle_epi8(codes, (__m256i)(indices | ~0xff)));
+}
+
+#endif
+#endif

@@ -1,10 +1,75 @@
-// See simd.h. For any little-endian CPU: multiplications move the bits of 8 bytes at a time.
-#include <string.h>
+// The vector operations: what each does, and its version in plain C. An instruction set's header
+// comes first. It replaces a group of operations by defining that group's PP_NATIVE_ macro.
+#ifndef PP_CPU_SIMD_PORTABLE_H
+#define PP_CPU_SIMD_PORTABLE_H
 
-#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
-#error "parprim needs a little-endian CPU"
+#include "cpu/set_bits.h"
+#include "cpu/simd/vector.h"
+
+#define PP_ONLY_16_BYTES                                                                           \
+  _Static_assert(PP_VECTOR_BYTES == 16, "wider vectors need their own version")
+
+// The basic operations.
+
+#ifndef PP_NATIVE_STREAM
+
+// Whether stores that go around the cache exist, and `out` is aligned for them.
+PP_INLINE bool pp_can_stream_to(const void *out) {
+  return false;
+}
+
+PP_INLINE void pp_stream(void *out, pp_aligned_vector value) {
+  *(pp_aligned_vector *)out = value;
+}
+
+// Makes streamed stores visible to other threads.
+PP_INLINE void pp_stream_fence(void) {}
+
 #endif
 
+// Lane by lane. Where the lanes are equal, or either is NaN, these give `b`'s.
+#ifndef PP_NATIVE_FLOAT_MIN_MAX
+
+PP_INLINE pp_floats pp_min_floats(pp_floats a, pp_floats b) {
+  pp_floats picked;
+  for (int lane = 0; lane < PP_LANES(float); lane++)
+    picked[lane] = a[lane] < b[lane] ? a[lane] : b[lane];
+  return picked;
+}
+
+PP_INLINE pp_floats pp_max_floats(pp_floats a, pp_floats b) {
+  pp_floats picked;
+  for (int lane = 0; lane < PP_LANES(float); lane++)
+    picked[lane] = a[lane] > b[lane] ? a[lane] : b[lane];
+  return picked;
+}
+
+PP_INLINE pp_doubles pp_min_doubles(pp_doubles a, pp_doubles b) {
+  pp_doubles picked;
+  for (int lane = 0; lane < PP_LANES(double); lane++)
+    picked[lane] = a[lane] < b[lane] ? a[lane] : b[lane];
+  return picked;
+}
+
+PP_INLINE pp_doubles pp_max_doubles(pp_doubles a, pp_doubles b) {
+  pp_doubles picked;
+  for (int lane = 0; lane < PP_LANES(double); lane++)
+    picked[lane] = a[lane] > b[lane] ? a[lane] : b[lane];
+  return picked;
+}
+
+#endif
+
+#ifndef PP_SIMD_BASICS_ONLY
+
+// Masks of 32 bits.
+
+_Static_assert(PP_VECTOR_BYTES <= 32, "a mask needs a bit for each byte of a vector");
+
+#ifndef PP_NATIVE_LANE_BITS
+PP_ONLY_16_BYTES;
+
+// Bit l is set where lane l is all ones. Each lane, of `width` bytes, is either that or 0.
 PP_INLINE uint32_t pp_lane_bits(pp_bytes lanes, int width) {
   // Lane l keeps only its bit l, and the product adds all bytes up in the top one.
   const uint64_t own_bit = width == 1   ? 0x8040201008040201
@@ -18,6 +83,7 @@ PP_INLINE uint32_t pp_lane_bits(pp_bytes lanes, int width) {
   return (uint32_t)(low | high << (8 / width));
 }
 
+// Writes 32 bools, one a bit.
 PP_INLINE void pp_spread_bits(uint32_t bits, uint8_t *out) {
   for (int first = 0; first < 32; first += 8) {
     uint64_t own_bit = (bits >> first & 0xff) * UINT64_C(0x0101010101010101) & 0x8040201008040201;
@@ -25,3 +91,171 @@ PP_INLINE void pp_spread_bits(uint32_t bits, uint8_t *out) {
     memcpy(out + first, &bools, sizeof bools);
   }
 }
+
+#endif
+
+#ifndef PP_NATIVE_COUNT_BITS
+
+PP_INLINE int pp_count_bits(uint32_t bits) {
+  return __builtin_popcount(bits);
+}
+
+#endif
+
+#ifndef PP_NATIVE_COMPRESS
+
+// Of eight elements of `width` bytes, writes those whose bit is set. It may spoil all eight at
+// `out`.
+PP_INLINE void pp_compress_eight(char *out, const char *in, uint32_t bits, int64_t width) {
+  pp_compress_eight_singly(out, in, bits, width);
+}
+
+// As if the elements, of 4 or 8 bytes, were the eight numbers from `first` on.
+PP_INLINE void pp_compress_eight_indices(char *out, uint64_t first, uint32_t bits, int64_t width) {
+  const uint8_t *indices = (const uint8_t *)&pp_set_bit_indices[bits];
+  for (int lane = 0; lane < 8; lane++) {
+    uint64_t index = first + indices[lane];
+    memcpy(out + lane * width, &index, (size_t)width);
+  }
+}
+
+#endif
+
+// Lanes of int32. Every `int` argument is a constant.
+
+#ifndef PP_NATIVE_INT32_MIN_MAX
+
+PP_INLINE pp_int32s pp_min_int32s(pp_int32s a, pp_int32s b) {
+  return a ^ ((a ^ b) & (a > b));
+}
+
+PP_INLINE pp_int32s pp_max_int32s(pp_int32s a, pp_int32s b) {
+  return b ^ ((a ^ b) & (a > b));
+}
+
+#endif
+
+#ifndef PP_NATIVE_SHUFFLES
+PP_ONLY_16_BYTES;
+
+#define PP_LANE_NUMBERS ((pp_int32s){0, 1, 2, 3})
+
+// Lane l gets lane l ^ mask. `mask` is 1, 2, 3 or, with eight lanes, 7.
+PP_INLINE pp_int32s pp_swap_lanes(pp_int32s a, int mask) {
+  return (pp_int32s){a[mask], a[1 ^ mask], a[2 ^ mask], a[3 ^ mask]};
+}
+
+// `b` in the lanes whose number has that bit, and `a` elsewhere.
+PP_INLINE pp_int32s pp_blend_lanes(pp_int32s a, pp_int32s b, int bit) {
+  return a ^ ((a ^ b) & ((PP_LANE_NUMBERS & bit) != 0));
+}
+
+// a[0], b[0], a[1], b[1], ... in to[0] and to[1].
+PP_INLINE void pp_zip(pp_int32s a, pp_int32s b, pp_int32s *to) {
+  to[0] = (pp_int32s){a[0], b[0], a[1], b[1]};
+  to[1] = (pp_int32s){a[2], b[2], a[3], b[3]};
+}
+
+// Column c of a square of rows goes to to[c * stride].
+PP_INLINE void pp_transpose(const pp_int32s *rows, pp_int32s *to, int64_t stride) {
+  for (int column = 0; column < 4; column++)
+    to[column * stride] =
+        (pp_int32s){rows[0][column], rows[1][column], rows[2][column], rows[3][column]};
+}
+
+#endif
+
+// pp_permute_lanes(lanes, sources) exists only where PP_HAS_LANE_PERMUTE is defined, since without
+// an instruction a kernel does better with another algorithm. Digit d of `sources`, in base 16, is
+// the lane that moves to lane d.
+
+// Lanes of float.
+
+#ifndef PP_NATIVE_MULTIPLY_ADD
+
+// a * b + c, rounded once.
+PP_INLINE pp_floats pp_multiply_add(pp_floats a, pp_floats b, pp_floats c) {
+  for (int lane = 0; lane < PP_LANES(float); lane++)
+    c[lane] = __builtin_fmaf(a[lane], b[lane], c[lane]);
+  return c;
+}
+
+#endif
+
+#ifndef PP_NATIVE_EVALUATE_NOW
+
+// `value`, worked out here. For AVX2, GCC would put off a loop's sums until its registers ran out.
+PP_INLINE pp_floats pp_evaluate_now(pp_floats value) {
+  return value;
+}
+
+#endif
+
+// Each loads a vector of floats from narrower storage, at any address.
+#ifndef PP_NATIVE_WIDENING_LOADS
+PP_ONLY_16_BYTES;
+
+// From float16s: pp_half_to_float, in each lane.
+PP_INLINE pp_floats pp_load_halves(const uint8_t *from) {
+  typedef uint16_t halves __attribute__((vector_size(8), aligned(1), may_alias));
+  pp_int32s half = __builtin_convertvector(*(const halves *)from, pp_int32s);
+  pp_int32s magnitude = half & 0x7fff;
+  pp_int32s normal = (magnitude << 13) + (112 << 23) + ((magnitude >= 0x7c00) & (112 << 23));
+  pp_floats subnormal = __builtin_convertvector(magnitude, pp_floats) * 0x1p-24F;
+  pp_floats size = pp_select_floats(magnitude >= 0x400, (pp_floats)normal, subnormal);
+  return (pp_floats)((pp_int32s)size | ((half > 0x7fff) & INT32_MIN));
+}
+
+// Each lane masks its own field where it lies, and an exact product moves that down.
+PP_INLINE pp_floats pp_spread_fields(pp_int32s words, pp_int32s masks, pp_floats units) {
+  return __builtin_convertvector(words & masks, pp_floats) * units;
+}
+
+// From unsigned bytes.
+PP_INLINE pp_floats pp_load_bytes(const uint8_t *from) {
+  uint16_t pairs[2];
+  memcpy(pairs, from, sizeof pairs);
+  return pp_spread_fields((pp_int32s){pairs[0], pairs[0], pairs[1], pairs[1]},
+                          (pp_int32s){0xff, 0xff00, 0xff, 0xff00},
+                          (pp_floats){1, 0x1p-8F, 1, 0x1p-8F});
+}
+
+// From 4-bit codes, the low one of a byte first: vector `v` of a run of `vectors`, a power of two.
+PP_INLINE pp_floats pp_load_nibbles(const uint8_t *run, int v, int vectors) {
+  uint16_t packed;
+  memcpy(&packed, run + (ptrdiff_t)v * 2, sizeof packed);
+  return pp_spread_fields((pp_int32s){packed, packed, packed, packed},
+                          (pp_int32s){0xf, 0xf0, 0xf00, 0xf000},
+                          (pp_floats){1, 0x1p-4F, 0x1p-8F, 0x1p-12F});
+}
+
+#endif
+
+#ifndef PP_NATIVE_SPLAT
+PP_ONLY_16_BYTES;
+
+// `value` in every lane.
+PP_INLINE pp_floats pp_splat(float value) {
+  return (pp_floats){value, value, value, value};
+}
+
+// The same for a float at any address.
+PP_INLINE pp_floats pp_splat_from(const uint8_t *from) {
+  float value;
+  memcpy(&value, from, sizeof value);
+  return pp_splat(value);
+}
+
+// Two float16s, each in every lane.
+PP_INLINE void pp_splat_halves(const uint8_t *from, pp_floats *first, pp_floats *second) {
+  uint8_t padded[8] = {0};
+  memcpy(padded, from, 4);
+  pp_floats both = pp_load_halves(padded);
+  *first = pp_splat(both[0]);
+  *second = pp_splat(both[1]);
+}
+
+#endif
+
+#endif
+#endif

@@ -1,24 +1,26 @@
-// Vectors. Arithmetic uses the compiler's vector extensions; what those lack is in one header per
-// instruction set, each of which gives:
+// Vectors for the CPU's kernels. Arithmetic uses the compiler's vector extensions on the types of
+// vector.h. What those lack is a small set of operations, which portable.h documents and writes in
+// plain C. Each instruction set has one header, which holds all of its intrinsics and replaces the
+// operations that it does better.
 //
-//   PP_VECTOR_BYTES
-//   pp_lane_bits(lanes, width)  bit l is set where lane l, of `width` bytes, is all ones and not 0
-//   pp_spread_bits(bits, out)   writes 32 bools, one a bit
+// Kernels never test for an instruction set. They ask PP_LANES, or a capability such as
+// PP_HAS_LANE_PERMUTE, and assert whatever they assume about a vector's size.
+//
+// The compilers' headers of intrinsics take longer to parse than most kernels take to compile. So a
+// kernel with many variants defines PP_SIMD_BASICS_ONLY first, if the basic operations are enough.
 #ifndef PP_CPU_SIMD_SIMD_H
 #define PP_CPU_SIMD_SIMD_H
-
-#include "cpu/simd/vector.h"
-
-typedef uint8_t pp_bytes PP_VECTOR;
 
 #if defined(__AVX2__)
 #include "cpu/simd/avx2.h"
 #elif defined(__SSE2__)
 #include "cpu/simd/sse2.h"
-#elif defined(PP_NEON)
+#elif defined(__aarch64__) && defined(__ARM_NEON) // 32-bit Arm's NEON lacks too much
 #include "cpu/simd/neon.h"
 #else
-#include "cpu/simd/portable.h"
+#define PP_VECTOR_BYTES 16
 #endif
+
+#include "cpu/simd/portable.h"
 
 #endif

@@ -1,19 +1,31 @@
-// The size of a vector, for kernels that need no intrinsics: their headers are slow to compile.
+// The vector types, and what is the same on every instruction set. Kernels include simd.h.
 #ifndef PP_CPU_SIMD_VECTOR_H
 #define PP_CPU_SIMD_VECTOR_H
 
+#include <string.h>
+
 #include "cpu/kernel.h"
 
-#ifdef __AVX2__
-#define PP_VECTOR_BYTES 32
-#else
-#define PP_VECTOR_BYTES 16
+#ifndef PP_VECTOR_BYTES
+#error "include cpu/simd/simd.h, which sets the size of a vector"
 #endif
 
-// 32-bit Arm's NEON lacks much of what the kernels use.
-#if defined(__aarch64__) && defined(__ARM_NEON)
-#define PP_NEON
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "parprim needs a little-endian CPU"
 #endif
+
+// Declares a vector type that may be read and written at any address.
+#define PP_VECTOR __attribute__((vector_size(PP_VECTOR_BYTES), aligned(1), may_alias))
+
+#define PP_LANES(type) (PP_VECTOR_BYTES / (int)sizeof(type))
+
+typedef uint8_t pp_bytes PP_VECTOR;
+typedef int32_t pp_int32s PP_VECTOR;
+typedef float pp_floats PP_VECTOR;
+typedef double pp_doubles PP_VECTOR;
+
+// Any bits, at a multiple of a vector's size.
+typedef long long pp_aligned_vector __attribute__((vector_size(PP_VECTOR_BYTES), may_alias));
 
 // Goes before a loop over a few vectors, which then stay in registers.
 #define PP_UNROLLED _Pragma("GCC unroll 8")
@@ -27,7 +39,9 @@ PP_INLINE void pp_prefetch_ahead(const void *data, size_t bytes) {
     __builtin_prefetch((const void *)((uintptr_t)data + DISTANCE + line)); // NOLINT(*-int-to-ptr)
 }
 
-// Declares a vector type that may be read and written at any address.
-#define PP_VECTOR __attribute__((vector_size(PP_VECTOR_BYTES), aligned(1), may_alias))
+// `mask` is all ones or all zeros in each lane.
+PP_INLINE pp_floats pp_select_floats(pp_int32s mask, pp_floats set, pp_floats clear) {
+  return (pp_floats)((mask & (pp_int32s)set) | (~mask & (pp_int32s)clear));
+}
 
 #endif

@@ -1,15 +1,16 @@
 // Running sums within a tile of 32 bytes, which add in the same order whatever a vector's size:
 // first within each half, then from the low half to the high one.
 // For kernels by dtype, of 4 or 8 bytes, that have defined the type `addend`.
-#ifndef PP_CPU_SIMD_PREFIX_H
-#define PP_CPU_SIMD_PREFIX_H
+#ifndef PP_SCAN_PREFIX_H
+#define PP_SCAN_PREFIX_H
 
-#include "cpu/simd/vector.h"
+#include "cpu/simd/simd.h"
 
 typedef addend addends PP_VECTOR;
 typedef uint32_t pp_quads PP_VECTOR;
 
 enum { TILE = 32 / WIDTH, TILE_VECTORS = 32 / PP_VECTOR_BYTES };
+_Static_assert(TILE_VECTORS == 1 || TILE_VECTORS == 2, "a vector must be a tile, or half of one");
 
 // Picks 4-byte lanes from two vectors, numbered through both.
 #ifdef __clang__

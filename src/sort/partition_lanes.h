@@ -1,20 +1,21 @@
 // One step of a partition, for a kernel that has defined `key`, a signed integer of 4 or 8 bytes.
 //
-//   pp_keys                            PP_KEY_LANES keys; without AVX2 that is one
-//   pp_spread_key(key)                 that key in every lane
+//   pp_keys                            PP_KEY_LANES keys; without a lane permute that is one
+//   pp_splat_key(key)                  that key in every lane
 //   pp_below(keys, pivot)              a mask of the lanes that are below the pivot
 //   pp_last_lanes(count)               a mask of that many lanes at the end
 //   pp_mask_bytes(mask)                the size of the keys in a mask
 //   pp_masked_first(keys, mask)        those in the mask and then the others, both in their order
-#ifndef PP_CPU_SIMD_PARTITION_LANES_H
-#define PP_CPU_SIMD_PARTITION_LANES_H
+#ifndef PP_SORT_PARTITION_LANES_H
+#define PP_SORT_PARTITION_LANES_H
 
 #include "cpu/simd/simd.h"
 
-#ifdef __AVX2__
+#ifdef PP_HAS_LANE_PERMUTE
 
 typedef key pp_keys PP_VECTOR;
-enum { PP_KEY_LANES = PP_VECTOR_BYTES / WIDTH };
+enum { PP_KEY_LANES = PP_LANES(key) };
+_Static_assert(PP_VECTOR_BYTES == 32, "the table of moves is for masks of eight bits");
 
 // A mask has a bit for every 4 bytes, so one table serves both widths. Digit d of an entry, in base
 // 16, is the lane that moves to lane d.
@@ -33,7 +34,7 @@ static const uint32_t pp_partition_moves[256] = {
     PP_MOVES_64(0U), PP_MOVES_64(64U), PP_MOVES_64(128U), PP_MOVES_64(192U)};
 // clang-format on
 
-PP_INLINE pp_keys pp_spread_key(key value) {
+PP_INLINE pp_keys pp_splat_key(key value) {
   return (pp_keys){0} + value;
 }
 
@@ -46,13 +47,11 @@ PP_INLINE uint32_t pp_last_lanes(int64_t count) {
 }
 
 PP_INLINE int64_t pp_mask_bytes(uint32_t mask) {
-  return 4 * (int64_t)_mm_popcnt_u64(mask);
+  return 4 * (int64_t)__builtin_popcountll(mask);
 }
 
 PP_INLINE pp_keys pp_masked_first(pp_keys keys, uint32_t mask) {
-  __m256i moves = _mm256_srlv_epi32(_mm256_set1_epi32((int)pp_partition_moves[mask]),
-                                    _mm256_setr_epi32(0, 4, 8, 12, 16, 20, 24, 28));
-  return (pp_keys)_mm256_permutevar8x32_epi32((__m256i)keys, moves);
+  return (pp_keys)pp_permute_lanes((pp_int32s)keys, pp_partition_moves[mask]);
 }
 
 #else
@@ -60,7 +59,7 @@ PP_INLINE pp_keys pp_masked_first(pp_keys keys, uint32_t mask) {
 typedef key pp_keys;
 enum { PP_KEY_LANES = 1 };
 
-PP_INLINE pp_keys pp_spread_key(key value) {
+PP_INLINE pp_keys pp_splat_key(key value) {
   return value;
 }
 
