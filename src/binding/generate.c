@@ -1,7 +1,7 @@
 #include "array/ops_generate.h"
 #include "binding/families.h"
 #include "binding/lists.h"
-#include "os/platform.h"
+#include "os/entropy.h"
 
 // (function, n, dtype) -> an array on the CPU whose elements are not set
 static pp_status uncleared(pp_call *call) {

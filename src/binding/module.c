@@ -1,11 +1,11 @@
 // Opens parprim.core, which is internal: its functions may change in any release.
-#include <pthread.h>
 #include <stdlib.h>
 
 #include "binding/families.h"
 #include "binding/lists.h"
 #include "cpu/isa.h"
 #include "cpu/threading.h"
+#include "os/threads.h"
 #include "device/loader.h"
 #include "threading/threading.h"
 
@@ -102,8 +102,8 @@ static void set_integer(lua_State *L, const char *name, int value) {
 __attribute__((visibility("default"))) int luaopen_parprim_core(lua_State *L);
 
 int luaopen_parprim_core(lua_State *L) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, read_environment);
+  static pp_once once = PP_ONCE_INIT;
+  pp_run_once(&once, read_environment);
   if (environment_status != PP_OK)
     return luaL_error(L, "parprim: %s", environment_error.message);
 

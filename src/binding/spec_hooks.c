@@ -4,7 +4,7 @@
 #include "cpu/isa.h"
 #include "cpu/pool.h"
 #include "cpu/threading.h"
-#include "os/platform.h"
+#include "os/threads.h"
 #include "sort/cpu_quicksort.h"
 
 // (name) -> the name before

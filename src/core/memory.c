@@ -3,7 +3,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "os/platform.h"
+#include "os/mapping.h"
 
 enum { HUGE_PAGES_FROM = 4 << 20 };
 

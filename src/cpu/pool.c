@@ -3,11 +3,10 @@
 #include "cpu/pool.h"
 
 #include <fenv.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 
 #include "core/memory.h"
+#include "os/threads.h"
 
 // About as long as it takes to sleep and be woken.
 enum { SPINS_BEFORE_SLEEP = 40000 };
@@ -21,30 +20,30 @@ typedef struct {
 } job;
 
 static struct {
-  pthread_mutex_t lock;
-  pthread_cond_t seats_offered;
-  pthread_cond_t helpers_left;
+  pp_mutex lock;
+  pp_condition seats_offered;
+  pp_condition helpers_left;
   job *current;
   int workers;
   int seats;           // helpers that the current job would still take
   _Atomic int helpers; // workers inside the current job
-} pool = {.lock = PTHREAD_MUTEX_INITIALIZER,
-          .seats_offered = PTHREAD_COND_INITIALIZER,
-          .helpers_left = PTHREAD_COND_INITIALIZER};
+} pool = {.lock = PP_MUTEX_INIT,
+          .seats_offered = PP_CONDITION_INIT,
+          .helpers_left = PP_CONDITION_INIT};
 
 static bool survives_fork;
 
 static void lock_pool(void) {
-  pthread_mutex_lock(&pool.lock);
+  pp_lock(&pool.lock);
 }
 
 static void unlock_pool(void) {
-  pthread_mutex_unlock(&pool.lock);
+  pp_unlock(&pool.lock);
 }
 
 static void forget_workers(void) {
-  pthread_cond_init(&pool.seats_offered, NULL);
-  pthread_cond_init(&pool.helpers_left, NULL);
+  pp_condition_reset(&pool.seats_offered);
+  pp_condition_reset(&pool.helpers_left);
   pool.current = NULL;
   pool.workers = pool.seats = 0;
   pool.helpers = 0;
@@ -53,7 +52,7 @@ static void forget_workers(void) {
 
 // On loading, not on first use: a fork that is already under way would miss new handlers.
 __attribute__((constructor)) static void install_fork_handlers(void) {
-  survives_fork = pthread_atfork(lock_pool, unlock_pool, forget_workers) == 0;
+  survives_fork = pp_on_fork(lock_pool, unlock_pool, forget_workers);
 }
 
 // Relaxed, since the lock does the ordering. More would hide races of tasks from ThreadSanitizer.
@@ -66,11 +65,11 @@ static void run_tasks(job *work) {
     work->task(work->context, index);
 }
 
-static void *serve(void *unused) {
+static void serve(void) {
   lock_pool();
   for (;;) {
     while (pool.seats == 0)
-      pthread_cond_wait(&pool.seats_offered, &pool.lock);
+      pp_condition_wait(&pool.seats_offered, &pool.lock);
     job *work = pool.current;
     pool.seats--;
     pool.helpers++;
@@ -79,22 +78,13 @@ static void *serve(void *unused) {
     run_tasks(work);
     lock_pool();
     if (--pool.helpers == 0)
-      pthread_cond_signal(&pool.helpers_left);
+      pp_condition_signal(&pool.helpers_left);
   }
-  return unused;
 }
 
-// Workers inherit a full signal mask, so the host's signals reach only the host's threads.
 static void start_workers(int wanted) {
-  sigset_t all, before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  for (pthread_t worker; pool.workers < wanted; pool.workers++) {
-    if (pp_allocation_is_doomed() || pthread_create(&worker, NULL, serve, NULL) != 0)
-      break;
-    pthread_detach(worker);
-  }
-  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  while (pool.workers < wanted && !pp_allocation_is_doomed() && pp_start_thread(serve))
+    pool.workers++;
 }
 
 static bool offer(job *work, int helpers) {
@@ -111,7 +101,7 @@ static bool offer(job *work, int helpers) {
   }
   unlock_pool();
   for (int seat = 0; seat < seats; seat++)
-    pthread_cond_signal(&pool.seats_offered);
+    pp_condition_signal(&pool.seats_offered);
   return seats > 0;
 }
 
@@ -122,7 +112,7 @@ static void withdraw(void) {
   lock_pool();
   pool.seats = 0;
   while (pool.helpers > 0)
-    pthread_cond_wait(&pool.helpers_left, &pool.lock);
+    pp_condition_wait(&pool.helpers_left, &pool.lock);
   pool.current = NULL;
   unlock_pool();
 }

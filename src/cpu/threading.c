@@ -4,7 +4,7 @@
 
 #include "core/decimal.h"
 #include "cpu/pool.h"
-#include "os/platform.h"
+#include "os/threads.h"
 #include "threading/threading.h"
 
 // Enough that a thread which starts late, or runs slowly, holds the others up only briefly.

@@ -1,9 +1,9 @@
 #include "device/array.h"
 
 #include <inttypes.h>
-#include <sys/mman.h>
 
 #include "device/device.h"
+#include "os/mapping.h"
 
 pp_status pp_array_allocate(pp_array *array, pp_dtype dtype, int64_t length, int device,
                             pp_error *error) {
@@ -19,7 +19,7 @@ void pp_array_release(pp_array *array) {
   if (array->ownership == PP_OWNED)
     pp_backend_of(array->device)->release(array);
   else if (array->ownership == PP_MAPPED)
-    munmap((char *)array->data - array->mapping_offset,
+    pp_unmap((char *)array->data - array->mapping_offset,
            array->mapping_offset + pp_array_bytes(array));
   array->data = NULL;
   array->ownership = PP_BLANK;

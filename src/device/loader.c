@@ -1,16 +1,13 @@
 #include "device/loader.h"
 
-#include <dlfcn.h>
-#include <limits.h>
-#include <pthread.h>
 #include <stdatomic.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include <string.h>
 
-#include "os/platform.h"
+#include "os/files.h"
+#include "os/loading.h"
+#include "os/threads.h"
 
-// Room for a working folder and a path within it; the system refuses a result that is too long.
-static char path[2 * PATH_MAX];
+static char path[PP_PATH_ROOM];
 static bool path_was_named;
 static _Atomic bool must_be_named;
 
@@ -25,12 +22,8 @@ void pp_locate_plugin(const char *named) {
   path_was_named = named && *named;
   if (must_be_named && !path_was_named)
     return;
-  const char *start = path_was_named ? named : pp_own_library_path();
-  // An absolute path also keeps dlopen from searching the system's folders.
-  if (*start != '/' && !getcwd(path, PATH_MAX))
-    snprintf(path, sizeof path, ".");
-  size_t used = strlen(path);
-  snprintf(path + used, sizeof path - used, "%s%s", used ? "/" : "", start);
+  // An absolute path also keeps the system from searching its own folders.
+  pp_absolute_path(path_was_named ? named : pp_own_library_path(), path);
   if (!path_was_named) {
     char *name = strrchr(path, '/') + 1;
     snprintf(name, sizeof path - (size_t)(name - path), PP_PLUGIN_FILE);
@@ -38,8 +31,7 @@ void pp_locate_plugin(const char *named) {
 }
 
 bool pp_plugin_is_installed(void) {
-  struct stat file;
-  return stat(path, &file) == 0 && S_ISREG(file.st_mode);
+  return pp_is_regular_file(path);
 }
 
 static pp_status refuse_missing(pp_error *error) {
@@ -68,16 +60,14 @@ static pp_status check_version(const pp_plugin *plugin, pp_error *error) {
 static pp_status open_plugin(pp_error *error) {
   if (!pp_plugin_is_installed())
     return refuse_missing(error);
-  void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+  const char *cause;
+  void *library = pp_open_library(path, &cause);
   if (!library)
-    return PP_FAIL(error, PP_DEVICE_FAULT, "the CUDA plugin cannot be loaded: %.400s", dlerror());
-  union {
-    void *address;
-    const pp_plugin *(*call)(void);
-  } entry = {dlsym(library, PP_PLUGIN_ENTRY)};
-  if (!entry.address)
+    return PP_FAIL(error, PP_DEVICE_FAULT, "the CUDA plugin cannot be loaded: %.400s", cause);
+  pp_any_function entry = pp_find_function(library, PP_PLUGIN_ENTRY);
+  if (!entry)
     return PP_FAIL(error, PP_DEVICE_FAULT, "%.300s is not parprim's CUDA plugin", path);
-  const pp_plugin *plugin = entry.call();
+  const pp_plugin *plugin = ((const pp_plugin *(*)(void))entry)();
   PP_TRY(check_version(plugin, error));
   loaded = plugin;
   return PP_OK;
@@ -88,8 +78,8 @@ static void load_once(void) {
 }
 
 pp_status pp_load_plugin(const pp_plugin **plugin, pp_error *error) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, load_once);
+  static pp_once once = PP_ONCE_INIT;
+  pp_run_once(&once, load_once);
   *plugin = loaded;
   return *plugin ? PP_OK : PP_FAIL(error, PP_DEVICE_FAULT, "%s", load_error.message);
 }

@@ -1,7 +1,8 @@
 #include "io/npy.h"
 
 #include "array/ops.h"
-#include "io/file.h"
+#include "os/files.h"
+#include "os/mapping.h"
 
 static void reverse_each_element(const pp_array *array) {
   int width = pp_width(array->dtype);
@@ -48,6 +49,21 @@ static pp_status read_elements(const pp_file *file, const pp_npy_header *header,
   return PP_OK;
 }
 
+static pp_status map_elements(const pp_file *file, const pp_npy_header *header, pp_array *array,
+                              pp_error *error) {
+  array->dtype = header->dtype;
+  array->length = header->length;
+  size_t offset = (size_t)header->data_offset;
+  void *start;
+  PP_TRY(pp_map_file(file, offset + pp_array_bytes(array), &start, error));
+  array->data = (char *)start + offset;
+  array->device = PP_CPU;
+  array->ownership = PP_MAPPED;
+  array->mapping_offset = offset;
+  array->read_only = true;
+  return PP_OK;
+}
+
 static pp_status read_data(const pp_file *file, const pp_npy_header *header, bool mapped,
                            pp_array *result, pp_error *error) {
   pp_shape shape = long_axes(&header->shape);
@@ -65,9 +81,7 @@ static pp_status read_data(const pp_file *file, const pp_npy_header *header, boo
   bool usable_as_is = (width == 1 || !header->is_big_endian) && header->data_offset % width == 0;
   if (!mapped || !usable_as_is || header->length == 0)
     return read_elements(file, header, result, error);
-  result->dtype = header->dtype;
-  result->length = header->length;
-  return pp_file_map(file, header->data_offset, result, error);
+  return map_elements(file, header, result, error);
 }
 
 static pp_status read_array(const pp_file *file, bool mapped, pp_array *result, pp_shape *shape,

@@ -2,7 +2,8 @@
 #ifndef PP_IO_TEXT_FILE_H
 #define PP_IO_TEXT_FILE_H
 
-#include "io/file.h"
+#include "device/array.h"
+#include "os/files.h"
 
 typedef struct {
   const char *path;

@@ -3,7 +3,7 @@
 #include <stdatomic.h>
 
 #include "array/ops.h"
-#include "os/platform.h"
+#include "os/entropy.h"
 
 enum { MOST_BYTES_PER_KEY = 48 };
 

@@ -1,5 +1,5 @@
+// What POSIX lacks: CPU affinity and quotas, huge pages, entropy, and a library's own path.
 #define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): the C library's own switch
-#include "os/platform.h"
 
 #include <dlfcn.h>
 #include <limits.h>
@@ -11,6 +11,11 @@
 #include <sys/random.h>
 #include <time.h>
 #include <unistd.h>
+
+#include "os/entropy.h"
+#include "os/loading.h"
+#include "os/mapping.h"
+#include "os/threads.h"
 
 enum { NO_LIMIT = INT_MAX, MOST_CPUS = 8192 };
 

@@ -1,6 +1,6 @@
+// Files and their mappings, on any POSIX system.
 // NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): for realpath
 #define _XOPEN_SOURCE 700
-#include "io/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,14 +13,23 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "os/platform.h"
+#include "os/entropy.h"
+#include "os/files.h"
+#include "os/mapping.h"
 
-pp_status pp_file_fault(const char *path, const char *cause, pp_error *error) {
-  enum { SHOWN = 256 };
-  size_t length = strlen(path);
-  bool is_cut = length > SHOWN;
-  return PP_FAIL(error, PP_FILE_FAULT, "%s%s: %.240s", is_cut ? "..." : "",
-                 is_cut ? path + length - SHOWN : path, cause);
+_Static_assert(PP_PATH_ROOM >= 2 * PATH_MAX, "a working folder and a path within it must fit");
+
+void pp_absolute_path(const char *path, char absolute[PP_PATH_ROOM]) {
+  absolute[0] = '\0';
+  if (*path != '/' && !getcwd(absolute, PATH_MAX))
+    snprintf(absolute, PP_PATH_ROOM, ".");
+  size_t used = strlen(absolute);
+  snprintf(absolute + used, PP_PATH_ROOM - used, "%s%s", used ? "/" : "", path);
+}
+
+bool pp_is_regular_file(const char *path) {
+  struct stat facts;
+  return stat(path, &facts) == 0 && S_ISREG(facts.st_mode);
 }
 
 static pp_status system_fault(const char *path, int number, pp_error *error) {
@@ -67,19 +76,15 @@ pp_status pp_file_read(const pp_file *file, int64_t offset, void *to, size_t siz
   return PP_OK;
 }
 
-pp_status pp_file_map(const pp_file *file, int64_t offset, pp_array *array, pp_error *error) {
-  size_t size = (size_t)offset + pp_array_bytes(array);
-  char *start = mmap(NULL, size, PROT_READ, MAP_SHARED, file->descriptor, 0);
-  if (start == MAP_FAILED && errno == ENOMEM)
+pp_status pp_map_file(const pp_file *file, size_t size, void **start, pp_error *error) {
+  *start = mmap(NULL, size, PROT_READ, MAP_SHARED, file->descriptor, 0);
+  if (*start == MAP_FAILED && errno == ENOMEM)
     return PP_FAIL(error, PP_NO_MEMORY, "out of memory: cannot map %zu bytes", size);
-  if (start == MAP_FAILED)
-    return system_fault(file->path, errno, error);
-  array->data = start + offset;
-  array->device = PP_CPU;
-  array->ownership = PP_MAPPED;
-  array->mapping_offset = (size_t)offset;
-  array->read_only = true;
-  return PP_OK;
+  return *start == MAP_FAILED ? system_fault(file->path, errno, error) : PP_OK;
+}
+
+void pp_unmap(void *start, size_t size) {
+  munmap(start, size);
 }
 
 // These give 0, or an errno value.

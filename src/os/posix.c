@@ -1,0 +1,70 @@
+// Threads and shared libraries, on any POSIX system.
+#include <dlfcn.h>
+#include <pthread.h>
+#include <signal.h>
+
+#include "os/loading.h"
+#include "os/threads.h"
+
+// ISO C has no cast between these, but POSIX makes them alike.
+typedef union {
+  void *address;
+  pp_any_function function;
+} code_pointer;
+
+void pp_lock(pp_mutex *mutex) {
+  pthread_mutex_lock(mutex);
+}
+
+void pp_unlock(pp_mutex *mutex) {
+  pthread_mutex_unlock(mutex);
+}
+
+void pp_condition_wait(pp_condition *condition, pp_mutex *mutex) {
+  pthread_cond_wait(condition, mutex);
+}
+
+void pp_condition_signal(pp_condition *condition) {
+  pthread_cond_signal(condition);
+}
+
+void pp_condition_reset(pp_condition *condition) {
+  pthread_cond_init(condition, NULL);
+}
+
+void pp_run_once(pp_once *once, void (*function)(void)) {
+  pthread_once(once, function);
+}
+
+static void *run_thread(void *address) {
+  (code_pointer){.address = address}.function();
+  return NULL;
+}
+
+// A thread inherits its signal mask, which is full while it starts.
+bool pp_start_thread(void (*function)(void)) {
+  sigset_t all, before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  pthread_t thread;
+  code_pointer code = {.function = function};
+  bool started = pthread_create(&thread, NULL, run_thread, code.address) == 0;
+  if (started)
+    pthread_detach(thread);
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  return started;
+}
+
+bool pp_on_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void)) {
+  return pthread_atfork(before, in_parent, in_child) == 0;
+}
+
+void *pp_open_library(const char *path, const char **cause) {
+  void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+  *cause = library ? NULL : dlerror();
+  return library;
+}
+
+pp_any_function pp_find_function(void *library, const char *name) {
+  return (code_pointer){.address = dlsym(library, name)}.function;
+}

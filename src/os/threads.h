@@ -1,0 +1,46 @@
+// Threads, their locks, and how many CPUs there are for them.
+#ifndef PP_OS_THREADS_H
+#define PP_OS_THREADS_H
+
+#include "core/common.h"
+
+// The only part of these headers that differs between systems. Statics need the real types.
+#include <pthread.h>
+
+typedef pthread_mutex_t pp_mutex;
+typedef pthread_cond_t pp_condition;
+typedef pthread_once_t pp_once;
+
+#define PP_MUTEX_INIT PTHREAD_MUTEX_INITIALIZER
+#define PP_CONDITION_INIT PTHREAD_COND_INITIALIZER
+#define PP_ONCE_INIT PTHREAD_ONCE_INIT
+
+void pp_lock(pp_mutex *mutex);
+void pp_unlock(pp_mutex *mutex);
+
+// Unlocks `mutex` while it sleeps. It may wake with no signal.
+void pp_condition_wait(pp_condition *condition, pp_mutex *mutex);
+
+// Wakes one waiter, if there is any.
+void pp_condition_signal(pp_condition *condition);
+
+// For a forked child: forgets the waiters, which were the parent's threads.
+void pp_condition_reset(pp_condition *condition);
+
+// Only the first call with `once` runs the function, and the others wait until it has returned.
+void pp_run_once(pp_once *once, void (*function)(void));
+
+// Starts a thread that nobody will join, and that takes none of the host's signals.
+bool pp_start_thread(void (*function)(void));
+
+// Has these called around every later fork: the first before it, and the others after it.
+bool pp_on_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void));
+
+// The CPUs that this thread's affinity and the process's quota allow; at least 1.
+// `root` goes before every system path: "" except in specs.
+int pp_usable_cpus(const char *root);
+
+// The quota alone, rounded up to whole CPUs; INT_MAX if there is none.
+int pp_cpu_quota(const char *root);
+
+#endif
