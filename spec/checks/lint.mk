@@ -1,7 +1,7 @@
 # `make lint`. Each lint-* target runs one tool; `make -k lint` shows the findings of all.
 
 LINTS := lint-warnings lint-clang lint-clang-format lint-clang-tidy lint-luacheck lint-stylua \
-  lint-types
+  lint-types lint-boundaries
 LINT_DIR := $(BUILD)/lint
 ALL_LUAS := luajit lua5.1 lua5.2 lua5.3 lua5.4
 
@@ -43,6 +43,9 @@ lint-clang:
 	@$(call clang_kernels,width,$(WIDEST_ISA),PP_WIDTH,4 8)
 	@$(call clang_kernels,dtype,baseline,PP_DTYPE,boolean int8 uint32 int64 float16 float32)
 	@$(call clang_kernels,dtype,$(WIDEST_ISA),PP_DTYPE,int16 uint64 float32 float64)
+
+lint-boundaries:
+	@sh spec/checks/boundaries.sh
 
 lint-clang-format:
 	@clang-format --dry-run --Werror $(C_FILES)

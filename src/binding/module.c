@@ -5,8 +5,8 @@
 #include "binding/lists.h"
 #include "cpu/isa.h"
 #include "cpu/threading.h"
-#include "os/threads.h"
 #include "device/loader.h"
+#include "os/threads.h"
 #include "threading/threading.h"
 
 // clang-format off

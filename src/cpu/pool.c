@@ -27,9 +27,8 @@ static struct {
   int workers;
   int seats;           // helpers that the current job would still take
   _Atomic int helpers; // workers inside the current job
-} pool = {.lock = PP_MUTEX_INIT,
-          .seats_offered = PP_CONDITION_INIT,
-          .helpers_left = PP_CONDITION_INIT};
+} pool = {
+    .lock = PP_MUTEX_INIT, .seats_offered = PP_CONDITION_INIT, .helpers_left = PP_CONDITION_INIT};
 
 static bool survives_fork;
 

@@ -20,7 +20,7 @@ void pp_array_release(pp_array *array) {
     pp_backend_of(array->device)->release(array);
   else if (array->ownership == PP_MAPPED)
     pp_unmap((char *)array->data - array->mapping_offset,
-           array->mapping_offset + pp_array_bytes(array));
+             array->mapping_offset + pp_array_bytes(array));
   array->data = NULL;
   array->ownership = PP_BLANK;
 }
