@@ -1,4 +1,4 @@
-local calls = require("spec.support.calls")
+local calls = require("spec.contract.typical")
 local device = require("spec.support.device")
 local expect = require("spec.support.expect")
 local pp = require("parprim")
@@ -7,30 +7,32 @@ local refusal = require("spec.support.refusal")
 for _, call in ipairs(calls) do
   describe(call.name .. " #device", function()
     it("refuses a surplus argument", function()
-      local arguments = call:arguments(call.option and {})
+      local arguments = call:arguments(call.options[1] and {})
       call:run(arguments)
       arguments[#arguments + 1] = 1
       call:refuses({}, arguments)
     end)
 
-    if call.option then
+    if call.options[1] then
       it("names the option nearest to an unknown one", function()
-        local typo = call.option:sub(1, 2) .. call.option:sub(2)
-        call:refuses({ typo, call.option }, call:arguments({ [typo] = 1 }))
+        for _, option in ipairs(call.options) do
+          local typo = option:sub(1, 1) .. option
+          call:refuses({ typo, '"' .. option .. '"' }, call:arguments({ [typo] = 1 }))
+        end
       end)
 
       it("suggests parentheses for an array or a list in place of options", function()
-        call:refuses("parentheses", call:arguments(device.range(1, 2)))
-        call:refuses("parentheses", call:arguments({ 1, 2 }))
+        call:refuses("parentheses", call:ending_with(device.range(1, 2)))
+        call:refuses("parentheses", call:ending_with({ 1, 2 }))
       end)
 
       it("refuses options that are no table", function()
-        call:refuses("options", call:arguments("fast"))
-        call:refuses("options", call:arguments(false))
+        call:refuses("options", call:ending_with("fast"))
+        call:refuses("options", call:ending_with(false))
       end)
     end
 
-    if call.base then
+    if call.takes.base then
       it("takes a base of 0 or 1 only", function()
         call:refuses({ "base", "2" }, call:arguments({ base = 2 }))
         call:refuses({ "base", "-1" }, call:arguments({ base = -1 }))

@@ -42,21 +42,21 @@ if runtime.has_ffi then
   describe("a hot loop that passes a file or a C library as an array", function()
     local LOOP = [[
       local real, asked = getmetatable, 0
-      local aliens = { [io.stdout] = true, [require("ffi").C] = true }
+      local foreign = { [io.stdout] = true, [require("ffi").C] = true }
       function getmetatable(value)
-        asked = asked + (aliens[value] and 1 or 0)
+        asked = asked + (foreign[value] and 1 or 0)
         return real(value)
       end
       local pp = require("parprim")
       local metatable = real(pp.zeros(1))
       local takers = { pp.sort, metatable.__index, metatable.__newindex, metatable.__len }
-      for alien in pairs(aliens) do
+      for value in pairs(foreign) do
         for _ = 1, 300 do
-          assert(not pp.isarray(alien))
+          assert(not pp.isarray(value))
         end
         for _, func in ipairs(takers) do
           for _ = 1, 300 do
-            assert(not pcall(func, alien, 1, 1))
+            assert(not pcall(func, value, 1, 1))
           end
         end
       end

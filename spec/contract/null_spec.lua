@@ -1,6 +1,6 @@
 -- On LuaJIT a null pointer equals nil, and yet is true. Tarantool puts one, box.NULL, wherever its
 -- data has a null.
-local calls = require("spec.support.calls")
+local calls = require("spec.contract.typical")
 local list = require("spec.support.list")
 local pp = require("parprim")
 local runtime = require("spec.support.runtime")
@@ -13,7 +13,7 @@ local NULL = require("ffi").cast("void *", nil)
 
 local function as_lists(arguments, call)
   return list.map(arguments, function(argument, nth)
-    return pp.isarray(argument) and not (call.method and nth == 1) and argument:totable()
+    return pp.isarray(argument) and not (call.is_method and nth == 1) and argument:totable()
       or argument
   end)
 end
@@ -31,11 +31,11 @@ describe("a null pointer", function()
   it("as an argument or an option is taken, or refused by name", function()
     for _, call in ipairs(calls) do
       local samples = {}
-      for nth = call.method and 2 or 1, #call.args do
+      for nth = call.is_method and 2 or 1, #call.parameters do
         samples[#samples + 1] = call:arguments()
         samples[#samples][nth] = NULL
       end
-      for _, option in ipairs({ call.option, call.option and "out" }) do
+      for _, option in ipairs(call.options) do
         samples[#samples + 1] = call:arguments({ [option] = NULL })
       end
       for _, sample in ipairs(samples) do

@@ -1,4 +1,4 @@
-local calls = require("spec.support.calls")
+local calls = require("spec.contract.typical")
 local device = require("spec.support.device")
 local dtypes = require("spec.support.dtypes")
 local expect = require("spec.support.expect")
@@ -7,7 +7,7 @@ local pp = require("parprim")
 local refusal = require("spec.support.refusal")
 
 local function takes_out(call)
-  return call.out
+  return call.results > 0
 end
 
 local function marked(n, dtype)
@@ -19,7 +19,7 @@ for _, call in ipairs(list.filter(calls, takes_out)) do
     local expected, n, dtype
 
     local function refuses(facts, out)
-      call:refuses(facts, call:on_device({ out = out }))
+      call:refuses(facts, call:arguments({ out = out }))
     end
 
     local function arrays_for(count, other_dtype)
@@ -29,8 +29,8 @@ for _, call in ipairs(list.filter(calls, takes_out)) do
     end
 
     local function check_filled(out, arrays)
-      local results = call:run(call:on_device({ out = out }))
-      for i = 1, call.out do
+      local results = call:run(call:arguments({ out = out }))
+      for i = 1, call.results do
         local filled = arrays[i] or expected[i]
         expect.array(filled.dtype, expected[i]:totable(), results[i])
         assert.equal(arrays[i] ~= nil, rawequal(arrays[i], results[i]))
@@ -38,14 +38,14 @@ for _, call in ipairs(list.filter(calls, takes_out)) do
     end
 
     before_each(function()
-      expected = call:run(call:on_device({}))
+      expected = call:run(call:arguments())
       n, dtype = #expected[1], expected[1].dtype
     end)
 
     it("is an array for the first result, or a list for the first few", function()
       local single = marked(n, dtype)
       check_filled(single, { single })
-      for count = 1, call.out do
+      for count = 1, call.results do
         local arrays = arrays_for(count)
         check_filled(arrays, arrays)
       end
@@ -53,7 +53,7 @@ for _, call in ipairs(list.filter(calls, takes_out)) do
 
     it("has the result's length and dtype", function()
       if call.longer then
-        local filled = call:run(call:on_device({ out = marked(n + 1, dtype) }))[1]
+        local filled = call:run(call:arguments({ out = marked(n + 1, dtype) }))[1]
         expect.array(dtype, expected[1]:totable(), filled)
       else
         refuses({ "out", tostring(n), tostring(n + 1) }, marked(n + 1, dtype))
@@ -64,28 +64,28 @@ for _, call in ipairs(list.filter(calls, takes_out)) do
     end)
 
     it("is made of live arrays, and no more of them than results", function()
-      local freed, too_many = marked(n, dtype), arrays_for(call.out)
+      local freed, too_many = marked(n, dtype), arrays_for(call.results)
       freed:free()
-      too_many[call.out + 1] = marked(n, dtype)
+      too_many[call.results + 1] = marked(n, dtype)
       refuses({ "out", "freed" }, freed)
       refuses("out", too_many)
       refuses("out", expected[1]:totable())
       refuses("out", true)
     end)
 
-    if call.base then
+    if call.positions then
       it("holds positions in any 32- or 64-bit integer dtype", function()
         for _, position_dtype in ipairs({ "int32", "uint32", "uint64" }) do
-          local arrays = arrays_for(call.out, position_dtype)
+          local arrays = arrays_for(call.results, position_dtype)
           check_filled(arrays, arrays)
         end
       end)
     end
 
-    for nth = 2, call.out do
+    for nth = 2, call.results do
       local name = ("out[%d]"):format(nth)
       it("is called " .. name .. " where that array is at fault", function()
-        local arrays = arrays_for(call.out)
+        local arrays = arrays_for(call.results)
         arrays[nth]:free()
         refuses({ name, "freed" }, arrays)
         arrays[nth] = marked(#expected[nth] - 1, expected[nth].dtype)
@@ -95,7 +95,7 @@ for _, call in ipairs(list.filter(calls, takes_out)) do
       end)
     end
 
-    if call.out == 2 then
+    if call.results == 2 then
       it("is unchanged when its second array is wrong, or overlaps the first", function()
         local first = marked(n, dtype)
         refuses("out", { first, marked(#expected[2] - 1, dtype) })

@@ -148,9 +148,10 @@ describe("with two devices #device", function()
     child(
       [[
         local emulator = require("spec.cuda.support.emulator")
-        for _, call in ipairs(require("spec.support.calls")) do
-          for _, result in ipairs(call:run(call:on_device())) do
-            assert(not (call.out and pp.isarray(result)) or result.device == "cuda:1", call.name)
+        for _, call in ipairs(require("spec.contract.typical")) do
+          for _, result in ipairs(call:run(call:arguments())) do
+            local is_checked = call.results > 0 and pp.isarray(result)
+            assert(not is_checked or result.device == "cuda:1", call.name)
           end
           assert(emulator.count("current_device") == 0, call.name)
         end

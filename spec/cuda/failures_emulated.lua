@@ -10,9 +10,9 @@ local runtime = require("spec.support.runtime")
 -- Each makes its arguments, and gives the function that is to fail.
 local scenes = {}
 
-for _, call in ipairs(require("spec.support.calls")) do
-  scenes[scenes[call.name] and call.name .. " with " .. call.option or call.name] = function()
-    local arguments = call:on_device()
+for _, call in ipairs(require("spec.contract.typical")) do
+  scenes[call.name] = function()
+    local arguments = call:arguments()
     return function()
       return unpack(call:run(arguments))
     end
@@ -33,15 +33,6 @@ scene("array from a list", device.array, function()
 end)
 scene("array, converted and moved", pp.array, function()
   return device.range(1, 5), "int8", { device = "cpu" }
-end)
-scene("zeros on the device", device.zeros, function()
-  return 5
-end)
-scene("range on the device", device.range, function()
-  return 1, 5
-end)
-scene("random on the device", device.random, function()
-  return 5, "int8", { seed = 1 }
 end)
 scene("isin by hashing a list", pp.isin, function()
   return device.range(1, 9), { 2, 3 }, { method = "hash" }
@@ -68,7 +59,7 @@ end)
 local function describe_results(...)
   return list.map({ ... }, function(result)
     return pp.isarray(result) and result:tobytes()
-      or type(result) == "userdata" and #result
+      or type(result) == "userdata" and (getmetatable(result) and #result or "a pointer")
       or type(result) == "table" and getmetatable(result) -- an embedding table or a batch
       or result
   end)

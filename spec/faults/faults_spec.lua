@@ -36,20 +36,6 @@ describe("faults", function()
     end
   end
 
-  it("are tried on every public function, method and metamethod", function()
-    local missing = run([[
-      local api, tried = require("spec.faults.api"), {}
-      for _, entry in ipairs(require("spec.faults.catalogue")) do
-        local func = api[ entry[1] ]
-        tried[func] = true
-      end
-      for _, name in ipairs(require("spec.faults.snapshot").keys(api)) do
-        if not tried[ api[name] ] then print(name) end
-      end
-    ]])
-    assert.equal("", missing, "these are not in spec/faults/catalogue.lua")
-  end)
-
   describe("give an error, leak nothing and leave the inputs whole:", function()
     it("any of parprim's allocations failing", sweep("own_memory", 800))
     it("any of Lua's allocations failing", sweep("lua_memory", 1500))

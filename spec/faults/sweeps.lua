@@ -14,12 +14,11 @@ end
 local Call = require("spec.faults.call")
 local collector = require("spec.faults.collector")
 local core = require("parprim.core")
-local data = require("spec.faults.data")
 local folder = require("spec.faults.folder")
 local list = require("spec.support.list")
 local pp = require("parprim")
 local runtime = require("spec.support.runtime")
-local snapshot = require("spec.faults.snapshot")
+local snapshot = require("spec.support.snapshot")
 
 local sweeps = {}
 
@@ -154,7 +153,7 @@ function sweeps.disk()
     local saved, message = outcome.results[1], outcome.results[2]
     return outcome.succeeded
       and saved == nil
-      and message == data.SAVED .. ": No space left on device"
+      and message == folder.path .. "/saved.npy: No space left on device"
   end
   local faults = 0
   Call.sweep({ "arrays" }, function(call)

@@ -6,7 +6,6 @@ local list = require("spec.support.list")
 local pp = require("parprim")
 local prng = require("spec.support.prng")
 local runtime = require("spec.support.runtime")
-local snapshot = require("spec.faults.snapshot")
 
 local SEED, PAIRS_A_CALL, SAMPLES_A_PLACE = 6, 20, 12
 
@@ -29,7 +28,7 @@ end
 local anchor = pp.zeros(8)
 local embedding = pp.embedding.new({ 1, 2 }, 1)
 
--- An `alien` is of a type that is nobody's data, so an error can blame nothing else. What a call
+-- No argument takes the type of a `foreign` one, so an error can blame nothing else. What a call
 -- could change is made afresh. No length is both possible and large.
 -- stylua: ignore
 local VALUES = {
@@ -45,8 +44,8 @@ local VALUES = {
   { "an empty array", make = array_of({}) }, { "a bool array", make = array_of({ true, true }) },
   { "an array of NaN", make = array_of({ 0 / 0, 0 / 0 }, "float16") },
   { "a freed array", freed() },
-  { "a function", type }, { "a coroutine", coroutine.create(function() end), alien = true },
-  { "a file", io.stdout, alien = true }, { "a light userdata", anchor:pointer(), alien = true },
+  { "a function", type }, { "a coroutine", coroutine.create(function() end), foreign = true },
+  { "a file", io.stdout, foreign = true }, { "a light userdata", anchor:pointer(), foreign = true },
   { "a set", make = small_set },
 }
 if runtime.has_int64 then
@@ -56,8 +55,8 @@ if runtime.has_ffi then
   local ffi = require("ffi")
   table.insert(VALUES, { "a boxed 1", runtime.uint64("1") })
   table.insert(VALUES, { "a null pointer", ffi.cast("void *", 0) })
-  table.insert(VALUES, { "a struct", ffi.new("struct { int x; }"), alien = true })
-  table.insert(VALUES, { "a C type", ffi.typeof("int64_t"), alien = true })
+  table.insert(VALUES, { "a struct", ffi.new("struct { int x; }"), foreign = true })
+  table.insert(VALUES, { "a C type", ffi.typeof("int64_t"), foreign = true })
 end
 
 --- Each place for a value, as `{ name, key }` in the arguments, or with `is_option` in the options.
@@ -65,7 +64,7 @@ local function places_of(call)
   local places = list.map(call.parameters, function(name, position)
     return { name = name, key = position }
   end)
-  local options = snapshot.keys(call:option_names())
+  local options = call.entry.options
   places[#places + 1] = { name = options[1] and "options" or "arguments", key = #places + 1 }
   for _, name in ipairs(options) do
     places[#places + 1] = { name = name, key = name, is_option = true }
@@ -109,10 +108,10 @@ local function try(call, right, changes)
   end
   local succeeded, message = pcall(Call.invoke, call.func, list.unpack(arguments, 1, count))
   local place, value, cause = changes[1].place, changes[1].value, call:cause(message)
-  local is_alien = value.alien and #changes == 1
+  local is_foreign = value.foreign and #changes == 1
   local is_self = place.name == "self" or place.name == "array"
-  local is_right = succeeded and not (is_alien and is_self)
-    or not succeeded and cause and (not is_alien or names(cause, place))
+  local is_right = succeeded and not (is_foreign and is_self)
+    or not succeeded and cause and (not is_foreign or names(cause, place))
   if not is_right then
     local made = list.map(changes, function(change)
       return change.value[1] .. " as " .. change.place.name

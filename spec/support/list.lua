@@ -50,11 +50,40 @@ end
 function list.merge(options, changes)
   local result = {}
   for _, source in ipairs({ options, changes }) do
-    for name, value in pairs(source) do
-      result[name] = value
+    for _, name in ipairs(list.keys(source)) do
+      result[name] = source[name]
     end
   end
   return result
+end
+
+--- A table's keys, in the same order every time.
+function list.keys(source)
+  local keys, names = {}, {}
+  for key in pairs(source) do
+    local group = type(key) == "number" and keys or names
+    group[#group + 1] = key
+  end
+  table.sort(keys)
+  table.sort(names, function(a, b)
+    return tostring(a) < tostring(b)
+  end)
+  for _, name in ipairs(names) do
+    keys[#keys + 1] = name
+  end
+  return keys
+end
+if jit then
+  jit.off(list.keys) -- some builds compile `pairs` wrongly
+end
+
+--- The names in a text, whatever stands between them.
+function list.words(text)
+  local words = {}
+  for word in text:gmatch("[%w_]+") do
+    words[#words + 1] = word
+  end
+  return words
 end
 
 return list

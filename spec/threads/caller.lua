@@ -1,5 +1,5 @@
 -- A thread's Lua state: makes every call in turn, and goes on until it is told to stop.
-local calls = require("spec.threads.calls")
+local calls = require("spec.threads.pooled")
 local host = require("host")
 
 return function(digests)

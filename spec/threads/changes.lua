@@ -1,5 +1,5 @@
 -- An input that changes in mid-call may spoil the results or cause an error, and does no more.
-local calls = require("spec.threads.calls")
+local calls = require("spec.threads.pooled")
 local core = require("parprim.core")
 local host = require("host")
 local pp = require("parprim")
@@ -21,21 +21,21 @@ local function check_positions(positions, length)
   assert(#pp.unique(positions) == #positions, "a position comes twice")
 end
 
-local function run(call)
-  local succeeded, first, second = pcall(call.run, call)
+local function run(entry, arguments)
+  local succeeded, first, second = pcall(entry.run, entry, arguments)
   assert(succeeded or first:find("parprim%."), first)
-  if succeeded and call.gives_positions then
-    check_positions(second or first, #call[3])
+  if succeeded and entry.distinct then
+    check_positions(second or first, #arguments[1])
   end
 end
 
-local function run_while_changing(call, a, version)
+local function run_while_changing(entry, arguments, a, version)
   local turn, changes = 0, 0
   local function run_a_few_times()
     for _ = 1, REPEATS do
       turn = turn + 1
       pp.threading.set_max_threads(turn % 3 == 0 and 3 or 1)
-      run(call)
+      run(entry, arguments)
     end
   end
   repeat
@@ -43,12 +43,15 @@ local function run_while_changing(call, a, version)
   until changes >= CHANGES
 end
 
+--- Offsets, and what a call writes to, must not change.
 local function change_each_input(call)
-  call:run()
-  for _, a in ipairs(call) do
-    if pp.isarray(a) and a ~= calls.offsets then
+  local entry, arguments = call.entry, call:arguments()
+  entry:run(arguments)
+  for position, parameter in ipairs(entry.parameters) do
+    local a = arguments[position]
+    if pp.isarray(a) and parameter ~= "offsets" and not (entry.changes and position == 1) then
       for _, version in ipairs(other_versions(a)) do
-        run_while_changing(call, a, version)
+        run_while_changing(entry, arguments, a, version)
       end
     end
   end
@@ -63,7 +66,7 @@ return function()
       change_each_input(call)
     end)
     if status ~= 0 then
-      failures[#failures + 1] = ("%s ended with status %d"):format(call[1], status)
+      failures[#failures + 1] = ("%s ended with status %d"):format(call.entry.title, status)
     end
   end
   assert(#failures == 0, table.concat(failures, "; "))

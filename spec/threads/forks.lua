@@ -1,10 +1,10 @@
 -- A fork while other threads are in threaded calls leaves a child that can make such calls too.
-local calls = require("spec.threads.calls")
+local calls = require("spec.threads.pooled")
 local core = require("parprim.core")
 local host = require("host")
 local pp = require("parprim")
 
-local FORKS = 4 * #calls
+local FORKS = math.max(256, 2 * #calls)
 
 local function wait_for_a_new_call(microseconds)
   local begun = host.count("begun")
@@ -21,8 +21,11 @@ return function()
     local call = calls[fork % #calls + 1]
     local function work()
       assert(core.worker_count() == 0, "the child counts on its parent's workers")
-      call:check()
-      assert(call.is_serial or core.worker_count() > 0, call[1] .. " started no worker")
+      pp.threading.set_max_threads(1) -- so that only the call itself can start a worker
+      local arguments = call:arguments()
+      pp.threading.set_max_threads(3)
+      call:check(arguments)
+      assert(call.entry.serial or core.worker_count() > 0, call.entry.title .. " started no worker")
     end
     wait_for_a_new_call(fork * 37 % 500)
     local status = host.in_child(function()

@@ -1,5 +1,5 @@
 -- Several Lua states call at once while the cap changes, and get what one thread gets.
-local calls = require("spec.threads.calls")
+local calls = require("spec.threads.pooled")
 local host = require("host")
 local pp = require("parprim")
 

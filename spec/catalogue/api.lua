@@ -1,11 +1,11 @@
 -- Every public function, method and metamethod by its name, found by walking the module.
-local keys = require("spec.faults.snapshot").keys
+local list = require("spec.support.list")
 local pp = require("parprim")
 
 local api = {}
 
 local function add_functions(prefix, holder)
-  for _, name in ipairs(keys(holder)) do
+  for _, name in ipairs(list.keys(holder)) do
     local value = holder[name]
     if type(value) == "function" then
       api[prefix .. name] = value

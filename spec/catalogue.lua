@@ -1,0 +1,147 @@
+-- Right calls of every public function, from each family's spec/FAMILY/calls.lua. They drive the
+-- contract specs, the fault sweeps, the thread checks, the cross-CPU digests and the benchmarks.
+--
+-- A family's file is a list of entries, one for each function:
+--
+--   { "topk(a, k, {base, offsets, out, smallest})", results = 2,
+--     { data, 100 },
+--     { words, 3, { smallest = true }, small = true } }
+--
+-- The signature names the parameters as errors do, and every option. Each further item is a
+-- variant: a call's arguments, with any options last. A function among them, at any depth, is a
+-- generator from catalogue/inputs.lua. The first variant is the typical call, which the contract
+-- specs and the benchmarks use. Traits go on the entry, or on one variant:
+--
+--   results         how many results `out` can take; by default 1, if there is that option
+--   positions       they are positions, so `out` may have any 32- or 64-bit integer dtype
+--   longer          `out` may be longer than they are
+--   distinct        the last result holds distinct positions in the first argument
+--   changes         the call changes its first argument
+--   in_place        `out` is the first argument
+--   dtypes          those that `inputs.any` may take; by default all
+--   rounds          floats are summed, so a long input says most if it is finite
+--   lenient         it takes surplus arguments, or freed arrays
+--   may_refuse      it raises on some values that `inputs.any` may take
+--   small           it is never made on long inputs
+--   serial          even on long inputs it uses no worker
+--   stretch         its long inputs must be this many times as long as those of other calls
+--   cpu_only        it never gets the option `device`
+--   machine         its result describes the machine
+--   sampled         it allocates thousands of times, so only the 1st, 2nd, 4th and so on fail
+--   representative  it stands for its family in the benchmarks of threads
+--
+-- `catalogue.calls` has a Call for each variant, and `catalogue.typical` the first of each entry.
+-- A Call has its traits, `name` ("block.rotate", "set.find"), `title` (unique), `family`, `func`,
+-- `parameters`, `options`, `takes` (the options as a set), and `on_files`. It is made in a setting:
+--
+--   n         the length of the inputs
+--   form      "arrays" (the default), "lists" or "views"
+--   array_at  in the form "lists", which of them is an array after all
+--   out       true to pass arrays for the results, if the call takes any
+--   device    where the arrays are, by default the CPU
+--   dtype     for `inputs.any`, and with it `values(n, dtype, seed)`, by default uniform ones
+--   choice    which combination of the `inputs.one_of` lists, from 1 (the default)
+--   folder    for the calls on files
+--
+--   call:bind({ n = 1e6, out = true })   a function that makes the call and does nothing else
+local Setting = require("spec.catalogue.setting")
+local api = require("spec.catalogue.api")
+local list = require("spec.support.list")
+local pp = require("parprim")
+
+local Call = {}
+Call.__index = Call
+
+--- Fresh arguments, the same each time; and the Setting, which knows what was made.
+function Call:arguments(wanted)
+  local setting, last = Setting.new(wanted), #self.parameters + 1
+  local arguments = list.map(self, function(template, position)
+    return setting:make(template, self.parameters[position] == "array")
+  end)
+  local function set_option(name, value)
+    arguments[last] = list.merge(arguments[last] or {}, { [name] = value })
+  end
+  if setting.device and self.takes.device and not self.cpu_only then
+    set_option("device", setting.device)
+  end
+  if self.in_place then
+    set_option("out", arguments[1])
+  elseif setting.out and self.takes.out then
+    local outs = {}
+    for nth, result in ipairs({ self:run(arguments) }) do
+      if pp.isarray(result) and #outs == nth - 1 then
+        outs[nth] = setting:keep(pp.zeros(#result, result.dtype))
+      end
+    end
+    setting.has_out = #outs > 0
+    set_option("out", #outs > 1 and outs or outs[1])
+  end
+  return arguments, setting
+end
+
+function Call:run(arguments)
+  return self.func(list.unpack(arguments))
+end
+
+-- By the number of arguments, as `unpack` would take a share of a small call's time.
+-- stylua: ignore
+local BINDERS = {
+  [0] = function(f) return function() return f() end end,
+  function(f, a) return function() return f(a) end end,
+  function(f, a, b) return function() return f(a, b) end end,
+  function(f, a, b, c) return function() return f(a, b, c) end end,
+  function(f, a, b, c, d) return function() return f(a, b, c, d) end end,
+}
+
+--- The call as a function of nothing; and the Setting, whose `has_out` says if it got an `out`.
+function Call:bind(wanted)
+  local arguments, setting = self:arguments(wanted)
+  return BINDERS[#arguments](self.func, list.unpack(arguments)), setting
+end
+
+local function new_call(family, entry, number)
+  local name, parameters, options = entry[1]:match("^([%w_.]+)%(([^{]*)(.*)%)$")
+  local call = list.merge(entry[number + 1], {
+    family = family,
+    name = name,
+    title = number > 1 and ("%s (variant %d)"):format(name, number) or name,
+    func = assert(api[name], name),
+    parameters = list.words(parameters),
+    options = list.words(options),
+    takes = {},
+    on_files = parameters:find("path") ~= nil,
+  })
+  for _, trait in ipairs(list.keys(entry)) do
+    if type(trait) == "string" and call[trait] == nil then
+      call[trait] = entry[trait]
+    end
+  end
+  for _, option in ipairs(call.options) do
+    call.takes[option] = true
+  end
+  call.results = call.results or call.takes.out and 1 or 0
+  call.changes = call.changes or call.in_place
+  return setmetatable(call, Call)
+end
+
+local function families()
+  local pipe = assert(io.popen("echo spec/*/calls.lua"))
+  local names = list.words(pipe:read("*a"):gsub("spec/([%w_]+)/calls%.lua", "%1"))
+  pipe:close()
+  table.sort(names)
+  return names
+end
+
+local catalogue = { calls = {}, typical = {} }
+
+for _, family in ipairs(families()) do
+  for _, entry in ipairs(require("spec." .. family .. ".calls")) do
+    for number = 1, #entry - 1 do
+      local call = new_call(family, entry, number)
+      table.insert(catalogue.calls, call)
+      catalogue.typical[#catalogue.typical + 1] = number == 1 and call or nil
+    end
+  end
+end
+
+return catalogue

@@ -1,0 +1,9 @@
+local dtypes = require("spec.support.dtypes")
+local inputs = require("spec.catalogue.inputs")
+
+-- stylua: ignore
+return {
+  { "histogram(a, bins, {max, min, out})", results = 2, dtypes = dtypes.numbers,
+    { inputs.random("int32"), 100 },
+    { inputs.any(inputs.floats), 17, { min = -1.01, max = 99.3 } } },
+}

@@ -1,0 +1,30 @@
+local inputs = require("spec.catalogue.inputs")
+local runtime = require("spec.support.runtime")
+
+local data, floats, offsets = inputs.data, inputs.floats, inputs.offsets
+
+local any_floats, any_digits = inputs.any(floats), inputs.any(inputs.digits)
+local or_empty = { offsets = offsets, empty = inputs.element(any_digits) }
+local boxed = runtime.has_int64 and { { runtime.int64("9007199254740993"), 1, 2 }, small = true }
+
+-- stylua: ignore
+return {
+  { "reduce(a, op, {empty, offsets, out})", results = 0, rounds = true,
+    { any_digits, inputs.operator("xor and or product") },
+    { any_digits, inputs.operator("product xor and or"), { offsets = offsets } } },
+  { "sum(a, {empty, offsets, out})", results = 0, rounds = true,
+    { data, representative = true },
+    { floats },
+    { any_floats, { offsets = offsets } } },
+  { "min(a, {empty, offsets, out})", results = 0, { data }, { any_digits, or_empty } },
+  { "max(a, {empty, offsets, out})", results = 0,
+    { inputs.any(inputs.doubles) },
+    { any_digits, or_empty },
+    boxed or nil },
+  { "argmin(a, {base, offsets, out})", results = 0,
+    { data },
+    { any_floats, { offsets = offsets } } },
+  { "argmax(a, {base, offsets, out})", results = 0,
+    { any_floats },
+    { inputs.any(inputs.wide), { offsets = offsets } } },
+}

@@ -1,0 +1,24 @@
+local inputs = require("spec.catalogue.inputs")
+
+local data, grades, mask, words = inputs.data, inputs.grades, inputs.mask, inputs.words
+
+local percents = inputs.random("uint8", 0, 99)
+
+local function any_mask(n, setting)
+  return percents(n):transform("<", setting:choose({ 50, 10, 70 }))
+end
+
+-- stylua: ignore
+return {
+  { "select(a, mask, {out})", longer = true,
+    { data, any_mask, representative = true },
+    { words, mask, small = true } },
+  { "nonzero(a, {base, out})", positions = true, longer = true,
+    { data },
+    { inputs.any(grades), { out = inputs.array(inputs.digits) }, small = true },
+    { grades } },
+  { "run_lengths(a, {out})", results = 2, longer = true,
+    { data },
+    { grades },
+    { words, small = true } },
+}
