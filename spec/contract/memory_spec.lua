@@ -82,30 +82,89 @@ describe("memory", function()
     end)
   end
 
-  it("is released in the generational mode too, when arrays grow old before they die", function()
-    local most = measure([[
-      pcall(collectgarbage, "generational")
-      local recent, most = {}, 0
-      for i = 1, 100 do
-        recent[i % 4 + 1] = pp.zeros(2 ^ 16)
-        most = math.max(most, core.live_allocations())
-      end
-      print(most)
-    ]])
-    assert.is_true(most < 20, most .. " arrays at once")
-  end)
+  -- A small heap is collected at once, and a large one in steps.
+  for _, mode in ipairs({ "incremental", "generational" }) do
+    for _, mebibytes in ipairs({ 0, 12 }) do
+      local setting = ("beside a heap of %d MiB, %s"):format(mebibytes, mode)
+      local setup = ([[
+        pcall(collectgarbage, %q)
+        local heap = {}
+        while collectgarbage("count") < %d * 1024 do
+          local rows = {}
+          for i = 1, 100 do rows[i] = { i, i, i, i, i, i, i, i } end
+          heap[#heap + 1] = rows
+        end
+        collectgarbage()
+        local heap_bytes = 1024 * collectgarbage("count")
+      ]]):format(mode, mebibytes)
 
-  if runtime.can_tell_collector_stopped then
-    it("is not collected while the user has stopped the collector", function()
-      expect.script([[
-        local pp = require("parprim")
-        collectgarbage("stop")
-        local weak = setmetatable({ {} }, { __mode = "v" })
-        for _ = 1, 12 do pp.zeros(2 ^ 20) end
-        assert(not collectgarbage("isrunning"), "the collector was restarted")
-        assert(weak[1], "the collector ran")
-      ]])
-    end)
+      it("stays within a few heaps when arrays grow old before they die, " .. setting, function()
+        local heaps = measure(setup .. [[
+          local recent, most, bytes = {}, 0, 2 ^ 19
+          for i = 1, 300 do
+            recent[i % 4 + 1] = pp.zeros(bytes, "int8")
+            most = math.max(most, core.live_allocations())
+          end
+          print((most - 8) * bytes / heap_bytes)
+        ]])
+        assert.is_true(heaps < 3, heaps .. " heaps")
+      end)
+
+      it("costs no collection when it is freed at once, " .. setting, function()
+        local cycles = measure(setup .. [[
+          local held = {}
+          local old = setmetatable({ held }, { __mode = "v" })
+          collectgarbage()
+          held = nil
+          for _ = 1, 20 do
+            local scratch = pp.zeros(math.floor(heap_bytes / 2), "int8")
+            pp.zeros(1)
+            scratch:free()
+          end
+          print(old[1] and 0 or 1)
+        ]])
+        assert.equal(0, cycles)
+      end)
+
+      if runtime.can_tell_collector_stopped then
+        it("is not collected while the user has stopped the collector, " .. setting, function()
+          local survivors = measure(setup .. [[
+            collectgarbage("stop")
+            local weak = setmetatable({ {} }, { __mode = "v" })
+            for _ = 1, 12 do pp.zeros(2 ^ 19) end
+            assert(not collectgarbage("isrunning"), "the collector was restarted")
+            print(#weak)
+          ]])
+          assert.equal(1, survivors)
+        end)
+      end
+
+      if mode == "generational" and _VERSION >= "Lua 5.4" then
+        it("leaves the collector's mode as it was, " .. setting, function()
+          measure(setup .. [[
+            for _, mode in ipairs({ "generational", "incremental" }) do
+              collectgarbage(mode)
+              for _ = 1, 12 do pp.zeros(2 ^ 19) end
+              assert(collectgarbage(mode) == mode)
+            end
+          ]])
+        end)
+      elseif mode == "incremental" and mebibytes > 0 and _VERSION ~= "Lua 5.2" then
+        it("is collected over several calls, " .. setting, function()
+          local calls = measure(setup .. [[
+            local before, calls = collectgarbage("count"), 0
+            for i = 1, #heap / 2 do heap[2 * i] = false end
+            for _ = 1, 400 do
+              pp.zeros(2 ^ 13)
+              local now = collectgarbage("count")
+              calls, before = calls + (now < before - 16 and 1 or 0), now
+            end
+            print(calls)
+          ]])
+          assert.is_true(calls > 1, "the heap shrank in " .. calls .. " calls")
+        end)
+      end
+    end
   end
 
   it("is not read after an array's finalizer has run", function()

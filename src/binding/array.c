@@ -76,7 +76,7 @@ static pp_status free_now(pp_call *call) {
   pp_box *box = live_or_freed(call, 2);
   pp_ownership ownership = box->array.ownership;
   if (ownership >= PP_OWNED)
-    pp_add_collector_debt(L, -(int64_t)pp_array_bytes(&box->array));
+    pp_add_collector_debt(pp_collector_of(L), -(int64_t)pp_array_bytes(&box->array));
   pp_free_box(box);
   if (ownership == PP_BORROWED) {  // lets go of the root, or of what was wrapped
     lua_pushvalue(L, PP_SETTINGS); // any table will do, and a new one might fail

@@ -11,7 +11,7 @@ void *pp_to_userdata(lua_State *L, int index, int metatable) {
 }
 
 pp_array *pp_new_array(pp_call *call) {
-  pp_pay_collector_debt(call->L);
+  pp_pay_collector_debt(call->L, pp_collector_of(call->L));
   pp_box *box = lua_newuserdata(call->L, sizeof *box);
   *box = (pp_box){.root_ownership = &box->array.ownership};
   lua_pushvalue(call->L, PP_ARRAY_METATABLE);

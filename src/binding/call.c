@@ -1,9 +1,6 @@
 #include "binding/call.h"
 
-#include <limits.h>
 #include <string.h>
-
-enum { DEBT_WORTH_A_STEP = 64 << 10 };
 
 // `own` is a module's source up to its name: "@.../parprim".
 static bool is_own_source(const char *source, const char *own) {
@@ -51,39 +48,6 @@ void pp_raise(pp_call *call, const char *format, ...) {
   pp_raise_message(call, error.message);
 }
 
-void pp_add_collector_debt(lua_State *L, int64_t bytes) {
-  int64_t *debt = lua_touserdata(L, PP_COLLECTOR_DEBT);
-  *debt = pp_max(0, *debt + bytes);
-}
-
-// A step would restart a collector that the user has stopped. Only PUC Lua 5.1 cannot be asked,
-// and answers -1.
-static bool collector_is_stopped(lua_State *L) {
-  return lua_gc(L, PP_LUA_GCISRUNNING, 0) == 0;
-}
-
-void pp_pay_collector_debt(lua_State *L) {
-  int64_t *debt = lua_touserdata(L, PP_COLLECTOR_DEBT);
-  if (*debt < DEBT_WORTH_A_STEP)
-    return;
-  // A cycle costs as much as Lua's heap is large, so the debt may first grow to that, as the heap
-  // itself would. A call's own scratch is then freed long before it is paid for.
-  int kilobytes = (int)pp_min(*debt >> 10, INT_MAX);
-  if (kilobytes < lua_gc(L, LUA_GCCOUNT, 0))
-    return;
-  *debt = 0;
-  // In the generational mode, which the lua5.4 program starts in, no step frees an old array.
-  if (!collector_is_stopped(L))
-    lua_gc(L, PP_LUA_HAS_GENERATIONS ? LUA_GCCOLLECT : LUA_GCSTEP, kilobytes);
-}
-
-static void collect_everything(lua_State *L) {
-  bool stopped = collector_is_stopped(L);
-  lua_gc(L, LUA_GCCOLLECT, 0);
-  if (stopped)
-    lua_gc(L, LUA_GCSTOP, 0);
-}
-
 static int run_binding(lua_State *L) {
   const pp_binding *binding = lua_touserdata(L, lua_upvalueindex(PP_SHARED_UPVALUES + 1));
   luaL_checkstack(L, PP_MOST_ARGUMENTS + LUA_MINSTACK, NULL);
@@ -94,7 +58,7 @@ static int run_binding(lua_State *L) {
   if (status == PP_NO_MEMORY) {
     pp_release_fresh(&call);
     lua_settop(L, PP_MOST_ARGUMENTS);
-    collect_everything(L);
+    pp_collect_everything(L);
     status = binding->run(&call);
   }
   if (status == PP_FILE_FAULT) {
@@ -107,7 +71,7 @@ static int run_binding(lua_State *L) {
     pp_raise_message(&call, call.error.message);
   for (int i = 0; i < call.fresh_count; i++)
     if (call.fresh[i]->ownership >= PP_OWNED)
-      pp_add_collector_debt(L, (int64_t)pp_array_bytes(call.fresh[i]));
+      pp_add_collector_debt(pp_collector_of(L), (int64_t)pp_array_bytes(call.fresh[i]));
   return lua_gettop(L) - PP_MOST_ARGUMENTS;
 }
 

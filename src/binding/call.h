@@ -10,6 +10,7 @@
 
 #include "binding/compat.h"
 #include "device/array.h"
+#include "lua/collector.h"
 
 // Every closure has these upvalues, which all loads of the module in one Lua state share.
 #define PP_ARRAY_METATABLE lua_upvalueindex(1)
@@ -51,10 +52,8 @@ void pp_release_fresh(pp_call *call);
 _Noreturn void pp_raise(pp_call *call, const char *format, ...) PP_PRINTF(2, 3);
 _Noreturn void pp_raise_message(pp_call *call, const char *message);
 
-// Lua's collector cannot see our memory, so it is told: it works off the debt in a later call.
-void pp_add_collector_debt(lua_State *L, int64_t bytes);
-
-// For just before more is allocated, when what the last result replaced is garbage too.
-void pp_pay_collector_debt(lua_State *L);
+static inline pp_collector *pp_collector_of(lua_State *L) {
+  return lua_touserdata(L, PP_COLLECTOR_DEBT);
+}
 
 #endif

@@ -1,4 +1,4 @@
-// The few places where the C APIs of Lua 5.1 to 5.4 differ. LuaJIT has 5.1's, and may load a module
+// The few places where the C APIs of Lua 5.1 to 5.5 differ. LuaJIT has 5.1's, and may load a module
 // that was built with PUC Lua's headers, so it is only ever detected at run time.
 #ifndef PP_BINDING_COMPAT_H
 #define PP_BINDING_COMPAT_H
@@ -7,9 +7,8 @@
 #include <lua.h>
 
 #define PP_LUA_HAS_INTEGERS (LUA_VERSION_NUM >= 503)
-#define PP_LUA_HAS_GENERATIONS (LUA_VERSION_NUM == 502 || LUA_VERSION_NUM >= 504)
 
-enum { PP_LUA_TCDATA = 10, PP_LUA_GCISRUNNING = 9 };
+enum { PP_LUA_TCDATA = 10 };
 
 #if LUA_VERSION_NUM == 501
 #define lua_rawlen lua_objlen

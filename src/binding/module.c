@@ -70,7 +70,7 @@ static void create_upvalues(lua_State *L) {
   push_metatable(L, "parprim.set");
   lua_newtable(L);
   lua_newtable(L);
-  *(int64_t *)lua_newuserdata(L, sizeof(int64_t)) = 0;
+  *(pp_collector *)lua_newuserdata(L, sizeof(pp_collector)) = (pp_collector){0};
   set_functions(L, first, first, pp_array_metamethods);
   set_functions(L, first, first + 1, pp_set_metamethods);
   for (int upvalue = PP_SHARED_UPVALUES; upvalue > 0; upvalue--)

@@ -16,7 +16,7 @@ static pp_set *set_argument(pp_call *call, int index) {
 static pp_status build(pp_call *call) {
   lua_State *L = call->L;
   luaL_checktype(L, 3, LUA_TTABLE);
-  pp_pay_collector_debt(L);
+  pp_pay_collector_debt(L, pp_collector_of(L));
   pp_set *set = lua_newuserdata(L, sizeof *set);
   *set = (pp_set){0};
   lua_pushvalue(L, PP_SET_METATABLE);
@@ -24,7 +24,7 @@ static pp_status build(pp_call *call) {
   lua_pushvalue(L, 3);
   lua_setuservalue(L, -2);
   PP_TRY(pp_set_build(set, pp_array_argument(call, 2, "keys"), &call->error));
-  pp_add_collector_debt(L, (int64_t)pp_set_bytes(set));
+  pp_add_collector_debt(pp_collector_of(L), (int64_t)pp_set_bytes(set));
   return PP_OK;
 }
 

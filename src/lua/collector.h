@@ -1,0 +1,35 @@
+// Lua's collector cannot see the memory of arrays and sets. So that memory is counted as a debt,
+// which later calls pay by making the collector work.
+#ifndef PP_LUA_COLLECTOR_H
+#define PP_LUA_COLLECTOR_H
+
+#include <lua.h>
+
+#include "core/common.h"
+
+// One for each Lua state, all zero at first.
+typedef struct {
+  int64_t debt;     // bytes
+  bool is_in_cycle; // payments have begun a cycle, and have not seen it end
+} pp_collector;
+
+enum { PP_SMALLEST_PAYMENT = 64 << 10 };
+
+// `bytes` is negative for memory that was freed by hand.
+static inline void pp_add_collector_debt(pp_collector *collector, int64_t bytes) {
+  collector->debt = pp_max(0, collector->debt + bytes);
+}
+
+void pp_run_collector(lua_State *L, pp_collector *collector);
+
+// For just before a new array, when the result that the last one replaced is garbage too.
+// May run finalisers.
+static inline void pp_pay_collector_debt(lua_State *L, pp_collector *collector) {
+  if (collector->debt >= PP_SMALLEST_PAYMENT)
+    pp_run_collector(L, collector);
+}
+
+// For when memory has run out: a whole cycle, even if the collector is stopped. It stays stopped.
+void pp_collect_everything(lua_State *L);
+
+#endif
