@@ -29,7 +29,13 @@ quote = '$(subst ','\'',$1)'
 
 LUA_VERSION := $(shell $(call quote,$(LUA)) -e 'io.write(_VERSION:sub(5))' 2>/dev/null)
 IS_LUAJIT := $(findstring jit,$(notdir $(lastword $(LUA))))
-LUA_INCDIR ?= /usr/include/$(if $(IS_LUAJIT),luajit-2.1,lua$(LUA_VERSION))
+
+# Debian's folder of headers or, if there is none, the one beside a LUA of the form PREFIX/bin/NAME.
+DEBIAN_INCDIR := /usr/include/$(if $(IS_LUAJIT),luajit-2.1,lua$(LUA_VERSION))
+PREFIX_INCDIR := $(patsubst %/bin/,%/include,$(filter %/bin/,$(dir $(LUA))))
+LUA_INCDIR ?= $(firstword $(wildcard $(DEBIAN_INCDIR)) $(PREFIX_INCDIR) $(DEBIAN_INCDIR))
+
+BUSTED = $(if $(filter 5.5,$(LUA_VERSION)),$(LUA) spec/lua55/busted.lua,busted --lua=$(LUA))
 
 include src/module.mk
 include src/setup.mk
@@ -57,7 +63,7 @@ build: $(MODULE)
 
 test: build
 	@command -v busted >/dev/null || $(call missing,busted is not installed)
-	$(SPEC_ENV) busted --lua=$(LUA) --cpath='$(LIBRARY_DIR)/?.so' $(SPECS)
+	$(SPEC_ENV) $(BUSTED) --cpath='$(LIBRARY_DIR)/?.so' $(SPECS)
 
 # Lengths above 2^31, and other specs that take gigabytes.
 test-slow:

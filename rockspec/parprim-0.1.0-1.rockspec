@@ -10,13 +10,13 @@ description = {
   summary = "Parallel primitives for Lua",
   detailed = [[
     Typed arrays and exact, vectorised, multi-threaded primitives over them, for LuaJIT and
-    Lua 5.1 to 5.4.
+    Lua 5.1 to 5.5.
   ]],
   license = "MIT",
 }
 
 supported_platforms = { "linux" }
-dependencies = { "lua >= 5.1, < 5.5" }
+dependencies = { "lua >= 5.1, < 5.6" }
 
 build = {
   type = "make",

@@ -6,12 +6,16 @@ LUA_PACKAGES_lua5.2 := lua5.2 liblua5.2-dev
 LUA_PACKAGES_lua5.3 := lua5.3 liblua5.3-dev
 LUA_PACKAGES_lua5.4 := lua5.4 liblua5.4-dev
 LUA_PACKAGES = $(or $(LUA_PACKAGES_$(notdir $(LUA))),\
-  $(error setup cannot install LUA=$(LUA): choose luajit, lua5.1, lua5.2, lua5.3 or lua5.4))
+  $(error setup cannot install LUA=$(LUA): choose luajit, lua5.1, lua5.2, lua5.3 or lua5.4; \
+  docs/installing.md says how to get Lua 5.5))
 
 APT = $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive apt-get -qq
 
 # Ends a recipe with the message $1 and what to do about it.
 missing = { echo $(call quote,parprim: $1. On Debian: make setup$(if $(LUA_PACKAGES_$(LUA)), LUA=$(LUA))) >&2; exit 1; }
+
+# How lua.h states LUA_VERSION: as one number or, from 5.5 on, in parts.
+HEADER_VERSION := LUA_VERSION_(NUM\s+$(subst .,0,$(LUA_VERSION))|MINOR_N\s+$(LUA_VERSION:5.%=%))
 
 .PHONY: setup toolchain
 
@@ -24,7 +28,7 @@ toolchain:
 	@test -n '$(LUA_VERSION)' || $(call missing,the interpreter LUA=$(LUA) does not run)
 	@test -f $(call quote,$(LUA_INCDIR)/lua.h) || \
 	  $(call missing,there is no lua.h in LUA_INCDIR=$(LUA_INCDIR))
-	@grep -Eq 'LUA_VERSION_NUM\s+$(subst .,0,$(LUA_VERSION))' $(call quote,$(LUA_INCDIR)/lua.h) || \
+	@grep -Eq '$(HEADER_VERSION)' $(call quote,$(LUA_INCDIR)/lua.h) || \
 	  $(call missing,the lua.h in LUA_INCDIR=$(LUA_INCDIR) is not that of Lua $(LUA_VERSION))
 
 $(BINDING_OBJECTS) $(OBJECTS): | toolchain

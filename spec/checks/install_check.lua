@@ -6,6 +6,9 @@ local quote = shell.quote
 local ROCKSPEC = shell.glob("rockspec/*.rockspec")[1]
 local ROCK, VERSION = ROCKSPEC:match("/(parprim%-(.-)%-%d+)%.rockspec$")
 
+-- Debian 12 has no Lua 5.5, and its LuaRocks does not know one. .ci/run installs both here.
+local LUA55_BIN = shell.run("pwd") .. "/build/lua5.5/bin/"
+
 local PROGRAM = [[
 local pp = require("parprim")
 assert(pp.scenario)
@@ -63,6 +66,16 @@ describe("installing", function()
     assert_works("luajit", "5.1")
     assert_works("lua5.4", "5.4")
     run_installed("luajit", "5.1", checkout .. "/examples/tour.lua")
+  end)
+
+  it("with luarocks make, and with make install, works for Lua 5.5", function()
+    local lua = quote(LUA55_BIN .. "lua")
+    as_user(quote(LUA55_BIN .. "luarocks") .. " make CC=gcc CFLAGS='-O2 -fPIC'")
+    assert_works(lua, "5.5")
+    run_installed(lua, "5.5", checkout .. "/examples/tour.lua")
+    shell.remove(tree)
+    as_user(("make install CFLAGS='-O2 -fPIC' CC=gcc LUA=%s PREFIX=%s"):format(lua, quote(tree)))
+    assert_works(lua, "5.5")
   end)
 
   it("a packed binary rock works, and removing it leaves no module", function()

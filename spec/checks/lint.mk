@@ -3,7 +3,9 @@
 LINTS := lint-warnings lint-clang lint-clang-format lint-clang-tidy lint-luacheck lint-stylua \
   lint-types lint-boundaries
 LINT_DIR := $(BUILD)/lint
-ALL_LUAS := luajit lua5.1 lua5.2 lua5.3 lua5.4
+# Debian 12 has no Lua 5.5, so .ci/run puts one in the build folder.
+LUA55 ?= $(firstword $(wildcard $(BUILD)/lua5.5/bin/lua) lua5.5)
+ALL_LUAS := luajit lua5.1 lua5.2 lua5.3 lua5.4 $(LUA55)
 
 find_code = $(shell find $(wildcard bench examples lua rockspec spec src) -type f \
   \( -false $(foreach ending,$1,-o -name '*.$(ending)') \))

@@ -53,7 +53,7 @@ build-aarch64: $(QEMU_DIR)/arm64-root qemu-toolchain
 native-bits: build
 	@mkdir -p $(QEMU_DIR)
 	$(LUA_ENV) $(LUA) spec/cross/digests.lua >$(NATIVE_DIGESTS)
-	PARPRIM_SPEC_DIGESTS=$(NATIVE_DIGESTS) busted --lua=$(LUA) --cpath='$(LIBRARY_DIR)/?.so' \
+	PARPRIM_SPEC_DIGESTS=$(NATIVE_DIGESTS) $(BUSTED) --cpath='$(LIBRARY_DIR)/?.so' \
 	  $(BITS_CHECK)
 
 # An interpreter that gives its own path as its name, so the specs' children are emulated too.

@@ -30,7 +30,7 @@ test-cuda:
 define run_cuda_specs
 @echo 'parprim: testing CUDA on $4$(if $(IS_LUAJIT),,; the specs in spec/cuda need LUA=luajit)'
 PARPRIM_CUDA_PLUGIN=$1 PARPRIM_SPEC_ORACLE=$2/$(ORACLE).so PARPRIM_SPEC_DEVICE=cuda \
-  busted --lua=$(LUA) --cpath='$(LIBRARY_DIR)/?.so' --tags=device --pattern=_spec \
+  $(BUSTED) --cpath='$(LIBRARY_DIR)/?.so' --tags=device --pattern=_spec \
   $(if $(IS_LUAJIT),$(addprefix --pattern=_,$3)) $(SPECS)
 @echo 'parprim: that was on $4'
 endef

@@ -4,7 +4,11 @@ local collector = {}
 --- From now on a step of the collector is a whole cycle. The next one comes when the heap has grown
 --- to `pause` percent: below 100, at every chance.
 function collector.take_whole_cycles(pause)
-  if _VERSION == "Lua 5.4" then
+  if _VERSION == "Lua 5.5" then
+    collectgarbage("incremental")
+    collectgarbage("param", "pause", pause)
+    collectgarbage("param", "stepmul", 0) -- no limit
+  elseif _VERSION == "Lua 5.4" then
     collectgarbage("incremental", pause, 1000, 30)
   else
     collectgarbage("setpause", pause)

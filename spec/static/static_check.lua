@@ -3,15 +3,24 @@ local shell = require("spec.support.shell")
 
 local LUAS = assert(os.getenv("PARPRIM_SPEC_LUAS"), "run this with `make test-static`")
 
+--- For Debian's Lua of that name, or for PREFIX/bin/lua.
+local function flags_for(lua)
+  local prefix = lua:match("^(.*)/bin/lua$")
+  if prefix then
+    prefix = shell.quote(shell.run("pwd", prefix))
+    return ("-I%s/include -L%s/lib -Wl,-rpath,%s/lib -llua"):format(prefix, prefix, prefix)
+  end
+  return lua == "luajit" and "-I/usr/include/luajit-2.1 -lluajit-5.1"
+    or ("-I/usr/include/%s -l%s"):format(lua, lua)
+end
+
 for lua in LUAS:gmatch("%S+") do
   describe("libparprim.a for " .. lua, function()
     local folder
 
     local function link(source, program)
-      local lua_flags = lua == "luajit" and "-I/usr/include/luajit-2.1 -lluajit-5.1"
-        or ("-I/usr/include/%s -l%s"):format(lua, lua)
       local command = "cc -Wall -Wextra -Werror %s build/libparprim.a %s -lm -ldl -pthread -o %s"
-      shell.run(command:format(source, lua_flags, shell.quote(folder .. "/" .. program)))
+      shell.run(command:format(source, flags_for(lua), shell.quote(folder .. "/" .. program)))
     end
 
     local function run(command)

@@ -34,6 +34,6 @@ $(STATIC_DIR)/libparprim.a: $(STATIC_OBJECTS) $(BINDING_OBJECTS) $(OBJECTS)
 test-static:
 	@command -v busted >/dev/null || $(call missing,busted is not installed)
 	+PARPRIM_SPEC_LUAS='$(if $(filter file,$(origin LUA)),luajit lua5.4,$(LUA))' \
-	  busted --lua=$(LUA) spec/static/static_check.lua
+	  $(BUSTED) spec/static/static_check.lua
 
 -include $(STATIC_OBJECTS:.o=.d)
