@@ -23,10 +23,11 @@
 --   lenient         it takes surplus arguments, or freed arrays
 --   may_refuse      it raises on some values that `inputs.any` may take
 --   small           it is never made on long inputs
+--   slow            on long inputs it takes too long for the fault sweeps
 --   serial          even on long inputs it uses no worker
 --   stretch         its long inputs must be this many times as long as those of other calls
 --   cpu_only        it never gets the option `device`
---   machine         its result describes the machine
+--   machine         its result depends on the machine or the process
 --   sampled         it allocates thousands of times, so only the 1st, 2nd, 4th and so on fail
 --   representative  it stands for its family in the benchmarks of threads
 --
@@ -36,7 +37,7 @@
 --
 --   n         the length of the inputs
 --   form      "arrays" (the default), "lists" or "views"
---   array_at  in the form "lists", which of them is an array after all
+--   array_at  in the form "lists", which of them `pp.array` converts
 --   out       true to pass arrays for the results, if the call takes any
 --   device    where the arrays are, by default the CPU
 --   dtype     for `inputs.any`, and with it `values(n, dtype, seed)`, by default uniform ones
@@ -99,29 +100,26 @@ function Call:bind(wanted)
   return BINDERS[#arguments](self.func, list.unpack(arguments)), setting
 end
 
-local function new_call(family, entry, number)
+--- What an entry's variants have in common.
+local function parse(family, entry)
   local name, parameters, options = entry[1]:match("^([%w_.]+)%(([^{]*)(.*)%)$")
-  local call = list.merge(entry[number + 1], {
+  local common = {
     family = family,
     name = name,
-    title = number > 1 and ("%s (variant %d)"):format(name, number) or name,
     func = assert(api[name], name),
     parameters = list.words(parameters),
     options = list.words(options),
     takes = {},
     on_files = parameters:find("path") ~= nil,
-  })
+  }
+  for _, option in ipairs(common.options) do
+    common.takes[option] = true
+  end
+  common.results = common.takes.out and 1 or 0
   for _, trait in ipairs(list.keys(entry)) do
-    if type(trait) == "string" and call[trait] == nil then
-      call[trait] = entry[trait]
-    end
+    common[trait] = type(trait) == "string" and entry[trait] or nil
   end
-  for _, option in ipairs(call.options) do
-    call.takes[option] = true
-  end
-  call.results = call.results or call.takes.out and 1 or 0
-  call.changes = call.changes or call.in_place
-  return setmetatable(call, Call)
+  return setmetatable(common, Call)
 end
 
 local function families()
@@ -136,11 +134,14 @@ local catalogue = { calls = {}, typical = {} }
 
 for _, family in ipairs(families()) do
   for _, entry in ipairs(require("spec." .. family .. ".calls")) do
+    local metatable = { __index = parse(family, entry) }
     for number = 1, #entry - 1 do
-      local call = new_call(family, entry, number)
+      local call = setmetatable(entry[number + 1], metatable)
+      call.title = number > 1 and ("%s (variant %d)"):format(call.name, number) or call.name
+      call.changes = call.changes or call.in_place
       table.insert(catalogue.calls, call)
-      catalogue.typical[#catalogue.typical + 1] = number == 1 and call or nil
     end
+    table.insert(catalogue.typical, entry[2])
   end
 end
 

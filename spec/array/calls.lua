@@ -16,7 +16,7 @@ local function values(length, setting)
 end
 
 local function step(_, setting)
-  return dtypes.is_float(setting.dtype or "int32") and 0.1 or 3
+  return dtypes.is_float(setting.dtype or "float32") and 0.1 or 3
 end
 
 -- stylua: ignore
@@ -28,7 +28,7 @@ return {
   { "full(n, value, dtype, {device})", { n, 7, "float16" } },
   { "range(first, last, dtype, {device, step})", dtypes = dtypes.numbers,
     { 1, n, "int64" },
-    { 1, 100, dtype("int32"), { step = step }, small = true } },
+    { 1, 100, dtype("float32"), { step = step }, small = true } },
   { "random(n, dtype, {device, max, min, seed})", dtypes = dtypes.numbers, representative = true,
     { n, dtype("float32"), { seed = 1 } },
     { n, dtype("float32"), { seed = 2, min = 3, max = 117 }, small = true } },

@@ -48,7 +48,7 @@ function Setting:make(template, must_be_array)
     return made
   elseif self.form == "lists" and not must_be_array then
     self.lists = self.lists + 1
-    return self.lists == self.array_at and self:keep(made) or made:totable()
+    return self.lists == self.array_at and self:keep(pp.array(made:totable())) or made:totable()
   end
   return self:keep(made)
 end

@@ -1,4 +1,4 @@
-local calls = require("spec.contract.typical")
+local calls = require("spec.contract.device_calls").typical
 local device = require("spec.support.device")
 local expect = require("spec.support.expect")
 local pp = require("parprim")

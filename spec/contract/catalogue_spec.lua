@@ -19,7 +19,7 @@ describe("the catalogue of calls", function()
     for _, call in ipairs(catalogue.typical) do
       names = list.merge(names, call.takes)
     end
-    for _, call in ipairs(require("spec.contract.typical")) do
+    for _, call in ipairs(require("spec.contract.device_calls").typical) do
       local arguments = call.options[1] and call:arguments({})
       for _, name in ipairs(arguments and list.keys(names) or {}) do
         if not call.takes[name] then

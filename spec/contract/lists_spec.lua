@@ -1,8 +1,10 @@
+local catalogue = require("spec.catalogue")
 local expect = require("spec.support.expect")
 local list = require("spec.support.list")
 local pp = require("parprim")
 local refusal = require("spec.support.refusal")
 local runtime = require("spec.support.runtime")
+local snapshot = require("spec.support.snapshot")
 
 describe("a list", function()
   it("is float64 if it has numbers, whole or not, or nothing", function()
@@ -87,70 +89,28 @@ describe("a list", function()
 end)
 
 describe("one array among a call's lists", function()
-  local VALUES, GRADES, OFFSETS = { 3, 1, 4, 2 }, { 1, 0, 0, 1 }, { 0, 2, 4 }
-  local MASK = { true, false, true, true }
-  local SEGMENTS, GROUPS = { "offsets", OFFSETS }, { "offsets", OFFSETS, "group_weights", { 1, 2 } }
-
-  -- The function, its arguments, and the names and values of its options.
-  local cases = {
-    { "sort", { VALUES }, SEGMENTS },
-    { "argsort", { VALUES }, SEGMENTS },
-    { "topk", { VALUES, 1 }, SEGMENTS },
-    { "reduce", { VALUES, "max" }, SEGMENTS },
-    { "sum", { VALUES }, SEGMENTS },
-    { "argmin", { VALUES }, SEGMENTS },
-    { "scan", { VALUES }, SEGMENTS },
-    { "transform", { VALUES, "+", GRADES } },
-    { "where", { MASK, VALUES, GRADES } },
-    { "select", { VALUES, MASK } },
-    { "gather", { VALUES, VALUES } },
-    { "expand", { { 7, 8 }, OFFSETS } },
-    { "searchsorted", { OFFSETS, VALUES } },
-    { "isin", { VALUES, OFFSETS } },
-    { "trapezoid.ravel", { { 1, 2 }, { 3, 4 }, 8 } },
-    { "subgroup.any", { GRADES }, { "active", MASK } },
-    { "subgroup.ballot", { GRADES }, { "active", MASK } },
-    { "rank.auc", { VALUES, GRADES }, GROUPS },
-    { "rank.auc", { VALUES, GRADES }, { "weights", VALUES } },
-    { "rank.ndcg", { VALUES, GRADES }, GROUPS },
-    { "rank.average_precision", { VALUES, GRADES }, GROUPS },
-    { "rank.precision", { VALUES, GRADES }, GROUPS },
-    { "rank.gradients", { VALUES, GRADES }, GROUPS },
-  }
-
-  -- The results with the nth list made an array, and the number of lists.
-  local function run(case, nth)
-    local lists = 0
-    local function convert(value)
-      if type(value) ~= "table" then
-        return value
-      end
-      lists = lists + 1
-      return lists == nth and pp.array(value) or value
-    end
-    local arguments, named = list.map(case[2], convert), list.map(case[3] or {}, convert)
-    local options = {}
-    for at = 1, #named, 2 do
-      options[named[at]] = named[at + 1]
-    end
-    arguments[#arguments + 1] = options
-    return { refusal.resolve(case[1])(list.unpack(arguments)) }, lists
+  local function arguments(call, array_at)
+    return call:arguments({ n = 12, form = "lists", array_at = array_at })
   end
 
-  for _, case in ipairs(cases) do
-    local with = case[3] and " with " .. case[3][1] or ""
-    it("gives the same values as arrays, wherever it stands in " .. case[1] .. with, function()
-      local expected, lists = run(case)
-      assert.is_table(expected[#expected])
-      for nth = 1, lists do
-        local results = run(case, nth)
-        assert.equal(#expected, #results)
-        for at, result in ipairs(results) do
-          assert.equal(type(expected[at]) == "table", pp.isarray(result), "list " .. nth)
-          assert.same(expected[at], pp.isarray(result) and result:totable() or result)
+  local function is_list(value)
+    return type(value) == "table" and type(list.keys(value)[1]) ~= "string"
+  end
+
+  for _, call in ipairs(catalogue.calls) do
+    local made = not call.on_files and select(2, arguments(call))
+    if made and made.lists > 1 and #made.owners == 0 then
+      it("gives the same values as arrays, wherever it stands in " .. call.title, function()
+        local expected = { call:run((arguments(call))) }
+        for nth = 1, made.lists do
+          local results = list.map({ call:run((arguments(call, nth))) }, function(result, at)
+            assert.equal(is_list(expected[at]), pp.isarray(result), "list " .. nth)
+            return pp.isarray(result) and result:totable() or result
+          end)
+          assert.equal(snapshot.text(expected), snapshot.text(results))
         end
-      end
-    end)
+      end)
+    end
   end
 end)
 

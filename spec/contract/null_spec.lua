@@ -1,6 +1,6 @@
 -- On LuaJIT a null pointer equals nil, and yet is true. Tarantool puts one, box.NULL, wherever its
 -- data has a null.
-local calls = require("spec.contract.typical")
+local calls = require("spec.contract.device_calls").all
 local list = require("spec.support.list")
 local pp = require("parprim")
 local runtime = require("spec.support.runtime")

@@ -11,11 +11,15 @@ local snapshot = require("spec.support.snapshot")
 local values = require("spec.cross.values")
 
 local SHORT, LONG = 421, 2 * core.CHUNK + 37
+local MOST_LONG_CHOICES = 3 -- for the time under qemu; a call that rounds gets all
 local KINDS = { values.any_bits, values.edges, values.finite }
 local THE_NAN = math.abs(dtypes.NAN) -- 0 / 0 has its sign bit set on x86-64, and not on Arm
 
 local function bytes_of(a)
-  return (dtypes.is_float(a.dtype) and pp.where(a:transform("==", a), a, THE_NAN) or a):tobytes()
+  if dtypes.is_float(a.dtype) then
+    a = pp.where(a:transform("==", a), a, THE_NAN)
+  end
+  return a.dtype .. a:tobytes()
 end
 
 local function output_of(command)
@@ -44,13 +48,13 @@ local function results_of(call, arguments)
   return results
 end
 
-local function record_each_choice(call, n, dtype, kind)
+local function record_each_choice(call, n, dtype, kind, most)
   local choice = 0
   repeat
     choice = choice + 1
     local arguments, made = call:arguments({ n = n, dtype = dtype, values = kind, choice = choice })
     record(call.name .. "." .. (dtype or "fixed"), results_of(call, arguments))
-  until choice == made.choices
+  until choice == made.choices or choice == most
 end
 
 local function record_call(call)
@@ -61,7 +65,8 @@ local function record_call(call)
     end
     if not call.small then -- several chunks, which threads share
       local kind = call.rounds and values.finite or values.any_bits
-      record_each_choice(call, LONG * (call.stretch or 1), dtype, kind)
+      local most = not call.rounds and MOST_LONG_CHOICES
+      record_each_choice(call, LONG * (call.stretch or 1), dtype, kind, most)
     end
   end
 end

@@ -10,8 +10,8 @@ local runtime = require("spec.support.runtime")
 -- Each makes its arguments, and gives the function that is to fail.
 local scenes = {}
 
-for _, call in ipairs(require("spec.contract.typical")) do
-  scenes[call.name] = function()
+for _, call in ipairs(require("spec.contract.device_calls").all) do
+  scenes[call.title] = function()
     local arguments = call:arguments()
     return function()
       return unpack(call:run(arguments))

@@ -45,7 +45,7 @@ local function packed_rows(format, options)
 end
 
 local function query(n, setting)
-  return floats(dim_for(n, setting))
+  return inputs.doubles(dim_for(n, setting)) - 4
 end
 
 local function tables(_, setting)
@@ -98,6 +98,6 @@ return {
     { plain, query, small = true } },
   { "embedding.batch(tables, {tables_per_thread})", small = true, { tables } },
   { "embedding.batch.lookup" .. LOOKUP,
-    { batch, indices, batch_bags, { weights = floats, mode = inputs.one_of("sum", "mean") } } },
+    { batch, indices, batch_bags, { weights = floats, mode = inputs.one_of("mean", "sum") } } },
   { "embedding.batch.threads(self)", small = true, machine = true, { batch } },
 }

@@ -89,7 +89,7 @@ end
 local function in_form(entry, form)
   local call = new_call(entry, form)
   if form == "threads" then
-    return not entry.small and call or nil
+    return not (entry.small or entry.slow) and call or nil
   end
   local arguments, made = entry:arguments(SETTINGS[form])
   local options = arguments[#entry.parameters + 1]

@@ -42,7 +42,7 @@ local VALUES = {
   { "a list of functions", { type } }, { "a list with a hole", { [1] = 1, [3] = 3 } },
   { "a record", { x = 1 } }, { "an embedding table", embedding },
   { "an empty array", make = array_of({}) }, { "a bool array", make = array_of({ true, true }) },
-  { "an array of NaN", make = array_of({ 0 / 0, 0 / 0 }, "float16") },
+  { "an array of NaN", make = array_of(list.repeated(8, 0 / 0), "float16") },
   { "a freed array", freed() },
   { "a function", type }, { "a coroutine", coroutine.create(function() end), foreign = true },
   { "a file", io.stdout, foreign = true }, { "a light userdata", anchor:pointer(), foreign = true },

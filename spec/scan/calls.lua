@@ -7,6 +7,7 @@ local segmented = { op = op, offsets = inputs.offsets, exclusive = true }
 return {
   { "scan(a, {dtype, exclusive, init, offsets, op, out})", rounds = true,
     { inputs.data, { op = op }, representative = true },
+    { inputs.floats },
     { inputs.any(inputs.digits), segmented },
     { inputs.array(inputs.doubles), { init = 1 }, in_place = true } },
   { "offsets(lengths, {out})", { inputs.random("int32", 0, 1000) } },

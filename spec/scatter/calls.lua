@@ -1,7 +1,8 @@
 local dtypes = require("spec.support.dtypes")
 local inputs = require("spec.catalogue.inputs")
 
-local any, array, floats, positions = inputs.any, inputs.array, inputs.floats, inputs.positions
+local any, array, positions = inputs.any, inputs.array, inputs.positions
+local digits, floats = inputs.digits, inputs.floats
 
 local combined = { op = inputs.one_of("sum", "min", "max") }
 
@@ -9,6 +10,7 @@ local combined = { op = inputs.one_of("sum", "min", "max") }
 return {
   { "scatter(target, positions, values, {base, op, skip_none})", changes = true,
     { array(inputs.data), positions("int64"), inputs.element(inputs.other_data) },
-    { array(any(inputs.doubles)), positions("int32"), any(inputs.digits) },
+    { array(any(inputs.doubles)), positions("int32"), any(digits) },
+    { array(digits), digits, digits, { op = "sum" }, small = true },
     { array(any(floats)), positions("int64"), any(floats), combined, dtypes = dtypes.numbers } },
 }

@@ -3,6 +3,9 @@ local inputs = require("spec.catalogue.inputs")
 local data, grades, mask, words = inputs.data, inputs.grades, inputs.mask, inputs.words
 
 local percents = inputs.random("uint8", 0, 99)
+local real_grades = inputs.map(grades, function(a)
+  return a:astype("float64")
+end)
 
 local function any_mask(n, setting)
   return percents(n):transform("<", setting:choose({ 50, 10, 70 }))
@@ -19,6 +22,6 @@ return {
     { grades } },
   { "run_lengths(a, {out})", results = 2, longer = true,
     { data },
-    { grades },
+    { real_grades },
     { words, small = true } },
 }

@@ -48,6 +48,7 @@ return {
   { "isin(values, keys, {method, out, stats})", dtypes = dtypes.numbers,
     { inputs.data, first_half(inputs.data), representative = true },
     { digits, inputs.ascending, { method = "hash" } },
+    { digits, digits, { method = "hash", stats = true }, small = true, machine = true },
     { any(digits), inputs.sized(any(inputs.doubles), 9), { method = "linear", stats = true } },
     { words, words, small = true } },
 }

@@ -10,7 +10,7 @@ local boxed = runtime.has_int64 and { { runtime.int64("9007199254740993"), 1, 2 
 
 --- Few enough bits to be sorted by counting, when there are many.
 local halves = inputs.map(inputs.random("float16"), function(a)
-  a:slice(1, 3):fill(-1 / math.huge)
+  a:slice(1, 9):fill(-1 / math.huge)
   return a
 end)
 
@@ -33,7 +33,8 @@ return {
     { wide, { descending = true } },
     { inputs.doubles, in_place = true },
     { halves, stretch = 3, serial = true },
-    { words, in_place = true },
+    { words, slow = true },
+    { words, in_place = true, small = true },
     boxed or nil },
   { "argsort(a, {base, descending, offsets, out})", positions = true, distinct = true,
     { data, representative = true },

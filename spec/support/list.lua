@@ -57,17 +57,25 @@ function list.merge(options, changes)
   return result
 end
 
+local function by_text(a, b)
+  return tostring(a) < tostring(b)
+end
+
 --- A table's keys, in the same order every time.
 function list.keys(source)
-  local keys, names = {}, {}
+  local keys, names, is_sorted = {}, {}, true
   for key in pairs(source) do
-    local group = type(key) == "number" and keys or names
-    group[#group + 1] = key
+    if type(key) == "number" then
+      keys[#keys + 1] = key
+      is_sorted = is_sorted and key == #keys
+    else
+      names[#names + 1] = key
+    end
   end
-  table.sort(keys)
-  table.sort(names, function(a, b)
-    return tostring(a) < tostring(b)
-  end)
+  if not is_sorted then
+    table.sort(keys)
+  end
+  table.sort(names, by_text)
   for _, name in ipairs(names) do
     keys[#keys + 1] = name
   end

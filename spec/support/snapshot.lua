@@ -31,7 +31,8 @@ end
 
 local function contents_of(read, object, bytes_of)
   local probe, name = read(object)
-  return (name or "") .. (pp.isarray(probe) and probe.dtype .. bytes_of(probe) or tostring(probe))
+  local contents = pp.isarray(probe) and bytes_of(probe) or tostring(probe)
+  return name and name .. contents or contents
 end
 
 local function add(facts, value, bytes_of)
