@@ -7,7 +7,7 @@
 
 typedef struct {
   pp_status status;
-  pp_error error;
+  pp_context context;
   pp_array array;
   pp_shape shape;
 } loaded;
@@ -19,9 +19,11 @@ int fsync(int descriptor) {
 
 static void load(const char *path, bool mapped, loaded *result) {
   result->array = (pp_array){0};
-  result->status = pp_npy_load(path, mapped, &result->array, &result->shape, &result->error);
+  result->context.scratch_count = 0;
+  result->status = pp_npy_load(path, mapped, &result->array, &result->shape, &result->context);
+  pp_release_scratch(&result->context, 0);
   if (result->status != PP_OK) {
-    check_refusal(result->status, &result->error, path);
+    check_refusal(result->status, &result->context.error, path);
     return;
   }
   CHECK(result->array.read_only == mapped);
@@ -31,7 +33,7 @@ static void load(const char *path, bool mapped, loaded *result) {
 static void check_alike(const loaded *a, const loaded *b) {
   CHECK(a->status == b->status);
   if (a->status != PP_OK) {
-    CHECK(strcmp(a->error.message, b->error.message) == 0);
+    CHECK(strcmp(a->context.error.message, b->context.error.message) == 0);
     return;
   }
   CHECK(are_same_arrays(&a->array, &b->array) && a->shape.axes == b->shape.axes);
@@ -67,7 +69,8 @@ static void check_elements(const uint8_t *file, const pp_npy_header *header,
 static void check_round_trip(loaded *original) {
   char path[32];
   (void)snprintf(path, sizeof path, "saved-%d.npy", getpid());
-  CHECK(pp_npy_save(path, &original->array, &original->shape, &original->error) == PP_OK);
+  CHECK(pp_npy_save(path, &original->array, &original->shape, &original->context) == PP_OK);
+  pp_release_scratch(&original->context, 0);
   loaded again;
   load(path, true, &again);
   CHECK(unlink(path) == 0);

@@ -49,9 +49,10 @@ static void check_read(pp_byte_string rows, const pp_byte_string *groups, bool r
   scratch_file groups_file = groups ? open_scratch_file(groups->bytes, groups->length) : rows_file;
   pp_array arrays[6] = {0};
   pp_rank_data data = {arrays, arrays + 1, arrays + 2, arrays + 3, arrays + 4, arrays + 5};
-  pp_error error;
+  pp_context context = {.scratch_count = 0};
   pp_status status =
-      pp_rank_read(rows_file.path, groups ? groups_file.path : NULL, regroup, &data, &error);
+      pp_rank_read(rows_file.path, groups ? groups_file.path : NULL, regroup, &data, &context);
+  pp_release_scratch(&context, 0);
 
   const char *faulty_path = rows_file.path;
   int64_t faulty_line = model_read_rows(&expected, rows);
@@ -63,7 +64,7 @@ static void check_read(pp_byte_string rows, const pp_byte_string *groups, bool r
   }
 
   if (faulty_line) {
-    check_fault(status, &error, faulty_path, faulty_line);
+    check_fault(status, &context.error, faulty_path, faulty_line);
   } else {
     CHECK(status == PP_OK);
     check_rows(&data);

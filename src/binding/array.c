@@ -7,7 +7,7 @@ static pp_status duplicate(pp_call *call) {
   pp_array *result = pp_new_array(call);
   const pp_array *from = pp_array_argument(call, 2, "the array");
   return pp_duplicate(from, pp_optional_dtype(call, 3, from->dtype),
-                      pp_optional_device(call, 4, from->device), result, &call->error);
+                      pp_optional_device(call, 4, from->device), result, &call->context);
 }
 
 // (function, a, device) -> `a` if it is there already
@@ -21,7 +21,7 @@ static pp_status move_to(pp_call *call) {
   }
   pp_array *result = pp_new_array(call);
   from = pp_array_argument(call, 2, "the array");
-  return pp_duplicate(from, from->dtype, device, result, &call->error);
+  return pp_duplicate(from, from->dtype, device, result, &call->context);
 }
 
 // (function, a, dtype, out?)
@@ -30,7 +30,7 @@ static pp_status astype(pp_call *call) {
   pp_dtype dtype = pp_dtype_argument(call, 3);
   pp_push_result(call, 4);
   return pp_convert(pp_array_argument(call, 2, "the array"), "a", dtype, PP_TRUNCATE,
-                    pp_result(call, 1), &call->error);
+                    pp_result(call, 1), &call->context);
 }
 
 // (function, a, value) -> a
@@ -38,7 +38,7 @@ static pp_status fill(pp_call *call) {
   pp_dtype dtype = pp_array_argument(call, 2, "the array")->dtype;
   pp_scalar value = pp_element_argument(call, 3, "value", dtype);
   lua_pushvalue(call->L, 2);
-  return pp_fill(pp_array_argument(call, 2, "the array"), value, &call->error);
+  return pp_fill(pp_array_argument(call, 2, "the array"), value, &call->context);
 }
 
 // (function, a, first, last?)
@@ -118,15 +118,15 @@ static pp_status from_bytes(pp_call *call) {
              width, pp_dtype_name(dtype));
   // A string may be misaligned, which a copy within one dtype does not mind.
   pp_array from = pp_borrow((void *)bytes, (int64_t)(size / width), dtype, PP_CPU);
-  return pp_duplicate(&from, dtype, PP_CPU, pp_new_array(call), &call->error);
+  return pp_duplicate(&from, dtype, PP_CPU, pp_new_array(call), &call->context);
 }
 
 // (function, a) -> string. By way of a copy that no finaliser can free while Lua reads it.
 static pp_status to_bytes(pp_call *call) {
   pp_array *copy = pp_new_array(call);
   const pp_array *array = pp_array_argument(call, 2, "the array");
-  PP_TRY(pp_array_allocate(copy, array->dtype, array->length, PP_CPU, &call->error));
-  PP_TRY(pp_transfer(array, copy, &call->error));
+  PP_TRY(pp_array_allocate(copy, array->dtype, array->length, PP_CPU, &call->context.error));
+  PP_TRY(pp_transfer(array, copy, &call->context));
   lua_pushlstring(call->L, copy->data, pp_array_bytes(copy));
   pp_drop_scratch(call);
   return PP_OK;
@@ -153,7 +153,7 @@ static pp_status wrap(pp_call *call) {
     memcpy(&wrapped.data, lua_tostring(L, 2), sizeof wrapped.data);
   wrapped.read_only = lua_toboolean(L, 8);
   PP_TRY(pp_check_wrapped(&wrapped, pp_optional_integer(call, 7, "size", 0, INT64_MAX, INT64_MAX),
-                          &call->error));
+                          &call->context));
   luaL_checktype(L, 6, LUA_TTABLE);
   wrapped.read_only |= is_in_read_only_owner(L, 6, wrapped.data);
   *pp_new_array(call) = wrapped;

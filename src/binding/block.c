@@ -18,7 +18,7 @@ static pp_status shuffle(pp_call *call) {
   if (with_edges)
     pp_push_result(call, 10);
   return pp_shuffle_tiles(&request, pp_array_argument(call, 2, "a"), pp_result(call, 1),
-                          with_edges ? pp_result(call, 2) : NULL, &call->error);
+                          with_edges ? pp_result(call, 2) : NULL, &call->context);
 }
 
 const pp_binding pp_block_bindings[] = {{"shuffle", shuffle}, {0}};

@@ -25,6 +25,7 @@ static void push_caller_location(lua_State *L) {
 }
 
 void pp_release_fresh(pp_call *call) {
+  pp_release_scratch(&call->context, 0);
   while (call->fresh_count > 0)
     pp_array_release(call->fresh[--call->fresh_count]);
 }
@@ -64,11 +65,12 @@ static int run_binding(lua_State *L) {
   if (status == PP_FILE_FAULT) {
     pp_release_fresh(&call);
     lua_pushnil(L);
-    lua_pushstring(L, call.error.message);
+    lua_pushstring(L, call.context.error.message);
     return 2;
   }
   if (status != PP_OK)
-    pp_raise_message(&call, call.error.message);
+    pp_raise_message(&call, call.context.error.message);
+  pp_release_scratch(&call.context, 0);
   for (int i = 0; i < call.fresh_count; i++)
     if (call.fresh[i]->ownership >= PP_OWNED)
       pp_add_collector_debt(pp_collector_of(L), (int64_t)pp_array_bytes(call.fresh[i]));

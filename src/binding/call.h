@@ -9,7 +9,7 @@
 #define PP_BINDING_CALL_H
 
 #include "binding/compat.h"
-#include "device/array.h"
+#include "device/context.h"
 #include "lua/collector.h"
 
 // Every closure has these upvalues, which all loads of the module in one Lua state share.
@@ -27,7 +27,7 @@ typedef struct {
   const char *function;
   pp_array *fresh[PP_MOST_RESULTS]; // made by this call, and released if it fails
   int fresh_count;
-  pp_error error;
+  pp_context context;
 } pp_call;
 
 typedef struct {
@@ -40,6 +40,7 @@ static inline void pp_begin_call(pp_call *call, lua_State *L, const char *functi
   call->L = L;
   call->function = function;
   call->fresh_count = 0;
+  call->context.scratch_count = 0;
 }
 
 // Pushes a closure that runs `binding`; the shared upvalues are on the stack from `upvalues` on.

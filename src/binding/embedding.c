@@ -20,7 +20,7 @@ static lineup *push_lineup(lua_State *L, int count) {
 
 static pp_status finish_lineup(pp_call *call, lineup *made) {
   made->tag = pp_embedding_bindings;
-  return pp_line_up_tables(made->tables, made->count, &made->width, &call->error);
+  return pp_batch_tables(made->tables, made->count, &made->width, &call->context);
 }
 
 static const lineup *to_lineup(pp_call *call, int index) {
@@ -65,7 +65,7 @@ static pp_row_shape shape_arguments(pp_call *call) {
 static pp_status encode(pp_call *call) {
   pp_row_shape shape = shape_arguments(call);
   pp_array *stored = pp_new_array(call);
-  PP_TRY(pp_encode_rows(pp_array_argument(call, 2, "values"), shape, stored, &call->error));
+  PP_TRY(pp_encode_rows(pp_array_argument(call, 2, "values"), shape, stored, &call->context));
   if (stored->ownership == PP_BLANK) {
     lua_pushvalue(call->L, 2);
     pp_drop_scratch(call);
@@ -82,7 +82,8 @@ static pp_status describe(pp_call *call) {
   lua_pushvalue(L, 2);
   lua_rawseti(L, -2, 1);
   lua_pop(L, 1);
-  PP_TRY(pp_describe_table(pp_array_argument(call, 2, "bytes"), shape, made->tables, &call->error));
+  PP_TRY(
+      pp_describe_table(pp_array_argument(call, 2, "bytes"), shape, made->tables, &call->context));
   pp_push_integer(call, made->tables[0].rows);
   pp_push_integer(call, shape.dim);
   return finish_lineup(call, made);
@@ -120,7 +121,7 @@ static pp_status check_alive(pp_call *call) {
 static pp_status repack(pp_call *call) {
   pp_row_layout layout = optional_layout(call, 3);
   pp_array *packed = pp_new_array(call);
-  return pp_repack_rows(lineup_argument(call, 2)->tables, layout, packed, &call->error);
+  return pp_repack_rows(lineup_argument(call, 2)->tables, layout, packed, &call->context);
 }
 
 // (function, lineup, indices, base?, out?, skip_none, offsets, weights?, mode?, count_skipped,
@@ -138,7 +139,7 @@ static pp_status lookup(pp_call *call) {
   bags.offsets = pp_array_argument(call, 7, "offsets");
   bags.weights = pp_optional_array(call, 8, "weights");
   pp_table_batch batch = {all->tables, all->count, all->width, per_thread};
-  return pp_embedding_lookup(&batch, &bags, pp_result(call, 1), &call->error);
+  return pp_embedding_lookup(&batch, &bags, pp_result(call, 1), &call->context);
 }
 
 // (function, lineup, indices, base?, out?, skip_none)
@@ -147,7 +148,7 @@ static pp_status gather(pp_call *call) {
   pp_push_result(call, 5);
   const pp_table *table = lineup_argument(call, 2)->tables;
   picks.indices = pp_array_argument(call, 3, "indices");
-  return pp_embedding_gather(table, &picks, pp_result(call, 1), &call->error);
+  return pp_embedding_gather(table, &picks, pp_result(call, 1), &call->context);
 }
 
 // (function, lineup, indices?, base?, out?, query)
@@ -157,7 +158,7 @@ static pp_status dot(pp_call *call) {
   const pp_table *table = lineup_argument(call, 2)->tables;
   picks.indices = pp_optional_array(call, 3, "indices");
   return pp_embedding_dot(table, &picks, pp_array_argument(call, 6, "query"), pp_result(call, 1),
-                          &call->error);
+                          &call->context);
 }
 
 const pp_binding pp_embedding_bindings[] = {{"embedding_encode", encode},

@@ -18,7 +18,7 @@ static pp_status histogram(pp_call *call) {
   pp_push_result(call, 6);
   pp_push_result(call, 7);
   return pp_histogram(pp_array_argument(call, 2, "a"), bins, range, pp_result(call, 1),
-                      pp_result(call, 2), &call->error);
+                      pp_result(call, 2), &call->context);
 }
 
 const pp_binding pp_histogram_bindings[] = {{"histogram", histogram}, {0}};

@@ -125,7 +125,7 @@ static pp_status from_list(pp_call *call) {
   // Strings and bit patterns mean something only to a dtype that the caller chose.
   pp_dtype beside = is_inferred ? PP_FLOAT64 : dtype;
   pp_array *array = pp_new_array(call);
-  PP_TRY(pp_array_allocate(array, dtype, survey.length, PP_CPU, &call->error));
+  PP_TRY(pp_array_allocate(array, dtype, survey.length, PP_CPU, &call->context.error));
   for (int index = 0; index < survey.length; index++) {
     lua_rawgeti(L, 3, index + 1);
     pp_scalar value;
@@ -136,7 +136,7 @@ static pp_status from_list(pp_call *call) {
       pp_refuse_item(call, name, index, wanted);
     }
     if (!pp_scalar_store(dtype, array->data, index, value, PP_EXACT))
-      return pp_refuse_value(name, index, value, dtype, &call->error);
+      return pp_refuse_value(name, index, value, dtype, &call->context);
     lua_pop(L, 1);
   }
   lua_pushboolean(L, PP_LUA_HAS_INTEGERS && survey.lua_integers == survey.length);
@@ -154,7 +154,7 @@ static pp_status from_list_exactly(pp_call *call) {
   bool needs_integers = survey.has_wide_integer || (beside == PP_UINT64 && survey.lua_integers > 0);
   pp_dtype dtype = needs_integers ? pp_key_domain(beside) : PP_FLOAT64;
   pp_array *array = pp_new_array(call);
-  PP_TRY(pp_array_allocate(array, dtype, survey.length, PP_CPU, &call->error));
+  PP_TRY(pp_array_allocate(array, dtype, survey.length, PP_CPU, &call->context.error));
   lua_pushnil(L);
   uint64_t *words = array->data;
   for (int index = 0, misfits = 0; index < survey.length; index++) {
@@ -187,7 +187,7 @@ static pp_status push_list(pp_call *call, list_form form) {
   if (array->device != PP_CPU) {
     pp_array *copy = pp_new_array(call);
     array = pp_array_argument(call, 2, "the array");
-    PP_TRY(pp_duplicate(array, array->dtype, PP_CPU, copy, &call->error));
+    PP_TRY(pp_duplicate(array, array->dtype, PP_CPU, copy, &call->context));
     array = copy;
   }
   lua_createtable(L, (int)array->length, 0);

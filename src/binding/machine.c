@@ -36,7 +36,7 @@ static pp_status devices(pp_call *call) {
 
 // (function)
 static pp_status synchronize(pp_call *call) {
-  return pp_synchronize(&call->error);
+  return pp_synchronize(&call->context.error);
 }
 
 const pp_binding pp_machine_bindings[] = {{"isas", isas},

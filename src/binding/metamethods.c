@@ -36,10 +36,10 @@ static int get(lua_State *L) {
   pp_scalar value;
   if (index < 0 || index >= array->length)
     lua_pushnil(L);
-  else if (pp_read_element(array, index, &value, &call.error) == PP_OK)
+  else if (pp_read_element(array, index, &value, &call.context) == PP_OK)
     pp_push_element(&call, value, array->dtype);
   else
-    pp_raise_message(&call, call.error.message);
+    pp_raise_message(&call, call.context.error.message);
   return 1;
 }
 
@@ -56,9 +56,9 @@ static int set(lua_State *L) {
     pp_raise(&call, "the value for a%s is %s, which %s cannot hold", pp_subscript(index).text,
              pp_describe(L, 3).text, pp_dtype_name(array->dtype));
   // Reading a boxed value ran Lua code.
-  if (pp_write_element(pp_array_argument(&call, 1, "the array"), index, value, &call.error) !=
+  if (pp_write_element(pp_array_argument(&call, 1, "the array"), index, value, &call.context) !=
       PP_OK)
-    pp_raise_message(&call, call.error.message);
+    pp_raise_message(&call, call.context.error.message);
   return 0;
 }
 
@@ -98,8 +98,8 @@ static int to_string(lua_State *L) {
   used += sprintf(text + used, "{");
   for (int64_t index = 0; index < pp_min(array->length, SHOWN); index++) {
     pp_scalar value;
-    if (pp_read_element(array, index, &value, &call.error) != PP_OK)
-      pp_raise_message(&call, call.error.message);
+    if (pp_read_element(array, index, &value, &call.context) != PP_OK)
+      pp_raise_message(&call, call.context.error.message);
     used +=
         sprintf(text + used, "%s%s", index ? ", " : "", pp_brief_decimal(value, array->dtype).text);
   }

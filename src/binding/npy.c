@@ -8,7 +8,7 @@ static pp_status load(pp_call *call) {
   lua_State *L = call->L;
   const char *path = pp_text_argument(call, 2, "path");
   pp_shape shape;
-  PP_TRY(pp_npy_load(path, lua_toboolean(L, 3), pp_new_array(call), &shape, &call->error));
+  PP_TRY(pp_npy_load(path, lua_toboolean(L, 3), pp_new_array(call), &shape, &call->context));
   lua_createtable(L, shape.axes, 0);
   for (int axis = 0; axis < shape.axes; axis++) {
     pp_push_integer(call, shape.sizes[axis]);
@@ -41,7 +41,7 @@ static pp_status save(pp_call *call) {
   pp_shape shape = lua_isnil(call->L, 4) ? (pp_shape){1, {pp_array_argument(call, 3, "a")->length}}
                                          : shape_argument(call, 4);
   lua_pushboolean(call->L, true);
-  return pp_npy_save(path, pp_array_argument(call, 3, "a"), &shape, &call->error);
+  return pp_npy_save(path, pp_array_argument(call, 3, "a"), &shape, &call->context);
 }
 
 const pp_binding pp_npy_bindings[] = {{"load", load}, {"save", save}, {0}};

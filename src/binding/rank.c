@@ -31,7 +31,7 @@ static pp_status measure(pp_call *call) {
   pp_array *values = pp_new_array(call);
   take_arrays(call, &request);
   request.weights = pp_optional_array(call, 10, "weights");
-  PP_TRY(pp_rank_measure(&request, metric, empty, &mean, values, &call->error));
+  PP_TRY(pp_rank_measure(&request, metric, empty, &mean, values, &call->context));
   lua_pushnumber(call->L, mean);
   return PP_OK;
 }
@@ -46,7 +46,7 @@ static pp_status gradients(pp_call *call) {
   pp_push_result(call, 11);
   pp_push_result(call, 12);
   take_arrays(call, &request);
-  return pp_rank_gradients(&request, rule, pp_result(call, 1), pp_result(call, 2), &call->error);
+  return pp_rank_gradients(&request, rule, pp_result(call, 1), pp_result(call, 2), &call->context);
 }
 
 const pp_binding pp_rank_bindings[] = {

@@ -1,5 +1,5 @@
 #include "binding/families.h"
-#include "reduce/ops.h"
+#include "scan/ops.h"
 
 static pp_fold fold_argument(pp_call *call, int index) {
   return (pp_fold)pp_choice_argument(call, index, "op", pp_fold_names);
@@ -15,10 +15,11 @@ static pp_status reduce(pp_call *call) {
     pp_push_result(call, 6);
     return pp_reduce_segments(op, empty, pp_array_argument(call, 2, "a"),
                               pp_array_argument(call, 5, "offsets"), pp_result(call, 1),
-                              &call->error);
+                              &call->context);
   }
   bool found;
-  PP_TRY(pp_reduce_whole(op, empty, pp_array_argument(call, 2, "a"), &value, &found, &call->error));
+  PP_TRY(
+      pp_reduce_whole(op, empty, pp_array_argument(call, 2, "a"), &value, &found, &call->context));
   if (found)
     pp_push_element(call, lua_toboolean(call->L, 7) ? pp_integer_if_whole(value) : value, dtype);
   else
@@ -32,12 +33,12 @@ static pp_status locate(pp_call *call) {
   int base = pp_optional_base(call, 4);
   if (!lua_isnil(call->L, 5)) {
     pp_push_result(call, 6);
-    return pp_locate_segments(op, pp_array_argument(call, 2, "a"),
-                              pp_array_argument(call, 5, "offsets"), base, pp_result(call, 1),
-                              &call->error);
+    return pp_argminmax_segments(op, pp_array_argument(call, 2, "a"),
+                                 pp_array_argument(call, 5, "offsets"), base, pp_result(call, 1),
+                                 &call->context);
   }
   int64_t index;
-  PP_TRY(pp_locate_whole(op, pp_array_argument(call, 2, "a"), &index, &call->error));
+  PP_TRY(pp_argminmax_whole(op, pp_array_argument(call, 2, "a"), &index, &call->context));
   if (index >= 0)
     pp_push_integer(call, index + base);
   else
@@ -55,14 +56,13 @@ static pp_status scan(pp_call *call) {
   request.init = pp_optional_element(call, 5, "init", request.dtype, &room);
   pp_push_result(call, 8);
   return pp_scan(&request, pp_array_argument(call, 2, "a"), pp_optional_array(call, 7, "offsets"),
-                 pp_result(call, 1), &call->error);
+                 pp_result(call, 1), &call->context);
 }
 
 // (function, lengths, out?)
 static pp_status offsets(pp_call *call) {
   pp_push_result(call, 3);
-  return pp_offsets_of_lengths(pp_array_argument(call, 2, "lengths"), pp_result(call, 1),
-                               &call->error);
+  return pp_offsets(pp_array_argument(call, 2, "lengths"), pp_result(call, 1), &call->context);
 }
 
 const pp_binding pp_reduce_bindings[] = {

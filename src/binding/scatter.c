@@ -14,7 +14,7 @@ static pp_status scatter(pp_call *call) {
     request.value =
         pp_element_argument(call, 4, "values", pp_array_argument(call, 2, "target")->dtype);
   return pp_scatter(pp_array_argument(call, 2, "target"), pp_array_argument(call, 3, "positions"),
-                    &request, &call->error);
+                    &request, &call->context);
 }
 
 const pp_binding pp_scatter_bindings[] = {{"scatter", scatter}, {0}};

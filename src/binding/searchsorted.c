@@ -16,7 +16,7 @@ static pp_status search(pp_call *call) {
   rule.first += pp_optional_integer(call, 7, "skipped", 0, PP_MAX_LENGTH, 0);
   pp_push_result(call, 6);
   return pp_searchsorted(pp_array_argument(call, 2, "sorted"), pp_array_argument(call, 3, "values"),
-                         rule, pp_result(call, 1), &call->error);
+                         rule, pp_result(call, 1), &call->context);
 }
 
 // (function, sorted, value, side?, base?, rounds) -> position
@@ -31,7 +31,7 @@ static pp_status search_one(pp_call *call) {
     value = pp_rounded_to(dtype, value);
   int64_t position;
   PP_TRY(pp_searchsorted_one(pp_array_argument(call, 2, "sorted"), value, rule, &position,
-                             &call->error));
+                             &call->context));
   pp_push_integer(call, position);
   return PP_OK;
 }
@@ -57,12 +57,12 @@ static pp_status search_strings(pp_call *call) {
   pp_push_result(call, 6);
   pp_array *room = pp_new_array(call);
   int64_t bytes = (sorted_count + value_count) * (int64_t)sizeof(pp_byte_string);
-  PP_TRY(pp_array_allocate(room, PP_UINT8, bytes, PP_CPU, &call->error));
+  PP_TRY(pp_array_allocate(room, PP_UINT8, bytes, PP_CPU, &call->context.error));
   pp_byte_string *sorted = room->data, *values = sorted + sorted_count;
   read_strings(call, 2, "sorted", sorted_count, sorted);
   read_strings(call, 3, "values", value_count, values);
   PP_TRY(pp_searchsorted_strings(sorted, sorted_count, values, value_count, rule,
-                                 pp_result(call, 1), &call->error));
+                                 pp_result(call, 1), &call->context));
   pp_array_release(room);
   lua_pop(call->L, 1);
   return PP_OK;

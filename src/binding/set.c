@@ -23,7 +23,7 @@ static pp_status build(pp_call *call) {
   lua_setmetatable(L, -2);
   lua_pushvalue(L, 3);
   lua_setuservalue(L, -2);
-  PP_TRY(pp_set_build(set, pp_array_argument(call, 2, "keys"), &call->error));
+  PP_TRY(pp_set_build(set, pp_array_argument(call, 2, "keys"), &call->context));
   pp_add_collector_debt(pp_collector_of(L), (int64_t)pp_set_bytes(set));
   return PP_OK;
 }
@@ -39,7 +39,7 @@ static pp_status details(pp_call *call) {
 static pp_status contains(pp_call *call) {
   pp_push_result(call, 4);
   return pp_set_contains(set_argument(call, 2), pp_array_argument(call, 3, "values"),
-                         pp_result(call, 1), &call->error);
+                         pp_result(call, 1), &call->context);
 }
 
 // (function, set, values, base?, out?)
@@ -47,7 +47,7 @@ static pp_status find(pp_call *call) {
   int base = pp_optional_base(call, 4);
   pp_push_result(call, 5);
   return pp_set_find(set_argument(call, 2), pp_array_argument(call, 3, "values"), base,
-                     pp_result(call, 1), &call->error);
+                     pp_result(call, 1), &call->context);
 }
 
 // (function, set, number, rounds, base?) -> position or nil
@@ -63,7 +63,7 @@ static pp_status find_one(pp_call *call) {
   if (lua_toboolean(L, 4))
     value = pp_rounded_to(dtype, value);
   int64_t position;
-  PP_TRY(pp_set_find_one(set_argument(call, 2), value, &position, &call->error));
+  PP_TRY(pp_set_find_one(set_argument(call, 2), value, &position, &call->context));
   if (position < 0)
     lua_pushnil(L);
   else
@@ -79,7 +79,7 @@ static pp_status isin(pp_call *call) {
   pp_search_counts counts = {0};
   pp_push_result(call, 6);
   PP_TRY(pp_isin(pp_array_argument(call, 2, "values"), pp_array_argument(call, 3, "keys"), &method,
-                 lua_toboolean(L, 5) ? &counts : NULL, pp_result(call, 1), &call->error));
+                 lua_toboolean(L, 5) ? &counts : NULL, pp_result(call, 1), &call->context));
   lua_pushstring(L, methods[method]);
   pp_push_integer(call, counts.operations);
   pp_push_integer(call, counts.comparisons);

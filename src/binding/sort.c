@@ -14,7 +14,7 @@ static pp_sort_request request_with(pp_call *call, int base) {
 static pp_status sort(pp_call *call) {
   pp_push_result(call, 5);
   pp_sort_request request = request_with(call, 0);
-  return pp_sort(&request, pp_result(call, 1), &call->error);
+  return pp_sort(&request, pp_result(call, 1), &call->context);
 }
 
 // (function, a, offsets?, descending, base?, out?)
@@ -22,7 +22,7 @@ static pp_status argsort(pp_call *call) {
   int base = pp_optional_base(call, 5);
   pp_push_result(call, 6);
   pp_sort_request request = request_with(call, base);
-  return pp_argsort(&request, pp_result(call, 1), &call->error);
+  return pp_argsort(&request, pp_result(call, 1), &call->context);
 }
 
 // (function, a, offsets?, descending, base?, k, out?, out_positions?, out_offsets?)
@@ -37,7 +37,7 @@ static pp_status topk(pp_call *call) {
     pp_push_result(call, 9);
   pp_sort_request request = request_with(call, base);
   return pp_topk(&request, k, pp_result(call, 1), pp_result(call, 2),
-                 has_segments ? pp_result(call, 3) : NULL, &call->error);
+                 has_segments ? pp_result(call, 3) : NULL, &call->context);
 }
 
 // (function, a, out?, out_counts?) -> values, counts, and how many are filled
@@ -46,7 +46,7 @@ static pp_status unique(pp_call *call) {
   pp_push_result(call, 4);
   int64_t length;
   PP_TRY(pp_unique(pp_array_argument(call, 2, "a"), pp_result(call, 1), pp_result(call, 2), &length,
-                   &call->error));
+                   &call->context));
   pp_push_integer(call, length);
   return PP_OK;
 }
@@ -57,7 +57,7 @@ static pp_status group(pp_call *call) {
   for (int index = 4; index <= 6; index++)
     pp_push_result(call, index);
   return pp_group(pp_array_argument(call, 2, "keys"), base, pp_result(call, 1), pp_result(call, 2),
-                  pp_result(call, 3), &call->error);
+                  pp_result(call, 3), &call->context);
 }
 
 const pp_binding pp_sort_bindings[] = {{"sort", sort},     {"argsort", argsort}, {"topk", topk},

@@ -65,7 +65,7 @@ static pp_status number_keys(pp_call *call) {
   int count = count_argument(call);
   bool has_field = !lua_isnil(L, 4);
   pp_array *array = pp_new_array(call);
-  PP_TRY(pp_array_allocate(array, PP_FLOAT64, count, PP_CPU, &call->error));
+  PP_TRY(pp_array_allocate(array, PP_FLOAT64, count, PP_CPU, &call->context.error));
   double *keys = array->data;
   for (int at = 0; at < count; at++) {
     if (push_key(L, at + 1, has_field) != LUA_TNUMBER)
@@ -87,9 +87,9 @@ static pp_status string_keys(pp_call *call) {
   int count = count_argument(call);
   bool has_field = !lua_isnil(L, 4);
   pp_array *ranks = pp_new_array(call), *room = pp_new_array(call);
-  PP_TRY(pp_array_allocate(ranks, PP_INT64, count, PP_CPU, &call->error));
+  PP_TRY(pp_array_allocate(ranks, PP_INT64, count, PP_CPU, &call->context.error));
   PP_TRY(pp_array_allocate(room, PP_UINT8, count * (int64_t)sizeof(pp_byte_string), PP_CPU,
-                           &call->error));
+                           &call->context.error));
   pp_byte_string *strings = room->data;
   for (int at = 0; at < count; at++) {
     if (push_key(L, at + 1, has_field) != LUA_TSTRING)
@@ -97,7 +97,7 @@ static pp_status string_keys(pp_call *call) {
     strings[at].bytes = lua_tolstring(L, -1, &strings[at].length);
     lua_pop(L, 1 + has_field);
   }
-  PP_TRY(pp_rank_strings(strings, count, ranks->data, &call->error));
+  PP_TRY(pp_string_sort_keys(strings, count, ranks->data, &call->context.error));
   pp_array_release(room);
   lua_pop(L, 1);
   return PP_OK;

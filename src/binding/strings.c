@@ -49,7 +49,7 @@ static pp_status string_addresses(pp_call *call) {
   luaL_checktype(L, 4, LUA_TTABLE);
   bool are_keys = lua_toboolean(L, 5);
   pp_array *array = pp_new_array(call);
-  PP_TRY(pp_array_allocate(array, PP_INT64, length, PP_CPU, &call->error));
+  PP_TRY(pp_array_allocate(array, PP_INT64, length, PP_CPU, &call->context.error));
   for (int index = 0; index < length; index++) {
     lua_rawgeti(L, 3, index + 1);
     if (lua_type(L, -1) != LUA_TSTRING)

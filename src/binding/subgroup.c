@@ -43,8 +43,8 @@ static pp_status hold_vote(pp_call *call) {
     vote.items = values->length;
     device = values->device;
   }
-  return pp_hold_vote(vote, values, pp_optional_array(call, 7, "active"), device,
-                      pp_result(call, 1), &call->error);
+  return pp_subgroup_vote(vote, values, pp_optional_array(call, 7, "active"), device,
+                          pp_result(call, 1), &call->context);
 }
 
 const pp_binding pp_subgroup_bindings[] = {{"vote", hold_vote}, {0}};

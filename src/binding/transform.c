@@ -35,7 +35,7 @@ static pp_status transform(pp_call *call) {
   pp_term terms[2] = {{.is_list = lua_toboolean(call->L, 6) && is_array(call, 3)},
                       {.is_list = lua_toboolean(call->L, 7) && is_array(call, 4)}};
   take_terms(call, 3, pp_is_integer(dtype) ? dtype : pp_term_dtype(op, dtype), 5, terms);
-  return pp_transform(op, terms, terms + 1, pp_result(call, 1), &call->error);
+  return pp_transform(op, terms, terms + 1, pp_result(call, 1), &call->context);
 }
 
 // (function, mask, a, b, out?, dtype?): the dtype is for two single values
@@ -45,7 +45,7 @@ static pp_status where(pp_call *call) {
   pp_term terms[2] = {0};
   take_terms(call, 3, dtype, 5, terms);
   return pp_where(pp_array_argument(call, 2, "mask"), terms, terms + 1, dtype, pp_result(call, 1),
-                  &call->error);
+                  &call->context);
 }
 
 // (function, name, list, dtype, op, list_is_first) -> bounds, depends, answers
@@ -59,9 +59,9 @@ static pp_status comparison_bounds(pp_call *call) {
   pp_operator op = operator_argument(call, 5);
   pp_array *bounds = pp_new_array(call), *depends = pp_new_array(call);
   pp_array *answers = pp_new_array(call);
-  PP_TRY(pp_array_allocate(bounds, dtype, length, PP_CPU, &call->error));
-  PP_TRY(pp_array_allocate(depends, PP_BOOL, length, PP_CPU, &call->error));
-  PP_TRY(pp_array_allocate(answers, PP_BOOL, length, PP_CPU, &call->error));
+  PP_TRY(pp_array_allocate(bounds, dtype, length, PP_CPU, &call->context.error));
+  PP_TRY(pp_array_allocate(depends, PP_BOOL, length, PP_CPU, &call->context.error));
+  PP_TRY(pp_array_allocate(answers, PP_BOOL, length, PP_CPU, &call->context.error));
   for (int index = 0; index < length; index++) {
     lua_rawgeti(L, 3, index + 1);
     pp_scalar number;

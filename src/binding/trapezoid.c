@@ -29,7 +29,7 @@ static pp_status segmented_threads(pp_call *call) {
   int64_t height = optional_height(call, 3), total;
   pp_push_result(call, 4);
   PP_TRY(pp_segmented_threads(pp_array_argument(call, 2, "offsets"), height, pp_result(call, 1),
-                              &total, &call->error));
+                              &total, &call->context));
   pp_push_integer(call, total);
   return PP_OK;
 }
@@ -42,7 +42,7 @@ static pp_status check_pairs_fit_list(pp_call *call, int64_t height, int64_t ski
   pp_array totals = {0};
   int64_t total;
   pp_status status = pp_segmented_threads(pp_array_argument(call, 2, "offsets"), height, &totals,
-                                          &total, &call->error);
+                                          &total, &call->context);
   pp_array_release(&totals);
   if (status == PP_OK)
     pp_check_list_length(call, pp_min(count, total - skipped));
@@ -59,8 +59,8 @@ static pp_status pairs(pp_call *call) {
     PP_TRY(check_pairs_fit_list(call, height, first - base, count));
   pp_push_result(call, 7);
   pp_push_result(call, 8);
-  return pp_list_pairs(pp_array_argument(call, 2, "offsets"), height, first, count, base,
-                       pp_result(call, 1), pp_result(call, 2), &call->error);
+  return pp_trapezoid_pairs(pp_array_argument(call, 2, "offsets"), height, first, count, base,
+                            pp_result(call, 1), pp_result(call, 2), &call->context);
 }
 
 // (function, k, n, base?) -> i, j
@@ -68,7 +68,7 @@ static pp_status unravel_one(pp_call *call) {
   int64_t k = position_argument(call, 2, "k");
   int64_t n = group_size_argument(call, 3);
   pp_pair pair;
-  PP_TRY(pp_unravel_one(k, n, pp_optional_base(call, 4), &pair, &call->error));
+  PP_TRY(pp_unravel_one(k, n, pp_optional_base(call, 4), &pair, &call->context));
   pp_push_integer(call, pair.i);
   pp_push_integer(call, pair.j);
   return PP_OK;
@@ -81,7 +81,7 @@ static pp_status unravel(pp_call *call) {
   pp_push_result(call, 5);
   pp_push_result(call, 6);
   return pp_unravel_all(pp_array_argument(call, 2, "k"), n, base, pp_result(call, 1),
-                        pp_result(call, 2), &call->error);
+                        pp_result(call, 2), &call->context);
 }
 
 // (function, i, j, n, base?) -> k
@@ -90,7 +90,7 @@ static pp_status ravel_one(pp_call *call) {
   pair.i = position_argument(call, 2, "i");
   pair.j = position_argument(call, 3, "j");
   int64_t n = group_size_argument(call, 4), k;
-  PP_TRY(pp_ravel_one(pair, n, pp_optional_base(call, 5), &k, &call->error));
+  PP_TRY(pp_ravel_one(pair, n, pp_optional_base(call, 5), &k, &call->context));
   pp_push_integer(call, k);
   return PP_OK;
 }
@@ -102,7 +102,7 @@ static pp_status ravel(pp_call *call) {
   pp_push_result(call, 8);
   return pp_ravel_all(pp_array_argument(call, 2, "i"), pp_array_argument(call, 3, "j"),
                       lua_toboolean(call->L, 4), lua_toboolean(call->L, 5), n, base,
-                      pp_result(call, 1), &call->error);
+                      pp_result(call, 1), &call->context);
 }
 
 const pp_binding pp_trapezoid_bindings[] = {

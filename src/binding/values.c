@@ -242,8 +242,8 @@ pp_dtype pp_optional_dtype(pp_call *call, int index, pp_dtype otherwise) {
 
 int pp_optional_device(pp_call *call, int index, int otherwise) {
   int device = otherwise;
-  if (!lua_isnil(call->L, index) &&
-      pp_device_open(pp_text_argument(call, index, "device"), &device, &call->error) != PP_OK)
-    pp_raise_message(call, call->error.message);
+  if (!lua_isnil(call->L, index) && pp_device_open(pp_text_argument(call, index, "device"), &device,
+                                                   &call->context.error) != PP_OK)
+    pp_raise_message(call, call->context.error.message);
   return device;
 }

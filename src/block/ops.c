@@ -17,17 +17,17 @@ static pp_tile_move plan_move(const pp_shuffle_request *request, int64_t length)
 }
 
 pp_status pp_shuffle_tiles(const pp_shuffle_request *request, const pp_array *a, pp_array *out,
-                           pp_array *edges, pp_error *error) {
-  PP_TRY(PP_CHECK_OPERANDS(error, {PP_REPLACEABLE, "a", a}, {PP_RESULT, "out", out},
+                           pp_array *edges, pp_context *context) {
+  PP_TRY(PP_CHECK_OPERANDS(context, {PP_REPLACEABLE, "a", a}, {PP_RESULT, "out", out},
                            {PP_RESULT, "out[2]", edges}));
   int64_t tile = pp_max(1, request->tile ? pp_min(request->tile, a->length) : a->length);
-  PP_TRY(pp_prepare_result(out, a->dtype, a->length, a->device, error));
+  PP_TRY(pp_prepare_result(out, a->dtype, a->length, a->device, context));
   if (edges)
     PP_TRY(pp_prepare_named_result(edges, "out[2]", a->dtype, pp_divide_up(a->length, tile),
-                                   a->device, error));
+                                   a->device, context));
   pp_shuffle shuffle = {.tile = tile,
                         .full = plan_move(request, tile),
                         .last = plan_move(request, pp_max(1, a->length % tile)),
                         .edge_is_last = pp_scalar_to_double(request->distance) < 0};
-  return pp_backend_of(a->device)->shuffle(&shuffle, a, out, edges, error);
+  return pp_backend_of(a->device)->shuffle(&shuffle, a, out, edges, &context->error);
 }

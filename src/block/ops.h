@@ -12,6 +12,6 @@ typedef struct {
 // `edges` is null, or gets the element of each tile that falls off: its last if the distance is
 // negative, else its first.
 pp_status pp_shuffle_tiles(const pp_shuffle_request *request, const pp_array *a, pp_array *out,
-                           pp_array *edges, pp_error *error);
+                           pp_array *edges, pp_context *context);
 
 #endif

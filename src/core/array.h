@@ -47,4 +47,12 @@ static inline pp_array pp_array_view(const pp_array *array, int64_t first, int64
   return view;
 }
 
+// The array, with whatever it owns. It is left blank.
+static inline pp_array pp_array_take(pp_array *array) {
+  pp_array taken = *array;
+  array->data = NULL;
+  array->ownership = PP_BLANK;
+  return taken;
+}
+
 #endif

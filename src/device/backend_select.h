@@ -10,8 +10,8 @@
 #include "select/select.h"
 
 typedef struct {
-  // Fills in `marks`, which starts cleared. The caller releases its notes, even on failure.
-  pp_status (*mark)(const pp_array *source, pp_mark_rule rule, pp_marks *marks, pp_error *error);
+  // Counts the marks of `source`, which is theirs, and may allocate their blank notes.
+  pp_status (*mark)(const pp_array *source, pp_marks *marks, pp_error *error);
   // Each of these three writes one element for each mark: the element of `values` that is in its
   // place; its position; or its distance, as int64, to the next mark or the end.
   // Values take the marks of a bool mask or of run starts, and distances those of run starts.

@@ -2,19 +2,19 @@
 #ifndef PP_DEVICE_CHECKS_H
 #define PP_DEVICE_CHECKS_H
 
-#include "core/array.h"
+#include "device/context.h"
 
 // Both refuse only bool: whether floats are whole shows when they are read.
-pp_status pp_check_numbers(const pp_array *array, const char *name, pp_error *error);
-pp_status pp_check_whole_numbers(const pp_array *array, const char *name, pp_error *error);
+pp_status pp_check_numbers(const pp_array *array, const char *name, pp_context *context);
+pp_status pp_check_whole_numbers(const pp_array *array, const char *name, pp_context *context);
 
-pp_status pp_check_bools(const pp_array *array, const char *name, pp_error *error);
+pp_status pp_check_bools(const pp_array *array, const char *name, pp_context *context);
 
 // `length` is that of the argument called `other`.
 pp_status pp_check_length(const pp_array *array, const char *name, int64_t length,
-                          const char *other, pp_error *error);
+                          const char *other, pp_context *context);
 
 // That so many rows fit one array, before their product is taken.
-pp_status pp_check_row_count(int64_t rows, int64_t width, pp_error *error);
+pp_status pp_check_row_count(int64_t rows, int64_t width, pp_context *context);
 
 #endif

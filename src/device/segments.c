@@ -1,49 +1,50 @@
 #include "device/segments.h"
 
-#include "array/ops.h"
+#include "device/elements.h"
 
 static pp_status refuse_offset(const pp_array *offsets, int64_t at, int64_t longest,
-                               pp_error *error) {
+                               pp_context *context) {
   pp_scalar offset, before;
-  PP_TRY(pp_read_element(offsets, at, &offset, error));
+  PP_TRY(pp_read_element(offsets, at, &offset, context));
   if (at == 0)
-    return PP_REFUSE(error, "offsets must start at 0, but offsets[1] is %" PRId64, offset.integer);
-  PP_TRY(pp_read_element(offsets, at - 1, &before, error));
+    return PP_REFUSE(&context->error, "offsets must start at 0, but offsets[1] is %" PRId64,
+                     offset.integer);
+  PP_TRY(pp_read_element(offsets, at - 1, &before, context));
   if (offset.integer < before.integer)
-    return PP_REFUSE(error,
+    return PP_REFUSE(&context->error,
                      "offsets must never decrease, but offsets[%" PRId64 "] is %" PRId64
                      " after %" PRId64,
                      at + 1, offset.integer, before.integer);
-  return PP_REFUSE(error,
+  return PP_REFUSE(&context->error,
                    "offsets[%" PRId64 "] is %" PRId64 ", which ends a group of %" PRId64
                    " items; the limit is %" PRId64,
                    at + 1, offset.integer, offset.integer - before.integer, longest);
 }
 
 pp_status pp_as_offsets(const pp_array *array, int64_t longest, pp_array *offsets, int64_t *end,
-                        pp_error *error) {
-  PP_TRY(pp_as_integers(array, "offsets", offsets, error));
+                        pp_context *context) {
+  PP_TRY(pp_as_integers(array, "offsets", offsets, context));
   if (offsets->length == 0)
-    return PP_REFUSE(error, "offsets must start at 0, but is empty; {0} means no segments");
+    return PP_REFUSE(&context->error,
+                     "offsets must start at 0, but is empty; {0} means no segments");
   int64_t misfit;
-  PP_TRY(pp_backend_of(offsets->device)->check_offsets(offsets, longest, &misfit, error));
+  PP_TRY(pp_backend_of(offsets->device)->check_offsets(offsets, longest, &misfit, &context->error));
   if (misfit != PP_NO_MISFIT)
-    return refuse_offset(offsets, misfit, longest, error);
+    return refuse_offset(offsets, misfit, longest, context);
   pp_scalar last;
-  PP_TRY(pp_read_element(offsets, offsets->length - 1, &last, error));
+  PP_TRY(pp_read_element(offsets, offsets->length - 1, &last, context));
   *end = last.integer;
   return PP_OK;
 }
 
 pp_status pp_as_segments(const pp_array *given, int64_t length, pp_array *offsets,
-                         pp_error *error) {
-  *offsets = (pp_array){0};
+                         pp_context *context) {
   if (!given)
     return PP_OK;
   int64_t end;
-  PP_TRY(pp_as_offsets(given, INT64_MAX, offsets, &end, error));
+  PP_TRY(pp_as_offsets(given, INT64_MAX, offsets, &end, context));
   if (end != length)
-    return PP_REFUSE(error,
+    return PP_REFUSE(&context->error,
                      "offsets must end at the data's length, %" PRId64 ", but offsets[%" PRId64
                      "] is %" PRId64,
                      length, offsets->length, end);

@@ -1,7 +1,7 @@
 #include "embedding/ops_quantise.h"
 
-#include "array/ops.h"
 #include "device/checks.h"
+#include "device/elements.h"
 #include "embedding/quantise.h"
 
 const char *const pp_row_format_names[] = {"float32", "float16", "int8", "int4", NULL};
@@ -13,21 +13,21 @@ static pp_dtype stored_dtype(pp_row_format format) {
   return format == PP_ROWS_FLOAT16 ? PP_FLOAT16 : PP_FLOAT32;
 }
 
-static pp_status check_dim(pp_row_shape shape, pp_error *error) {
+static pp_status check_dim(pp_row_shape shape, pp_context *context) {
   if (shape.format == PP_ROWS_INT4 && shape.dim % 2 != 0)
-    return PP_REFUSE(error, "dim must be even for int4, got %" PRId64, shape.dim);
+    return PP_REFUSE(&context->error, "dim must be even for int4, got %" PRId64, shape.dim);
   return PP_OK;
 }
 
 pp_status pp_describe_table(const pp_array *array, pp_row_shape shape, pp_table *table,
-                            pp_error *error) {
-  PP_TRY(check_dim(shape, error));
+                            pp_context *context) {
+  PP_TRY(check_dim(shape, context));
   if (array->dtype != stored_dtype(shape.format))
-    return PP_REFUSE(error, "bytes must be a %s array, got %s",
+    return PP_REFUSE(&context->error, "bytes must be a %s array, got %s",
                      pp_dtype_name(stored_dtype(shape.format)), pp_dtype_name(array->dtype));
   int64_t bytes = (int64_t)pp_array_bytes(array);
   if (bytes % shape.bytes != 0)
-    return PP_REFUSE(error,
+    return PP_REFUSE(&context->error,
                      "the length of bytes, %" PRId64 ", is not a multiple of %" PRId64
                      ", the size of a row of dim %" PRId64 " in %s with the layout \"%s\"",
                      bytes, shape.bytes, shape.dim, pp_row_format_names[shape.format],
@@ -37,14 +37,15 @@ pp_status pp_describe_table(const pp_array *array, pp_row_shape shape, pp_table 
 }
 
 static pp_status refuse_to_quantise(const pp_array *values, int64_t at, pp_row_shape shape,
-                                    pp_error *error) {
+                                    pp_context *context) {
   pp_scalar value;
-  PP_TRY(pp_read_element(values, at, &value, error));
+  PP_TRY(pp_read_element(values, at, &value, context));
   const char *format = pp_row_format_names[shape.format];
   if (!pp_is_finite((float)pp_scalar_to_double(value)))
-    return PP_REFUSE(error, "values%s is %s, and %s holds only what is finite as a float32",
+    return PP_REFUSE(&context->error,
+                     "values%s is %s, and %s holds only what is finite as a float32",
                      pp_subscript(at).text, pp_decimal(value).text, format);
-  return PP_REFUSE(error,
+  return PP_REFUSE(&context->error,
                    "row %" PRId64 ", from values%s, cannot be quantised to %s: "
                    "%s cannot hold its %s",
                    at / shape.dim + 1, pp_subscript(at).text, format,
@@ -53,33 +54,35 @@ static pp_status refuse_to_quantise(const pp_array *values, int64_t at, pp_row_s
 }
 
 pp_status pp_encode_rows(const pp_array *values, pp_row_shape shape, pp_array *stored,
-                         pp_error *error) {
-  PP_TRY(check_dim(shape, error));
-  PP_TRY(pp_check_numbers(values, "values", error));
+                         pp_context *context) {
+  PP_TRY(check_dim(shape, context));
+  PP_TRY(pp_check_numbers(values, "values", context));
   if (values->length % shape.dim != 0)
-    return PP_REFUSE(error, "the length of values, %" PRId64 ", is not a multiple of dim, %" PRId64,
+    return PP_REFUSE(&context->error,
+                     "the length of values, %" PRId64 ", is not a multiple of dim, %" PRId64,
                      values->length, shape.dim);
   pp_dtype dtype = stored_dtype(shape.format);
   if (!pp_is_quantised(shape.format))
     return values->dtype == dtype ? PP_OK
-                                  : pp_convert(values, "values", dtype, PP_EXACT, stored, error);
+                                  : pp_convert(values, "values", dtype, PP_EXACT, stored, context);
   int64_t rows = values->length / shape.dim, misfit;
-  PP_TRY(pp_array_allocate(stored, dtype, rows * shape.bytes, values->device, error));
+  PP_TRY(pp_array_allocate(stored, dtype, rows * shape.bytes, values->device, &context->error));
   pp_table table = {*stored, shape, rows, 0};
-  PP_TRY(pp_backend_of(values->device)->embedding->quantise(values, &table, &misfit, error));
-  return misfit == PP_NO_MISFIT ? PP_OK : refuse_to_quantise(values, misfit, shape, error);
+  PP_TRY(
+      pp_backend_of(values->device)->embedding->quantise(values, &table, &misfit, &context->error));
+  return misfit == PP_NO_MISFIT ? PP_OK : refuse_to_quantise(values, misfit, shape, context);
 }
 
 pp_status pp_repack_rows(const pp_table *table, pp_row_layout layout, pp_array *packed,
-                         pp_error *error) {
+                         pp_context *context) {
   pp_row_shape shape = pp_shape_rows(table->row.format, layout, table->row.dim);
   int device = table->array.device;
-  PP_TRY(pp_array_allocate(packed, PP_UINT8, table->rows * shape.bytes, device, error));
+  PP_TRY(pp_array_allocate(packed, PP_UINT8, table->rows * shape.bytes, device, &context->error));
   int64_t misfit;
-  PP_TRY(pp_backend_of(device)->embedding->repack(table, &shape, packed, &misfit, error));
+  PP_TRY(pp_backend_of(device)->embedding->repack(table, &shape, packed, &misfit, &context->error));
   if (misfit == PP_NO_MISFIT)
     return PP_OK;
-  return PP_REFUSE(error,
+  return PP_REFUSE(&context->error,
                    "row %" PRId64 " does not fit the layout \"%s\": "
                    "float16 cannot hold its scale or bias",
                    misfit + 1, pp_row_layout_names[layout]);

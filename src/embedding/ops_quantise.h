@@ -10,14 +10,14 @@ extern const char *const pp_row_layout_names[];
 
 // Describes an array that holds whole rows of this shape. The table borrows its memory.
 pp_status pp_describe_table(const pp_array *array, pp_row_shape shape, pp_table *table,
-                            pp_error *error);
+                            pp_context *context);
 
 // Leaves `stored` blank where `values` holds rows of this shape already.
 pp_status pp_encode_rows(const pp_array *values, pp_row_shape shape, pp_array *stored,
-                         pp_error *error);
+                         pp_context *context);
 
 // A quantised table's rows in the layout that it does not have.
 pp_status pp_repack_rows(const pp_table *table, pp_row_layout layout, pp_array *packed,
-                         pp_error *error);
+                         pp_context *context);
 
 #endif

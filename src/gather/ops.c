@@ -1,13 +1,13 @@
 #include "gather/ops.h"
 
-#include "array/ops.h"
 #include "device/checks.h"
+#include "device/elements.h"
 #include "device/segments.h"
 
 pp_status pp_refuse_position(const pp_array *positions, int64_t at, const pp_addressing *addressing,
-                             const pp_position_words *words, pp_error *error) {
+                             const pp_position_words *words, pp_context *context) {
   pp_scalar value;
-  PP_TRY(pp_read_element(positions, at, &value, error));
+  PP_TRY(pp_read_element(positions, at, &value, context));
   char cause[128], hint[64] = "";
   if (value.kind == PP_SCALAR_FLOAT && value.real != floor(value.real)) {
     snprintf(cause, sizeof cause, "not a whole number");
@@ -22,30 +22,30 @@ pp_status pp_refuse_position(const pp_array *positions, int64_t at, const pp_add
   } else {
     snprintf(cause, sizeof cause, "out of range: %s", words->no_target);
   }
-  return PP_REFUSE(error, "%s%s%s is %s, which is %s%s", words->name, pp_subscript(at).text,
-                   words->place, pp_decimal(value).text, cause, hint);
+  return PP_REFUSE(&context->error, "%s%s%s is %s, which is %s%s", words->name,
+                   pp_subscript(at).text, words->place, pp_decimal(value).text, cause, hint);
 }
 
 static pp_status check_misfit(const pp_array *positions, const pp_addressing *addressing,
-                              int64_t misfit, const char *option, pp_error *error) {
+                              int64_t misfit, const char *option, pp_context *context) {
   if (misfit == PP_NO_MISFIT)
     return PP_OK;
   pp_position_words words = {"positions", "", option, "positions", "there is nothing to point at"};
-  return pp_refuse_position(positions, misfit, addressing, &words, error);
+  return pp_refuse_position(positions, misfit, addressing, &words, context);
 }
 
 pp_status pp_check_addressing(const pp_array *positions, const pp_addressing *addressing,
-                              const char *option, pp_error *error) {
-  PP_TRY(pp_check_whole_numbers(positions, "positions", error));
+                              const char *option, pp_context *context) {
+  PP_TRY(pp_check_whole_numbers(positions, "positions", context));
   const pp_select_backend *backend = pp_backend_of(positions->device)->select;
   int64_t misfit;
-  PP_TRY(backend->check_positions(positions, addressing, &misfit, error));
-  return check_misfit(positions, addressing, misfit, option, error);
+  PP_TRY(backend->check_positions(positions, addressing, &misfit, &context->error));
+  return check_misfit(positions, addressing, misfit, option, context);
 }
 
-static pp_status check_whole_rows(int64_t length, int64_t width, pp_error *error) {
+static pp_status check_whole_rows(int64_t length, int64_t width, pp_context *context) {
   if (length % width != 0)
-    return PP_REFUSE(error,
+    return PP_REFUSE(&context->error,
                      "the length of a, %" PRId64 ", is not a multiple of the width, %" PRId64,
                      length, width);
   return PP_OK;
@@ -53,60 +53,58 @@ static pp_status check_whole_rows(int64_t length, int64_t width, pp_error *error
 
 static pp_status plan_gather(int64_t length, const pp_array *positions,
                              const pp_gather_request *request, pp_addressing *addressing,
-                             pp_error *error) {
-  PP_TRY(pp_check_whole_numbers(positions, "positions", error));
-  PP_TRY(check_whole_rows(length, request->width, error));
-  PP_TRY(pp_check_row_count(positions->length, request->width, error));
+                             pp_context *context) {
+  PP_TRY(pp_check_whole_numbers(positions, "positions", context));
+  PP_TRY(check_whole_rows(length, request->width, context));
+  PP_TRY(pp_check_row_count(positions->length, request->width, context));
   *addressing = (pp_addressing){length / request->width, request->base, request->has_default};
   return PP_OK;
 }
 
 pp_status pp_check_gather(int64_t length, const pp_array *positions,
-                          const pp_gather_request *request, pp_error *error) {
+                          const pp_gather_request *request, pp_context *context) {
   pp_addressing addressing;
-  PP_TRY(plan_gather(length, positions, request, &addressing, error));
-  return pp_check_addressing(positions, &addressing, "default", error);
+  PP_TRY(plan_gather(length, positions, request, &addressing, context));
+  return pp_check_addressing(positions, &addressing, "default", context);
 }
 
 pp_status pp_gather(const pp_array *a, const pp_array *positions, const pp_gather_request *request,
-                    pp_array *out, pp_error *error) {
-  PP_TRY(PP_CHECK_OPERANDS(error, {PP_INPUT, "a", a}, {PP_INPUT, "positions", positions},
+                    pp_array *out, pp_context *context) {
+  PP_TRY(PP_CHECK_OPERANDS(context, {PP_INPUT, "a", a}, {PP_INPUT, "positions", positions},
                            {PP_RESULT, "out", out}));
   pp_addressing addressing;
-  PP_TRY(plan_gather(a->length, positions, request, &addressing, error));
+  PP_TRY(plan_gather(a->length, positions, request, &addressing, context));
   pp_element fallback = {.u64 = 0};
   if (request->has_default)
-    PP_TRY(pp_as_element(request->default_value, "default", a->dtype, &fallback, error));
-  PP_TRY(pp_prepare_result(out, a->dtype, positions->length * request->width, a->device, error));
+    PP_TRY(pp_as_element(request->default_value, "default", a->dtype, &fallback, context));
+  PP_TRY(pp_prepare_result(out, a->dtype, positions->length * request->width, a->device, context));
   const pp_select_backend *backend = pp_backend_of(a->device)->select;
   int64_t misfit;
-  PP_TRY(backend->gather(a, positions, &addressing, request->width, fallback, out, &misfit, error));
-  return check_misfit(positions, &addressing, misfit, "default", error);
+  PP_TRY(backend->gather(a, positions, &addressing, request->width, fallback, out, &misfit,
+                         &context->error));
+  return check_misfit(positions, &addressing, misfit, "default", context);
 }
 
 pp_status pp_column(const pp_array *a, int64_t column, int64_t width, pp_array *out,
-                    pp_error *error) {
-  PP_TRY(PP_CHECK_OPERANDS(error, {PP_INPUT, "a", a}, {PP_RESULT, "out", out}));
-  PP_TRY(check_whole_rows(a->length, width, error));
-  PP_TRY(pp_prepare_result(out, a->dtype, a->length / width, a->device, error));
-  return pp_backend_of(a->device)->select->column(a, column, width, out, error);
+                    pp_context *context) {
+  PP_TRY(PP_CHECK_OPERANDS(context, {PP_INPUT, "a", a}, {PP_RESULT, "out", out}));
+  PP_TRY(check_whole_rows(a->length, width, context));
+  PP_TRY(pp_prepare_result(out, a->dtype, a->length / width, a->device, context));
+  return pp_backend_of(a->device)->select->column(a, column, width, out, &context->error);
 }
 
 pp_status pp_expand(const pp_array *values, const pp_array *offsets, pp_array *out,
-                    pp_error *error) {
-  PP_TRY(PP_CHECK_OPERANDS(error, {PP_INPUT, "values", values}, {PP_INPUT, "offsets", offsets},
+                    pp_context *context) {
+  PP_TRY(PP_CHECK_OPERANDS(context, {PP_INPUT, "values", values}, {PP_INPUT, "offsets", offsets},
                            {PP_RESULT, "out", out}));
   if (offsets->length != values->length + 1)
-    return PP_REFUSE(
-        error, "offsets must have a length of %" PRId64 ", one more than values, got %" PRId64,
-        values->length + 1, offsets->length);
-  pp_array bounds;
+    return PP_REFUSE(&context->error,
+                     "offsets must have a length of %" PRId64
+                     ", one more than values, got %" PRId64,
+                     values->length + 1, offsets->length);
+  pp_array *bounds = pp_scratch(context);
   int64_t length;
-  pp_status status = pp_as_offsets(offsets, INT64_MAX, &bounds, &length, error);
-  if (status == PP_OK)
-    status = pp_prepare_result(out, values->dtype, length, values->device, error);
-  if (status == PP_OK)
-    status = pp_backend_of(values->device)->select->expand(values, &bounds, out, error);
-  pp_array_release(&bounds);
-  return status;
+  PP_TRY(pp_as_offsets(offsets, INT64_MAX, bounds, &length, context));
+  PP_TRY(pp_prepare_result(out, values->dtype, length, values->device, context));
+  return pp_backend_of(values->device)->select->expand(values, bounds, out, &context->error);
 }

@@ -22,24 +22,24 @@ typedef struct {
 
 // Says what is wrong with element `at`.
 pp_status pp_refuse_position(const pp_array *positions, int64_t at, const pp_addressing *addressing,
-                             const pp_position_words *words, pp_error *error);
+                             const pp_position_words *words, pp_context *context);
 
 // `option` is the one that would allow none, for the error.
 pp_status pp_check_addressing(const pp_array *positions, const pp_addressing *addressing,
-                              const char *option, pp_error *error);
+                              const char *option, pp_context *context);
 
 // Checks a gather from a list of `length` items, which Lua then moves itself.
 pp_status pp_check_gather(int64_t length, const pp_array *positions,
-                          const pp_gather_request *request, pp_error *error);
+                          const pp_gather_request *request, pp_context *context);
 
 pp_status pp_gather(const pp_array *a, const pp_array *positions, const pp_gather_request *request,
-                    pp_array *out, pp_error *error);
+                    pp_array *out, pp_context *context);
 
 // `column` counts from 0, and is below `width`.
 pp_status pp_column(const pp_array *a, int64_t column, int64_t width, pp_array *out,
-                    pp_error *error);
+                    pp_context *context);
 
 pp_status pp_expand(const pp_array *values, const pp_array *offsets, pp_array *out,
-                    pp_error *error);
+                    pp_context *context);
 
 #endif

@@ -4,11 +4,11 @@ static pp_text text_of(double value) {
   return pp_decimal(pp_float_scalar(value));
 }
 
-static pp_status complete_range(const pp_array *a, pp_interval *range, pp_error *error) {
+static pp_status complete_range(const pp_array *a, pp_interval *range, pp_context *context) {
   bool lacks_low = isnan(range->low), lacks_high = isnan(range->high);
   pp_interval own = *range;
   if (lacks_low || lacks_high)
-    PP_TRY(pp_backend_of(a->device)->select->finite_extremes(a, &own, error));
+    PP_TRY(pp_backend_of(a->device)->select->finite_extremes(a, &own, &context->error));
   if (isinf(own.low)) {
     own.low = lacks_high ? (lacks_low ? 0 : range->low) : range->high - 1;
     own.high = own.low + 1;
@@ -19,7 +19,7 @@ static pp_status complete_range(const pp_array *a, pp_interval *range, pp_error 
   if (lacks_high)
     range->high = own.high + 0.0;
   if (range->low > range->high)
-    return PP_REFUSE(error, "min must not be above max, but %s is %s and %s is %s",
+    return PP_REFUSE(&context->error, "min must not be above max, but %s is %s and %s is %s",
                      lacks_low ? "the lowest finite element" : "min", text_of(range->low).text,
                      lacks_high ? "the highest finite element" : "max", text_of(range->high).text);
   if (range->low == range->high)
@@ -41,22 +41,25 @@ static bool edges_increase(const pp_bins *bins) {
 }
 
 pp_status pp_histogram(const pp_array *a, int64_t bins, pp_interval range, pp_array *counts,
-                       pp_array *edges, pp_error *error) {
-  PP_TRY(PP_CHECK_OPERANDS(error, {PP_INPUT, "a", a}, {PP_RESULT, "out", counts},
+                       pp_array *edges, pp_context *context) {
+  PP_TRY(PP_CHECK_OPERANDS(context, {PP_INPUT, "a", a}, {PP_RESULT, "out", counts},
                            {PP_RESULT, "out[2]", edges}));
   if (a->dtype == PP_BOOL)
-    return PP_REFUSE(error, "a must hold numbers, got bool; astype turns booleans into numbers");
-  PP_TRY(pp_prepare_result(counts, PP_INT64, bins, a->device, error));
-  PP_TRY(pp_prepare_named_result(edges, "out[2]", PP_FLOAT64, bins + 1, a->device, error));
-  PP_TRY(complete_range(a, &range, error));
+    return PP_REFUSE(&context->error,
+                     "a must hold numbers, got bool; astype turns booleans into numbers");
+  PP_TRY(pp_prepare_result(counts, PP_INT64, bins, a->device, context));
+  PP_TRY(pp_prepare_named_result(edges, "out[2]", PP_FLOAT64, bins + 1, a->device, context));
+  PP_TRY(complete_range(a, &range, context));
   double span = range.high - range.low;
   if (isinf(span))
-    return PP_REFUSE(error, "the range from %s to %s is too wide: float64 cannot hold its length",
+    return PP_REFUSE(&context->error,
+                     "the range from %s to %s is too wide: float64 cannot hold its length",
                      text_of(range.low).text, text_of(range.high).text);
   pp_bins plan = {bins, range.low, range.high, span, span / (double)bins};
   if (!edges_increase(&plan))
-    return PP_REFUSE(
-        error, "too many bins: float64 cannot tell %" PRId64 " even edges apart from %s to %s",
-        bins + 1, text_of(range.low).text, text_of(range.high).text);
-  return pp_backend_of(a->device)->select->histogram(a, &plan, counts, edges, error);
+    return PP_REFUSE(&context->error,
+                     "too many bins: float64 cannot tell %" PRId64
+                     " even edges apart from %s to %s",
+                     bins + 1, text_of(range.low).text, text_of(range.high).text);
+  return pp_backend_of(a->device)->select->histogram(a, &plan, counts, edges, &context->error);
 }

@@ -1,6 +1,6 @@
 #include "io/npy.h"
 
-#include "array/ops.h"
+#include "device/elements.h"
 #include "os/files.h"
 #include "os/mapping.h"
 
@@ -39,11 +39,12 @@ static void make_row_major(const pp_array *from, const pp_shape *shape, const pp
   }
 }
 
-// `array` comes in blank. Release it afterwards, even on failure.
+// `array` comes in blank.
 static pp_status read_elements(const pp_file *file, const pp_npy_header *header, pp_array *array,
-                               pp_error *error) {
-  PP_TRY(pp_array_allocate(array, header->dtype, header->length, PP_CPU, error));
-  PP_TRY(pp_file_read(file, header->data_offset, array->data, pp_array_bytes(array), error));
+                               pp_context *context) {
+  PP_TRY(pp_array_allocate(array, header->dtype, header->length, PP_CPU, &context->error));
+  PP_TRY(
+      pp_file_read(file, header->data_offset, array->data, pp_array_bytes(array), &context->error));
   if (header->is_big_endian)
     reverse_each_element(array);
   return PP_OK;
@@ -65,68 +66,60 @@ static pp_status map_elements(const pp_file *file, const pp_npy_header *header, 
 }
 
 static pp_status read_data(const pp_file *file, const pp_npy_header *header, bool mapped,
-                           pp_array *result, pp_error *error) {
+                           pp_array *result, pp_context *context) {
   pp_shape shape = long_axes(&header->shape);
   if (header->is_column_major && shape.axes > 1 && header->length > 0) {
-    pp_array columns = {0};
-    pp_status status = read_elements(file, header, &columns, error);
-    if (status == PP_OK)
-      status = pp_array_allocate(result, header->dtype, header->length, PP_CPU, error);
-    if (status == PP_OK)
-      make_row_major(&columns, &shape, result);
-    pp_array_release(&columns);
-    return status;
+    pp_array *columns = pp_scratch(context);
+    PP_TRY(read_elements(file, header, columns, context));
+    PP_TRY(pp_array_allocate(result, header->dtype, header->length, PP_CPU, &context->error));
+    make_row_major(columns, &shape, result);
+    return PP_OK;
   }
   int width = pp_width(header->dtype);
   bool usable_as_is = (width == 1 || !header->is_big_endian) && header->data_offset % width == 0;
   if (!mapped || !usable_as_is || header->length == 0)
-    return read_elements(file, header, result, error);
-  return map_elements(file, header, result, error);
+    return read_elements(file, header, result, context);
+  return map_elements(file, header, result, &context->error);
 }
 
 static pp_status read_array(const pp_file *file, bool mapped, pp_array *result, pp_shape *shape,
-                            pp_error *error) {
+                            pp_context *context) {
   char start[PP_NPY_HEADER_ROOM];
   size_t size = (size_t)pp_min(file->size, sizeof start);
-  PP_TRY(pp_file_read(file, 0, start, size, error));
+  PP_TRY(pp_file_read(file, 0, start, size, &context->error));
   pp_npy_header header;
   pp_error cause;
   if (pp_npy_parse_header(start, size, file->size, &header, &cause) != PP_OK)
-    return pp_file_fault(file->path, cause.message, error);
-  PP_TRY(read_data(file, &header, mapped, result, error));
+    return pp_file_fault(file->path, cause.message, &context->error);
+  PP_TRY(read_data(file, &header, mapped, result, context));
   result->read_only = mapped;
   *shape = header.shape;
   return PP_OK;
 }
 
 pp_status pp_npy_load(const char *path, bool mapped, pp_array *result, pp_shape *shape,
-                      pp_error *error) {
+                      pp_context *context) {
   pp_file file;
-  PP_TRY(pp_file_open(path, &file, error));
-  pp_status status = read_array(&file, mapped, result, shape, error);
+  PP_TRY(pp_file_open(path, &file, &context->error));
+  pp_status status = read_array(&file, mapped, result, shape, context);
   pp_file_close(&file);
   return status;
 }
 
 pp_status pp_npy_save(const char *path, const pp_array *array, const pp_shape *shape,
-                      pp_error *error) {
+                      pp_context *context) {
   int64_t length = pp_shape_length(shape);
   if (length != array->length)
-    return PP_REFUSE(error,
+    return PP_REFUSE(&context->error,
                      "shape makes %s%" PRId64 " elements, but the array's length is %" PRId64,
                      length > PP_MAX_LENGTH ? "at least " : "", length, array->length);
-  pp_array here = {0};
-  pp_status status = PP_OK;
-  if (array->device != PP_CPU || array->dtype == PP_BOOL) // NumPy's true is exactly 1
-    status = pp_duplicate(array, array->dtype, PP_CPU, &here, error);
-  else
-    here = pp_array_view(array, 0, array->length);
-  if (status == PP_OK) {
-    char header[PP_NPY_HEADER_ROOM];
-    pp_file_part parts[] = {{header, pp_npy_format_header(array->dtype, shape, header)},
-                            {here.data, pp_array_bytes(&here)}};
-    status = pp_file_replace(path, parts, PP_COUNT_OF(parts), error);
+  if (array->device != PP_CPU || array->dtype == PP_BOOL) { // NumPy's true is exactly 1
+    pp_array *copy = pp_scratch(context);
+    PP_TRY(pp_duplicate(array, array->dtype, PP_CPU, copy, context));
+    array = copy;
   }
-  pp_array_release(&here);
-  return status;
+  char header[PP_NPY_HEADER_ROOM];
+  pp_file_part parts[] = {{header, pp_npy_format_header(array->dtype, shape, header)},
+                          {array->data, pp_array_bytes(array)}};
+  return pp_file_replace(path, parts, PP_COUNT_OF(parts), &context->error);
 }

@@ -127,15 +127,11 @@ static pp_status read_rows(const pp_text_file *file, const pp_rank_data *data, p
 }
 
 pp_status pp_rank_read(const char *path, const char *groups_path, bool regroup,
-                       const pp_rank_data *data, pp_error *error) {
+                       const pp_rank_data *data, pp_context *context) {
   pp_text_file file;
-  pp_status status = pp_text_file_read(path, &file, error);
-  if (status == PP_OK)
-    status = read_rows(&file, data, error);
-  if (status == PP_OK && groups_path)
-    status = pp_read_group_sizes(groups_path, data, error);
-  else if (status == PP_OK && data->qids->ownership != PP_BLANK)
-    status = pp_find_queries(&file, regroup, data, error);
-  pp_array_release(&file.bytes);
-  return status;
+  PP_TRY(pp_text_file_read(path, &file, context));
+  PP_TRY(read_rows(&file, data, &context->error));
+  if (groups_path)
+    return pp_read_group_sizes(groups_path, data, context);
+  return data->qids->ownership == PP_BLANK ? PP_OK : pp_find_queries(&file, regroup, data, context);
 }

@@ -13,6 +13,6 @@ typedef struct {
 
 // `groups_path` may be null.
 pp_status pp_rank_read(const char *path, const char *groups_path, bool regroup,
-                       const pp_rank_data *data, pp_error *error);
+                       const pp_rank_data *data, pp_context *context);
 
 #endif

@@ -19,7 +19,7 @@ static bool parse_size(const char *word, const char *end, int64_t *size) {
 
 // Counts the groups, and writes their offsets too unless `offsets` is null.
 static pp_status add_up_sizes(const pp_text_file *file, int64_t rows, int64_t *offsets,
-                              int64_t *groups, pp_error *error) {
+                              int64_t *groups, pp_context *context) {
   int64_t total = 0, last_line = 1;
   pp_error cause;
   *groups = 0;
@@ -28,10 +28,11 @@ static pp_status add_up_sizes(const pp_text_file *file, int64_t rows, int64_t *o
       at = pp_word_end(word);
       int64_t size;
       if (!parse_size(word, at, &size))
-        return pp_line_fault(file, line.number, "a group size is not a count", word, error);
+        return pp_line_fault(file, line.number, "a group size is not a count", word,
+                             &context->error);
       if (size > rows - total) {
         pp_set_message(&cause, "the group sizes add up to more than the %" PRId64 " rows", rows);
-        return pp_line_fault(file, line.number, cause.message, NULL, error);
+        return pp_line_fault(file, line.number, cause.message, NULL, &context->error);
       }
       total += size;
       ++*groups;
@@ -43,32 +44,26 @@ static pp_status add_up_sizes(const pp_text_file *file, int64_t rows, int64_t *o
     return PP_OK;
   pp_set_message(&cause, "the group sizes add up to %" PRId64 ", but there are %" PRId64 " rows",
                  total, rows);
-  return pp_line_fault(file, last_line, cause.message, NULL, error);
+  return pp_line_fault(file, last_line, cause.message, NULL, &context->error);
 }
 
-pp_status pp_read_group_sizes(const char *path, const pp_rank_data *data, pp_error *error) {
+pp_status pp_read_group_sizes(const char *path, const pp_rank_data *data, pp_context *context) {
   pp_text_file file;
   int64_t rows = data->labels->length, groups;
-  pp_status status = pp_text_file_read(path, &file, error);
-  if (status == PP_OK)
-    status = add_up_sizes(&file, rows, NULL, &groups, error);
-  if (status == PP_OK)
-    status = pp_array_allocate(data->offsets, PP_INT64, groups + 1, PP_CPU, error);
-  if (status == PP_OK) {
-    *(int64_t *)data->offsets->data = 0;
-    status = add_up_sizes(&file, rows, data->offsets->data, &groups, error);
-  }
-  pp_array_release(&file.bytes);
-  return status;
+  PP_TRY(pp_text_file_read(path, &file, context));
+  PP_TRY(add_up_sizes(&file, rows, NULL, &groups, context));
+  PP_TRY(pp_array_allocate(data->offsets, PP_INT64, groups + 1, PP_CPU, &context->error));
+  *(int64_t *)data->offsets->data = 0;
+  return add_up_sizes(&file, rows, data->offsets->data, &groups, context);
 }
 
 // For each row, the first row with its qid.
 static pp_status find_first_rows(const pp_array *qids, pp_array *first_rows, int64_t *queries,
-                                 pp_error *error) {
+                                 pp_context *context) {
   pp_set set = {0};
-  PP_TRY(pp_set_build(&set, qids, error));
+  PP_TRY(pp_set_build(&set, qids, context));
   *queries = set.distinct;
-  pp_status status = pp_set_find(&set, qids, 0, first_rows, error);
+  pp_status status = pp_set_find(&set, qids, 0, first_rows, context);
   pp_set_release(&set);
   return status;
 }
@@ -82,7 +77,7 @@ static int64_t first_return(const pp_array *first_rows) {
   return -1;
 }
 
-static pp_status reject_return(const pp_text_file *file, int64_t row, pp_error *error) {
+static pp_status reject_return(const pp_text_file *file, int64_t row, pp_context *context) {
   pp_line line = {0};
   for (int64_t passed = 0; passed <= row; passed++)
     pp_next_line(file, &line);
@@ -90,7 +85,7 @@ static pp_status reject_return(const pp_text_file *file, int64_t row, pp_error *
   return pp_line_fault(file, line.number,
                        "a query comes back after others; the option regroup = true brings its rows "
                        "together",
-                       qid, error);
+                       qid, &context->error);
 }
 
 // Turns each row's first row into its query's number, in order of first appearance.
@@ -116,9 +111,9 @@ static void place_rows(const pp_array *rows, const pp_array *query_offsets) {
 
 // Moves each row's elements: those that `from` and `to` mark, or with null offsets its only one.
 static pp_status move_rows(pp_array *array, const pp_array *places, const int64_t *from,
-                           const int64_t *to, pp_error *error) {
+                           const int64_t *to, pp_context *context) {
   pp_array moved = {0};
-  PP_TRY(pp_array_allocate(&moved, array->dtype, array->length, PP_CPU, error));
+  PP_TRY(pp_array_allocate(&moved, array->dtype, array->length, PP_CPU, &context->error));
   const int64_t *place = places->data;
   for (int64_t row = 0; row < places->length; row++) {
     pp_array part = from ? pp_array_view(array, from[row], from[row + 1] - from[row])
@@ -130,45 +125,38 @@ static pp_status move_rows(pp_array *array, const pp_array *places, const int64_
   return PP_OK;
 }
 
-static pp_status regroup_rows(const pp_rank_data *data, const pp_array *places, pp_error *error) {
-  PP_TRY(move_rows(data->labels, places, NULL, NULL, error));
-  PP_TRY(move_rows(data->qids, places, NULL, NULL, error));
-  pp_array row_offsets = {0};
-  PP_TRY(pp_array_allocate(&row_offsets, PP_INT64, places->length + 1, PP_CPU, error));
+static pp_status regroup_rows(const pp_rank_data *data, const pp_array *places,
+                              pp_context *context) {
+  PP_TRY(move_rows(data->labels, places, NULL, NULL, context));
+  PP_TRY(move_rows(data->qids, places, NULL, NULL, context));
+  pp_array *row_offsets = pp_scratch(context);
+  PP_TRY(pp_array_allocate(row_offsets, PP_INT64, places->length + 1, PP_CPU, &context->error));
   const int64_t *place = places->data, *from = data->row_offsets->data;
-  int64_t *to = row_offsets.data;
+  int64_t *to = row_offsets->data;
   to[0] = 0;
   for (int64_t row = 0; row < places->length; row++)
     to[place[row] + 1] = from[row + 1] - from[row];
   for (int64_t row = 0; row < places->length; row++)
     to[row + 1] += to[row];
-  pp_status status = move_rows(data->indices, places, from, to, error);
-  if (status == PP_OK)
-    status = move_rows(data->values, places, from, to, error);
+  PP_TRY(move_rows(data->indices, places, from, to, context));
+  PP_TRY(move_rows(data->values, places, from, to, context));
   pp_array_release(data->row_offsets);
-  *data->row_offsets = row_offsets;
-  return status;
+  *data->row_offsets = pp_array_take(row_offsets);
+  return PP_OK;
 }
 
-static pp_status cut_into_queries(const pp_text_file *file, bool regroup, const pp_rank_data *data,
-                                  pp_array *rows, pp_error *error) {
+pp_status pp_find_queries(const pp_text_file *file, bool regroup, const pp_rank_data *data,
+                          pp_context *context) {
+  pp_array *rows = pp_scratch(context); // one number a row, whose meaning each step changes
   int64_t queries;
-  PP_TRY(find_first_rows(data->qids, rows, &queries, error));
+  PP_TRY(find_first_rows(data->qids, rows, &queries, context));
   int64_t returning = first_return(rows);
   if (returning >= 0 && !regroup)
-    return reject_return(file, returning, error);
-  PP_TRY(pp_array_allocate(data->offsets, PP_INT64, queries + 1, PP_CPU, error));
+    return reject_return(file, returning, context);
+  PP_TRY(pp_array_allocate(data->offsets, PP_INT64, queries + 1, PP_CPU, &context->error));
   number_queries(rows, data->offsets);
   if (returning < 0)
     return PP_OK;
   place_rows(rows, data->offsets);
-  return regroup_rows(data, rows, error);
-}
-
-pp_status pp_find_queries(const pp_text_file *file, bool regroup, const pp_rank_data *data,
-                          pp_error *error) {
-  pp_array rows = {0}; // one number a row, whose meaning each step changes
-  pp_status status = cut_into_queries(file, regroup, data, &rows, error);
-  pp_array_release(&rows);
-  return status;
+  return regroup_rows(data, rows, context);
 }

@@ -4,10 +4,10 @@
 
 #include "io/svmlight.h"
 
-pp_status pp_read_group_sizes(const char *path, const pp_rank_data *data, pp_error *error);
+pp_status pp_read_group_sizes(const char *path, const pp_rank_data *data, pp_context *context);
 
 // By the rows' qids. With `regroup` the rows may be moved; `file` is theirs, for errors.
 pp_status pp_find_queries(const pp_text_file *file, bool regroup, const pp_rank_data *data,
-                          pp_error *error);
+                          pp_context *context);
 
 #endif

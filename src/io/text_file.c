@@ -22,7 +22,7 @@ static pp_status check_is_text(const pp_text_file *file, pp_error *error) {
       {"\xfe\xff", "this is UTF-16 text; save it as UTF-8"},
   };
   for (size_t format = 0; format < PP_COUNT_OF(formats); format++)
-    if (starts_with(file->bytes.data, formats[format].magic))
+    if (starts_with(file->bytes->data, formats[format].magic))
       return pp_line_fault(file, 1, formats[format].cause, NULL, error);
   return PP_OK;
 }
@@ -33,26 +33,27 @@ static void unify_line_ends(char *at, const char *end) {
     *at = at[1] == '\n' ? ' ' : '\n';
 }
 
-pp_status pp_text_file_read(const char *path, pp_text_file *file, pp_error *error) {
-  *file = (pp_text_file){.path = path};
+pp_status pp_text_file_read(const char *path, pp_text_file *file, pp_context *context) {
+  pp_error *error = &context->error;
+  *file = (pp_text_file){path, pp_scratch(context)};
   pp_file source;
   PP_TRY(pp_file_open(path, &source, error));
   pp_status status = source.size < PP_MAX_LENGTH
-                         ? pp_array_allocate(&file->bytes, PP_UINT8, source.size + 1, PP_CPU, error)
+                         ? pp_array_allocate(file->bytes, PP_UINT8, source.size + 1, PP_CPU, error)
                          : pp_file_fault(path, "the file is above the limit of 2^40 bytes", error);
   if (status == PP_OK)
-    status = pp_file_read(&source, 0, file->bytes.data, (size_t)source.size, error);
+    status = pp_file_read(&source, 0, file->bytes->data, (size_t)source.size, error);
   pp_file_close(&source);
   PP_TRY(status);
-  char *text = file->bytes.data;
+  char *text = file->bytes->data;
   text[source.size] = '\n';
   unify_line_ends(text, text + source.size);
   return check_is_text(file, error);
 }
 
 bool pp_next_line(const pp_text_file *file, pp_line *line) {
-  const char *file_end = pp_array_at(&file->bytes, file->bytes.length);
-  for (const char *at = line->next ? line->next : file->bytes.data; at < file_end;
+  const char *file_end = pp_array_at(file->bytes, file->bytes->length);
+  for (const char *at = line->next ? line->next : file->bytes->data; at < file_end;
        at = line->next) {
     const char *newline = memchr(at, '\n', (size_t)(file_end - at));
     line->next = newline + 1;

@@ -2,12 +2,12 @@
 #ifndef PP_IO_TEXT_FILE_H
 #define PP_IO_TEXT_FILE_H
 
-#include "device/array.h"
+#include "device/context.h"
 #include "os/files.h"
 
 typedef struct {
   const char *path;
-  pp_array bytes; // every line ends in '\n', the last one too
+  pp_array *bytes; // every line ends in '\n', the last one too
 } pp_text_file;
 
 typedef struct {
@@ -17,8 +17,8 @@ typedef struct {
   int64_t number;   // from 1
 } pp_line;
 
-// Release `file->bytes` afterwards, even on failure.
-pp_status pp_text_file_read(const char *path, pp_text_file *file, pp_error *error);
+// The bytes are scratch.
+pp_status pp_text_file_read(const char *path, pp_text_file *file, pp_context *context);
 
 // Moves to the next line that has anything on it; a zeroed line is before the first.
 bool pp_next_line(const pp_text_file *file, pp_line *line);

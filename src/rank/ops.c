@@ -2,8 +2,8 @@
 
 #include <float.h>
 
-#include "array/ops.h"
 #include "device/checks.h"
+#include "device/elements.h"
 #include "device/segments.h"
 
 typedef struct {
@@ -22,58 +22,59 @@ static const pp_rank_backend *backend_of(const pp_array *array) {
 }
 
 static pp_status check_range(const pp_array *array, const char *name, const value_range *range,
-                             pp_error *error) {
+                             pp_context *context) {
   if (!pp_is_float(array->dtype) && (double)pp_lowest_integer(array->dtype) >= range->lowest &&
       (double)pp_highest_integer(array->dtype) <= range->highest)
     return PP_OK;
   int64_t misfit;
-  PP_TRY(backend_of(array)->check_range(array, range->lowest, range->highest, &misfit, error));
+  PP_TRY(backend_of(array)->check_range(array, range->lowest, range->highest, &misfit,
+                                        &context->error));
   if (misfit == PP_NO_MISFIT)
     return PP_OK;
   pp_scalar value;
-  PP_TRY(pp_read_element(array, misfit, &value, error));
+  PP_TRY(pp_read_element(array, misfit, &value, context));
   double real = pp_scalar_to_double(value);
   const char *cause = real < 0 && range->lowest == 0 ? ", which is negative" : "";
   if (range == &EXPONENTS && real > 0 && isfinite(real))
     cause = "; for larger labels use gain = \"linear\"";
-  return PP_REFUSE(error, "%s %s, but %s%s is %s%s", name, range->rule, name,
+  return PP_REFUSE(&context->error, "%s %s, but %s%s is %s%s", name, range->rule, name,
                    pp_subscript(misfit).text, pp_brief_decimal(value, array->dtype).text, cause);
 }
 
 static pp_status check_one_each(const pp_array *array, const char *name, int64_t length,
-                                const char *each, pp_error *error) {
+                                const char *each, pp_context *context) {
   if (array->length == length)
     return PP_OK;
-  return PP_REFUSE(error,
+  return PP_REFUSE(&context->error,
                    "%s must have one element for each %s: expected %" PRId64 ", got %" PRId64, name,
                    each, length, array->length);
 }
 
 static pp_status check_weights(const pp_array *weights, const char *name, int64_t length,
-                               const char *each, pp_error *error) {
+                               const char *each, pp_context *context) {
   if (!weights)
     return PP_OK;
-  PP_TRY(pp_check_numbers(weights, name, error));
-  PP_TRY(check_one_each(weights, name, length, each, error));
-  return check_range(weights, name, &AMOUNTS, error);
+  PP_TRY(pp_check_numbers(weights, name, context));
+  PP_TRY(check_one_each(weights, name, length, each, context));
+  return check_range(weights, name, &AMOUNTS, context);
 }
 
-// Release `offsets` afterwards, even on failure.
-static pp_status find_groups(const pp_ranking *request, pp_array *offsets, pp_error *error) {
+static pp_status find_groups(const pp_ranking *request, pp_array *offsets, pp_context *context) {
   int64_t rows = request->scores->length, whole[] = {0, rows}, misfit;
   if (request->offsets) {
-    PP_TRY(pp_as_segments(request->offsets, rows, offsets, error));
+    PP_TRY(pp_as_segments(request->offsets, rows, offsets, context));
   } else {
     pp_array on_host = pp_borrow(whole, 2, PP_INT64, PP_CPU);
-    PP_TRY(pp_array_allocate(offsets, PP_INT64, 2, request->scores->device, error));
-    PP_TRY(pp_transfer(&on_host, offsets, error));
+    PP_TRY(pp_array_allocate(offsets, PP_INT64, 2, request->scores->device, &context->error));
+    PP_TRY(pp_transfer(&on_host, offsets, context));
   }
   if (rows <= PP_MAX_GROUP)
     return PP_OK;
-  PP_TRY(pp_backend_of(offsets->device)->check_offsets(offsets, PP_MAX_GROUP, &misfit, error));
+  PP_TRY(pp_backend_of(offsets->device)
+             ->check_offsets(offsets, PP_MAX_GROUP, &misfit, &context->error));
   if (misfit != PP_NO_MISFIT)
-    return PP_REFUSE(error, "group %" PRId64 " has more rows than the limit, %" PRId64, misfit,
-                     PP_MAX_GROUP);
+    return PP_REFUSE(&context->error, "group %" PRId64 " has more rows than the limit, %" PRId64,
+                     misfit, PP_MAX_GROUP);
   return PP_OK;
 }
 
@@ -85,68 +86,51 @@ static const value_range *label_range(bool has_gain, pp_gain gain) {
   return !has_gain ? &NUMBERS : gain == PP_LINEAR_GAIN ? &AMOUNTS : &EXPONENTS;
 }
 
-// Turns a copy of the request into what a backend takes. Release `offsets` afterwards.
-static pp_status prepare(pp_ranking *ranking, value_rules rules, pp_array *offsets,
-                         const pp_array *out, const pp_array *second_out, pp_error *error) {
+// Turns a copy of the request into what a backend takes.
+static pp_status prepare(pp_ranking *ranking, value_rules rules, const pp_array *out,
+                         const pp_array *second_out, pp_context *context) {
   PP_TRY(PP_CHECK_OPERANDS(
-      error, {PP_INPUT, "scores", ranking->scores}, {PP_INPUT, "labels", ranking->labels},
+      context, {PP_INPUT, "scores", ranking->scores}, {PP_INPUT, "labels", ranking->labels},
       {PP_INPUT, "offsets", ranking->offsets}, {PP_INPUT, "weights", ranking->weights},
       {PP_INPUT, "group_weights", ranking->group_weights}, {PP_RESULT, "out", out},
       {PP_RESULT, "out[2]", second_out}));
   int64_t rows = ranking->scores->length;
-  PP_TRY(check_one_each(ranking->labels, "labels", rows, "of the scores", error));
-  PP_TRY(find_groups(ranking, offsets, error));
+  PP_TRY(check_one_each(ranking->labels, "labels", rows, "of the scores", context));
+  pp_array *offsets = pp_scratch(context);
+  PP_TRY(find_groups(ranking, offsets, context));
   ranking->offsets = offsets;
-  PP_TRY(check_weights(ranking->weights, "weights", rows, "row", error));
-  PP_TRY(
-      check_weights(ranking->group_weights, "group_weights", offsets->length - 1, "group", error));
-  PP_TRY(check_range(ranking->scores, "scores", rules.scores, error));
-  return check_range(ranking->labels, "labels", rules.labels, error);
+  PP_TRY(check_weights(ranking->weights, "weights", rows, "row", context));
+  PP_TRY(check_weights(ranking->group_weights, "group_weights", offsets->length - 1, "group",
+                       context));
+  PP_TRY(check_range(ranking->scores, "scores", rules.scores, context));
+  return check_range(ranking->labels, "labels", rules.labels, context);
 }
 
-static pp_status measure(const pp_ranking *ranking, pp_metric metric, double empty, double *mean,
-                         pp_array *values, pp_error *error) {
-  const pp_array *offsets = ranking->offsets;
-  PP_TRY(pp_prepare_result(values, PP_FLOAT64, offsets->length - 1, offsets->device, error));
-  PP_TRY(backend_of(values)->measure(ranking, metric, empty, values, error));
+pp_status pp_rank_measure(const pp_ranking *request, pp_metric metric, double empty, double *mean,
+                          pp_array *values, pp_context *context) {
+  pp_ranking ranking = *request;
+  value_rules rules = {&NUMBERS, label_range(metric == PP_NDCG, ranking.gain)};
+  PP_TRY(prepare(&ranking, rules, values, NULL, context));
+  const pp_array *offsets = ranking.offsets;
+  PP_TRY(pp_prepare_result(values, PP_FLOAT64, offsets->length - 1, offsets->device, context));
+  PP_TRY(backend_of(values)->measure(&ranking, metric, empty, values, &context->error));
   pp_weighing sums;
-  PP_TRY(backend_of(values)->weigh(values, ranking->group_weights, &sums, error));
+  PP_TRY(backend_of(values)->weigh(values, ranking.group_weights, &sums, &context->error));
   *mean = sums.weight > 0 ? sums.weighted_value / sums.weight : NAN;
   return PP_OK;
 }
 
-pp_status pp_rank_measure(const pp_ranking *request, pp_metric metric, double empty, double *mean,
-                          pp_array *values, pp_error *error) {
-  pp_ranking ranking = *request;
-  pp_array offsets = {0};
-  value_rules rules = {&NUMBERS, label_range(metric == PP_NDCG, ranking.gain)};
-  pp_status status = prepare(&ranking, rules, &offsets, values, NULL, error);
-  if (status == PP_OK)
-    status = measure(&ranking, metric, empty, mean, values, error);
-  pp_array_release(&offsets);
-  return status;
-}
-
-static pp_status differentiate(const pp_ranking *ranking, pp_lambda_rule rule, pp_array *gradients,
-                               pp_array *hessians, pp_error *error) {
-  const pp_array *scores = ranking->scores;
-  PP_TRY(pp_prepare_result(gradients, PP_FLOAT32, scores->length, scores->device, error));
-  PP_TRY(pp_prepare_named_result(hessians, "out[2]", PP_FLOAT32, scores->length, scores->device,
-                                 error));
-  rule.groups = (pp_weighing){.scale = 1, .weight = (double)(ranking->offsets->length - 1)};
-  if (ranking->group_weights)
-    PP_TRY(backend_of(scores)->weigh(NULL, ranking->group_weights, &rule.groups, error));
-  return backend_of(scores)->gradients(ranking, &rule, gradients, hessians, error);
-}
-
 pp_status pp_rank_gradients(const pp_ranking *request, pp_lambda_rule rule, pp_array *gradients,
-                            pp_array *hessians, pp_error *error) {
+                            pp_array *hessians, pp_context *context) {
   pp_ranking ranking = *request;
-  pp_array offsets = {0};
   value_rules rules = {&FINITE, label_range(rule.objective == PP_NDCG_OBJECTIVE, ranking.gain)};
-  pp_status status = prepare(&ranking, rules, &offsets, gradients, hessians, error);
-  if (status == PP_OK)
-    status = differentiate(&ranking, rule, gradients, hessians, error);
-  pp_array_release(&offsets);
-  return status;
+  PP_TRY(prepare(&ranking, rules, gradients, hessians, context));
+  const pp_array *scores = ranking.scores;
+  PP_TRY(pp_prepare_result(gradients, PP_FLOAT32, scores->length, scores->device, context));
+  PP_TRY(pp_prepare_named_result(hessians, "out[2]", PP_FLOAT32, scores->length, scores->device,
+                                 context));
+  rule.groups = (pp_weighing){.scale = 1, .weight = (double)(ranking.offsets->length - 1)};
+  if (ranking.group_weights)
+    PP_TRY(backend_of(scores)->weigh(NULL, ranking.group_weights, &rule.groups, &context->error));
+  return backend_of(scores)->gradients(&ranking, &rule, gradients, hessians, &context->error);
 }

@@ -7,10 +7,10 @@
 
 // `empty` is the value of a group in which nothing can be achieved: NaN to skip it.
 pp_status pp_rank_measure(const pp_ranking *request, pp_metric metric, double empty, double *mean,
-                          pp_array *values, pp_error *error);
+                          pp_array *values, pp_context *context);
 
 // Fills in `rule.groups` itself.
 pp_status pp_rank_gradients(const pp_ranking *request, pp_lambda_rule rule, pp_array *gradients,
-                            pp_array *hessians, pp_error *error);
+                            pp_array *hessians, pp_context *context);
 
 #endif

@@ -1,4 +1,4 @@
-// reduce, argmin and argmax, scan and offsets. `offsets` may be null, for the whole array.
+// reduce, argmin and argmax. `offsets` may be null, for the whole array.
 #ifndef PP_REDUCE_OPS_H
 #define PP_REDUCE_OPS_H
 
@@ -12,27 +12,22 @@ pp_dtype pp_reduced_dtype(pp_fold op, pp_dtype dtype);
 
 // `empty` is null, or the min or max of nothing. Without it that has no value: `found` is false.
 pp_status pp_reduce_whole(pp_fold op, const pp_scalar *empty, const pp_array *a, pp_scalar *value,
-                          bool *found, pp_error *error);
+                          bool *found, pp_context *context);
 
 pp_status pp_reduce_segments(pp_fold op, const pp_scalar *empty, const pp_array *a,
-                             const pp_array *offsets, pp_array *out, pp_error *error);
+                             const pp_array *offsets, pp_array *out, pp_context *context);
 
 // The index, from 0, of the first minimum or maximum; -1 if there are no elements.
-pp_status pp_locate_whole(pp_fold op, const pp_array *a, int64_t *index, pp_error *error);
+pp_status pp_argminmax_whole(pp_fold op, const pp_array *a, int64_t *index, pp_context *context);
 
-pp_status pp_locate_segments(pp_fold op, const pp_array *a, const pp_array *offsets, int base,
-                             pp_array *out, pp_error *error);
+pp_status pp_argminmax_segments(pp_fold op, const pp_array *a, const pp_array *offsets, int base,
+                                pp_array *out, pp_context *context);
 
-typedef struct {
-  pp_fold op;
-  bool is_exclusive;
-  pp_dtype dtype;        // of the result
-  const pp_scalar *init; // null for the identity
-} pp_scan_request;
+// For scans too. Replaces floats by int64 in scratch, if the operator is bitwise.
+pp_status pp_as_foldable(pp_fold op, const pp_array **a, pp_context *context);
 
-pp_status pp_scan(const pp_scan_request *request, const pp_array *a, const pp_array *offsets,
-                  pp_array *out, pp_error *error);
-
-pp_status pp_offsets_of_lengths(const pp_array *lengths, pp_array *out, pp_error *error);
+// A given value, checked as a store is, or else the identity.
+pp_status pp_starting_value(pp_fold op, pp_dtype dtype, const char *name, const pp_scalar *given,
+                            pp_partial *start, pp_context *context);
 
 #endif

@@ -1,17 +1,17 @@
 #include "scatter/ops.h"
 
-#include "array/ops.h"
 #include "device/checks.h"
+#include "device/elements.h"
 #include "gather/ops.h"
 
-// Values of another dtype are first stored in `converted`, which the caller releases.
-static pp_status read_values(const pp_scatter_request *request, pp_dtype dtype, pp_array *converted,
-                             pp_updates *updates, pp_error *error) {
+static pp_status read_values(const pp_scatter_request *request, pp_dtype dtype, pp_updates *updates,
+                             pp_context *context) {
   const pp_array *values = request->values;
   if (!values)
-    return pp_as_element(request->value, "values", dtype, &updates->value, error);
+    return pp_as_element(request->value, "values", dtype, &updates->value, context);
   if (values->dtype != dtype) {
-    PP_TRY(pp_convert(values, "values", dtype, PP_EXACT, converted, error));
+    pp_array *converted = pp_scratch(context);
+    PP_TRY(pp_convert(values, "values", dtype, PP_EXACT, converted, context));
     values = converted;
   }
   updates->values = values->data;
@@ -19,22 +19,18 @@ static pp_status read_values(const pp_scatter_request *request, pp_dtype dtype, 
 }
 
 pp_status pp_scatter(const pp_array *target, const pp_array *positions,
-                     const pp_scatter_request *request, pp_error *error) {
+                     const pp_scatter_request *request, pp_context *context) {
   const pp_array *values = request->values;
-  PP_TRY(PP_CHECK_OPERANDS(error, {PP_INPUT, "positions", positions}, {PP_INPUT, "values", values},
-                           {PP_RESULT, "target", target}));
-  PP_TRY(pp_check_length(values, "values", positions->length, "positions", error));
+  PP_TRY(PP_CHECK_OPERANDS(context, {PP_INPUT, "positions", positions},
+                           {PP_INPUT, "values", values}, {PP_RESULT, "target", target}));
+  PP_TRY(pp_check_length(values, "values", positions->length, "positions", context));
   if (request->op == PP_SCATTER_SUM && target->dtype == PP_BOOL)
-    return PP_REFUSE(error,
+    return PP_REFUSE(&context->error,
                      "a bool target cannot hold a sum; op \"max\" tells whether any is true");
   pp_addressing addressing = {target->length, request->base, request->skips_none};
-  PP_TRY(pp_check_addressing(positions, &addressing, "skip_none", error));
-  pp_array converted = {0};
+  PP_TRY(pp_check_addressing(positions, &addressing, "skip_none", context));
   pp_updates updates = {.op = request->op, .value = {.u64 = 0}};
-  pp_status status = read_values(request, target->dtype, &converted, &updates, error);
-  if (status == PP_OK)
-    status = pp_backend_of(target->device)
-                 ->select->scatter(target, positions, &addressing, &updates, error);
-  pp_array_release(&converted);
-  return status;
+  PP_TRY(read_values(request, target->dtype, &updates, context));
+  return pp_backend_of(target->device)
+      ->select->scatter(target, positions, &addressing, &updates, &context->error);
 }

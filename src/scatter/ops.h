@@ -13,6 +13,6 @@ typedef struct {
 
 // Everything is checked before anything is written.
 pp_status pp_scatter(const pp_array *target, const pp_array *positions,
-                     const pp_scatter_request *request, pp_error *error);
+                     const pp_scatter_request *request, pp_context *context);
 
 #endif

@@ -4,14 +4,14 @@
 #include "device/operands.h"
 
 pp_status pp_searchsorted(const pp_array *sorted, const pp_array *values, pp_insertion_rule rule,
-                          pp_array *out, pp_error *error);
+                          pp_array *out, pp_context *context);
 
 pp_status pp_searchsorted_one(const pp_array *sorted, pp_scalar value, pp_insertion_rule rule,
-                              int64_t *position, pp_error *error);
+                              int64_t *position, pp_context *context);
 
 // Strings are searched on the CPU. An `out` elsewhere gets a copy of the positions.
 pp_status pp_searchsorted_strings(const pp_byte_string *sorted, int64_t sorted_count,
                                   const pp_byte_string *values, int64_t value_count,
-                                  pp_insertion_rule rule, pp_array *out, pp_error *error);
+                                  pp_insertion_rule rule, pp_array *out, pp_context *context);
 
 #endif

@@ -2,10 +2,10 @@
 // So each chunk knows where its results go, and the source is read only once.
 #include "select/cpu.h"
 
+#include "core/memory.h"
 #include "cpu/backend.h"
 #include "cpu/isa.h"
 #include "cpu/threading.h"
-#include "device/array.h"
 
 PP_KERNELS_BY_WIDTH(pp_select_kernels, select)
 
@@ -23,7 +23,7 @@ static int64_t chunks_of(const pp_marks *marks) {
 }
 
 static selection open_notes(const pp_marks *marks, const pp_array *out) {
-  int64_t *notes = marks->notes.data;
+  int64_t *notes = marks->notes->data;
   return (selection){.marks = marks,
                      .length = marks->source->length,
                      .marks_before = notes,
@@ -50,10 +50,14 @@ static void mark_chunks(void *context, int64_t begin, int64_t end) {
   }
 }
 
-pp_status pp_cpu_mark(const pp_array *source, pp_mark_rule rule, pp_marks *marks, pp_error *error) {
-  *marks = (pp_marks){.rule = rule, .source = source};
+pp_status pp_cpu_mark(const pp_array *source, pp_marks *marks, pp_error *error) {
   int64_t chunks = chunks_of(marks), bitmap_length = pp_divide_up(source->length, 64);
-  PP_TRY(pp_array_allocate(&marks->notes, PP_INT64, chunks + 1 + bitmap_length, PP_CPU, error));
+  pp_array notes = {.length = chunks + 1 + bitmap_length,
+                    .dtype = PP_INT64,
+                    .device = PP_CPU,
+                    .ownership = PP_OWNED};
+  PP_TRY(pp_allocate(pp_array_bytes(&notes), &notes.data, error));
+  *marks->notes = notes;
   selection job = open_notes(marks, NULL);
   for_chunks(&job, (int64_t)pp_array_bytes(source), mark_chunks);
   job.marks_before[0] = 0;

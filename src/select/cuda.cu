@@ -105,9 +105,8 @@ __global__ void measure_runs(const int64_t *starts, int64_t runs, int64_t end, i
 
 } // namespace
 
-pp_status mark(const pp_array *source, pp_mark_rule rule, pp_marks *marks, pp_error *error) {
-  marks->rule = rule;
-  marks->source = source;
+pp_status mark(const pp_array *source, pp_marks *marks, pp_error *error) {
+  const pp_mark_rule rule = marks->rule;
   scratch<unsigned long long> total;
   PP_TRY(total.allocate_filled(1, 0, error));
   PP_TRY(with_word(source->dtype, [&]<typename Word>(Word) {
@@ -125,7 +124,7 @@ pp_status mark(const pp_array *source, pp_mark_rule rule, pp_marks *marks, pp_er
   pp_array starts = pp_borrow(nullptr, marks->count, PP_INT64, source->device);
   PP_TRY(allocate(&starts, error));
   starts.ownership = PP_OWNED;
-  marks->notes = starts;
+  *marks->notes = starts;
   return select_positions(marks, 0, data_of<int64_t>(&starts), error);
 }
 
@@ -135,7 +134,7 @@ pp_status marked_values(const pp_marks *marks, const pp_array *values, const pp_
     return marks->count ? select_flagged(values, marks->source, out, nullptr, error) : PP_OK;
   return with_word(values->dtype, [&]<typename Word>(Word) {
     return launch(copy_run_starts<Word>, grid_for(marks->count), error, data_of<Word>(values),
-                  data_of<int64_t>(&marks->notes), marks->count, data_of<Word>(out));
+                  data_of<int64_t>(marks->notes), marks->count, data_of<Word>(out));
   });
 }
 
@@ -146,7 +145,7 @@ pp_status marked_positions(const pp_marks *marks, int base, const pp_array *out,
 }
 
 pp_status marked_distances(const pp_marks *marks, const pp_array *out, pp_error *error) {
-  return launch(measure_runs, grid_for(marks->count), error, data_of<int64_t>(&marks->notes),
+  return launch(measure_runs, grid_for(marks->count), error, data_of<int64_t>(marks->notes),
                 marks->count, marks->source->length, data_of<int64_t>(out));
 }
 

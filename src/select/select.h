@@ -12,8 +12,8 @@ typedef enum {
 typedef struct {
   pp_mark_rule rule;
   const pp_array *source;
-  int64_t count;  // of the marked elements
-  pp_array notes; // whatever the backend keeps between the steps, or blank
+  int64_t count;   // of the marked elements
+  pp_array *notes; // whatever the backend keeps between the steps, or blank
 } pp_marks;
 
 // Which elements share a run although their bits differ.

@@ -1,9 +1,9 @@
 #include "set/cpu.h"
 
+#include "core/memory.h"
 #include "cpu/backend.h"
 #include "cpu/isa.h"
 #include "cpu/threading.h"
-#include "device/array.h"
 
 enum { PROBE_GRAIN = 50000, COMPARISON_GRAIN = 400000 };
 
@@ -142,16 +142,16 @@ pp_status pp_cpu_set_probe(const pp_set *set, const pp_array *values, int base, 
 pp_status pp_cpu_linear_search(const pp_array *keys, const pp_array *values, const pp_array *found,
                                pp_search_counts *counts, pp_error *error) {
   pp_dtype domain = pp_key_domain(keys->dtype);
-  pp_array words = pp_array_view(keys, 0, keys->length);
+  void *words = NULL;
   if (keys->dtype != PP_INT64 && keys->dtype != PP_UINT64) {
-    PP_TRY(pp_array_allocate(&words, PP_UINT64, keys->length, PP_CPU, error));
+    PP_TRY(pp_allocate((size_t)keys->length * sizeof(uint64_t), &words, error));
     word_batch batch;
     for (int64_t at = 0; at < keys->length; at += PP_BATCH) {
       read_words(keys, at, keys->length, domain, &batch);
-      memcpy(pp_array_at(&words, at), batch.words, (size_t)batch.count * sizeof(uint64_t));
+      memcpy((uint64_t *)words + at, batch.words, (size_t)batch.count * sizeof(uint64_t));
     }
   }
-  search job = {.keys = words.data,
+  search job = {.keys = words ? words : keys->data,
                 .key_count = keys->length,
                 .domain = domain,
                 .values = values,
@@ -159,6 +159,6 @@ pp_status pp_cpu_linear_search(const pp_array *keys, const pp_array *values, con
                 .counts = counts};
   int64_t cost = keys->length + PP_BUCKET_SLOTS; // of one value, in comparisons
   run_search(&job, pp_divide_up(COMPARISON_GRAIN, cost), pp_divide_up(PP_CHUNK, cost));
-  pp_array_release(&words);
+  pp_release(words);
   return PP_OK;
 }

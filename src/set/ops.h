@@ -7,20 +7,21 @@
 typedef enum { PP_SEARCH_AUTO, PP_SEARCH_HASH, PP_SEARCH_LINEAR } pp_search_method;
 
 // `set` comes in zeroed, and owns nothing after a failure.
-pp_status pp_set_build(pp_set *set, const pp_array *keys, pp_error *error);
+pp_status pp_set_build(pp_set *set, const pp_array *keys, pp_context *context);
 void pp_set_release(pp_set *set);
 size_t pp_set_bytes(const pp_set *set);
 
 pp_status pp_set_contains(const pp_set *set, const pp_array *values, pp_array *found,
-                          pp_error *error);
+                          pp_context *context);
 pp_status pp_set_find(const pp_set *set, const pp_array *values, int base, pp_array *positions,
-                      pp_error *error);
+                      pp_context *context);
 
 // The first position of one number, from 0, or -1.
-pp_status pp_set_find_one(const pp_set *set, pp_scalar value, int64_t *position, pp_error *error);
+pp_status pp_set_find_one(const pp_set *set, pp_scalar value, int64_t *position,
+                          pp_context *context);
 
 // Replaces PP_SEARCH_AUTO by the method used. `counts` may be null.
 pp_status pp_isin(const pp_array *values, const pp_array *keys, pp_search_method *method,
-                  pp_search_counts *counts, pp_array *found, pp_error *error);
+                  pp_search_counts *counts, pp_array *found, pp_context *context);
 
 #endif

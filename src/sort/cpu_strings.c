@@ -81,8 +81,8 @@ static void break_tie(ranking *job, tie group) {
   }
 }
 
-pp_status pp_rank_strings(const pp_byte_string *strings, int64_t count, int64_t *ranks,
-                          pp_error *error) {
+pp_status pp_string_sort_keys(const pp_byte_string *strings, int64_t count, int64_t *ranks,
+                              pp_error *error) {
   if (count == 0)
     return PP_OK;
   void *scratch;

@@ -46,34 +46,36 @@ pp_verdict pp_plan_comparison(pp_operator op, bool number_is_first, pp_dtype dty
 }
 
 static pp_status check_lengths(const char *name, const pp_array *array, const char *other_name,
-                               const pp_array *other, pp_error *error) {
+                               const pp_array *other, pp_context *context) {
   if (!array || !other || array->length == other->length)
     return PP_OK;
-  return PP_REFUSE(error, "%s and %s must have the same length, got %" PRId64 " and %" PRId64, name,
+  return PP_REFUSE(&context->error,
+                   "%s and %s must have the same length, got %" PRId64 " and %" PRId64, name,
                    other_name, array->length, other->length);
 }
 
-static pp_status check_dtypes(const pp_term *a, const pp_term *b, pp_error *error) {
+static pp_status check_dtypes(const pp_term *a, const pp_term *b, pp_context *context) {
   if (!a->array || !b->array || a->array->dtype == b->array->dtype)
     return PP_OK;
-  return PP_REFUSE(error, "a and b must have the same dtype, got %s and %s; astype converts one",
+  return PP_REFUSE(&context->error,
+                   "a and b must have the same dtype, got %s and %s; astype converts one",
                    pp_dtype_name(a->array->dtype), pp_dtype_name(b->array->dtype));
 }
 
 // A value takes `dtype`.
 static pp_status as_source(const pp_term *term, const char *name, pp_dtype dtype, pp_source *source,
-                           pp_error *error) {
+                           pp_context *context) {
   if (term->array) {
     *source = (pp_source){.data = term->array->data, .value.u64 = 0, .dtype = term->array->dtype};
     return PP_OK;
   }
   *source = (pp_source){.dtype = dtype};
-  return pp_as_element(term->value, name, dtype, &source->value, error);
+  return pp_as_element(term->value, name, dtype, &source->value, context);
 }
 
 // `model` is a term's array, which gives the dtype.
 static pp_status apply(pp_operator op, pp_term a, pp_term b, const pp_array *model, pp_array *out,
-                       pp_error *error) {
+                       pp_context *context) {
   pp_dtype dtype = pp_term_dtype(op, model->dtype);
   pp_term *single = !a.array ? &a : !b.array ? &b : NULL;
   pp_verdict verdict = PP_DEPENDS;
@@ -87,63 +89,63 @@ static pp_status apply(pp_operator op, pp_term a, pp_term b, const pp_array *mod
     verdict = pp_plan_comparison(op, single == &a, dtype, &single->value);
   pp_source left, right;
   if (verdict == PP_DEPENDS) {
-    PP_TRY(as_source(&a, "a", value_dtype, &left, error));
-    PP_TRY(as_source(&b, "b", value_dtype, &right, error));
+    PP_TRY(as_source(&a, "a", value_dtype, &left, context));
+    PP_TRY(as_source(&b, "b", value_dtype, &right, context));
   }
   PP_TRY(pp_prepare_result(out, pp_is_comparison(op) ? PP_BOOL : dtype, model->length,
-                           model->device, error));
+                           model->device, context));
   if (verdict != PP_DEPENDS)
-    return pp_fill(out, pp_bool_scalar(verdict == PP_ALWAYS_TRUE), error);
+    return pp_fill(out, pp_bool_scalar(verdict == PP_ALWAYS_TRUE), context);
   const pp_reduce_backend *backend = pp_backend_of(model->device)->reduce;
   if (op == PP_OP_GREATER || op == PP_OP_AT_LEAST)
-    return backend->transform(mirrored(op), &right, &left, out, error);
-  return backend->transform(op, &left, &right, out, error);
+    return backend->transform(mirrored(op), &right, &left, out, &context->error);
+  return backend->transform(op, &left, &right, out, &context->error);
 }
 
 static pp_status apply_to_whole_floats(pp_operator op, pp_term a, pp_term b, pp_array *out,
-                                       pp_error *error) {
-  pp_array left = {0}, right = {0};
-  pp_status status = a.array ? pp_as_integers(a.array, "a", &left, error) : PP_OK;
-  if (status == PP_OK && b.array)
-    status = pp_as_integers(b.array, "b", &right, error);
-  a.array = a.array ? &left : NULL;
-  b.array = b.array ? &right : NULL;
-  if (status == PP_OK)
-    status = apply(op, a, b, a.array ? &left : &right, out, error);
-  pp_array_release(&left);
-  pp_array_release(&right);
-  return status;
+                                       pp_context *context) {
+  pp_array *left = a.array ? pp_scratch(context) : NULL,
+           *right = b.array ? pp_scratch(context) : NULL;
+  if (left)
+    PP_TRY(pp_as_integers(a.array, "a", left, context));
+  if (right)
+    PP_TRY(pp_as_integers(b.array, "b", right, context));
+  a.array = left;
+  b.array = right;
+  return apply(op, a, b, left ? left : right, out, context);
 }
 
 pp_status pp_transform(pp_operator op, const pp_term *a, const pp_term *b, pp_array *out,
-                       pp_error *error) {
-  PP_TRY(PP_CHECK_OPERANDS(error, {PP_REPLACEABLE, "a", a->array}, {PP_REPLACEABLE, "b", b->array},
-                           {PP_RESULT, "out", out}));
-  PP_TRY(check_lengths("a", a->array, "b", b->array, error));
+                       pp_context *context) {
+  PP_TRY(PP_CHECK_OPERANDS(context, {PP_REPLACEABLE, "a", a->array},
+                           {PP_REPLACEABLE, "b", b->array}, {PP_RESULT, "out", out}));
+  PP_TRY(check_lengths("a", a->array, "b", b->array, context));
   bool a_leads = a->array && !(a->is_list && b->array);
   const pp_array *model = a_leads ? a->array : b->array;
   const pp_term *other = a_leads ? b : a;
   if (!(other->is_list && other->array->dtype == pp_term_dtype(op, model->dtype)))
-    PP_TRY(check_dtypes(a, b, error));
+    PP_TRY(check_dtypes(a, b, context));
   if (model->dtype == PP_BOOL && op <= PP_OP_DIVIDE)
-    return PP_REFUSE(error, "\"%s\" is arithmetic, which bool lacks; astype turns it into numbers",
+    return PP_REFUSE(&context->error,
+                     "\"%s\" is arithmetic, which bool lacks; astype turns it into numbers",
                      pp_operator_names[op]);
   if (pp_is_bit_operator(op) && pp_is_float(model->dtype))
-    return apply_to_whole_floats(op, *a, *b, out, error);
-  return apply(op, *a, *b, model, out, error);
+    return apply_to_whole_floats(op, *a, *b, out, context);
+  return apply(op, *a, *b, model, out, context);
 }
 
 pp_status pp_where(const pp_array *mask, const pp_term *a, const pp_term *b, pp_dtype dtype,
-                   pp_array *out, pp_error *error) {
-  PP_TRY(PP_CHECK_OPERANDS(error, {PP_REPLACEABLE, "mask", mask}, {PP_REPLACEABLE, "a", a->array},
+                   pp_array *out, pp_context *context) {
+  PP_TRY(PP_CHECK_OPERANDS(context, {PP_REPLACEABLE, "mask", mask}, {PP_REPLACEABLE, "a", a->array},
                            {PP_REPLACEABLE, "b", b->array}, {PP_RESULT, "out", out}));
-  PP_TRY(pp_check_bools(mask, "mask", error));
-  PP_TRY(check_lengths("mask", mask, "a", a->array, error));
-  PP_TRY(check_lengths("mask", mask, "b", b->array, error));
-  PP_TRY(check_dtypes(a, b, error));
+  PP_TRY(pp_check_bools(mask, "mask", context));
+  PP_TRY(check_lengths("mask", mask, "a", a->array, context));
+  PP_TRY(check_lengths("mask", mask, "b", b->array, context));
+  PP_TRY(check_dtypes(a, b, context));
   pp_source if_true, if_false;
-  PP_TRY(as_source(a, "a", dtype, &if_true, error));
-  PP_TRY(as_source(b, "b", dtype, &if_false, error));
-  PP_TRY(pp_prepare_result(out, dtype, mask->length, mask->device, error));
-  return pp_backend_of(mask->device)->reduce->where(mask, &if_true, &if_false, out, error);
+  PP_TRY(as_source(a, "a", dtype, &if_true, context));
+  PP_TRY(as_source(b, "b", dtype, &if_false, context));
+  PP_TRY(pp_prepare_result(out, dtype, mask->length, mask->device, context));
+  return pp_backend_of(mask->device)
+      ->reduce->where(mask, &if_true, &if_false, out, &context->error);
 }

@@ -18,11 +18,11 @@ pp_dtype pp_term_dtype(pp_operator op, pp_dtype dtype);
 
 // At least one term is an array.
 pp_status pp_transform(pp_operator op, const pp_term *a, const pp_term *b, pp_array *out,
-                       pp_error *error);
+                       pp_context *context);
 
 // `dtype` is that of the terms that are arrays, and of the result.
 pp_status pp_where(const pp_array *mask, const pp_term *a, const pp_term *b, pp_dtype dtype,
-                   pp_array *out, pp_error *error);
+                   pp_array *out, pp_context *context);
 
 typedef enum { PP_ALWAYS_FALSE, PP_ALWAYS_TRUE, PP_DEPENDS } pp_verdict;
 

@@ -1,0 +1,19 @@
+// scan and offsets.
+#ifndef PP_SCAN_OPS_H
+#define PP_SCAN_OPS_H
+
+#include "reduce/ops.h"
+
+typedef struct {
+  pp_fold op;
+  bool is_exclusive;
+  pp_dtype dtype;        // of the result
+  const pp_scalar *init; // null for the identity
+} pp_scan_request;
+
+pp_status pp_scan(const pp_scan_request *request, const pp_array *a, const pp_array *offsets,
+                  pp_array *out, pp_context *context);
+
+pp_status pp_offsets(const pp_array *lengths, pp_array *out, pp_context *context);
+
+#endif
