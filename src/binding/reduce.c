@@ -14,8 +14,8 @@ static pp_status reduce(pp_call *call) {
   if (!lua_isnil(call->L, 5)) {
     pp_push_result(call, 6);
     return pp_reduce_segments(op, empty, pp_array_argument(call, 2, "a"),
-                              pp_array_argument(call, 5, "offsets"), pp_result(call, 1),
-                              &call->context);
+                              (pp_segments){.offsets = pp_array_argument(call, 5, "offsets")},
+                              pp_result(call, 1), &call->context);
   }
   bool found;
   PP_TRY(
@@ -34,8 +34,8 @@ static pp_status locate(pp_call *call) {
   if (!lua_isnil(call->L, 5)) {
     pp_push_result(call, 6);
     return pp_argminmax_segments(op, pp_array_argument(call, 2, "a"),
-                                 pp_array_argument(call, 5, "offsets"), base, pp_result(call, 1),
-                                 &call->context);
+                                 (pp_segments){.offsets = pp_array_argument(call, 5, "offsets")},
+                                 base, pp_result(call, 1), &call->context);
   }
   int64_t index;
   PP_TRY(pp_argminmax_whole(op, pp_array_argument(call, 2, "a"), &index, &call->context));
@@ -55,7 +55,8 @@ static pp_status scan(pp_call *call) {
   pp_scalar room;
   request.init = pp_optional_element(call, 5, "init", request.dtype, &room);
   pp_push_result(call, 8);
-  return pp_scan(&request, pp_array_argument(call, 2, "a"), pp_optional_array(call, 7, "offsets"),
+  return pp_scan(&request, pp_array_argument(call, 2, "a"),
+                 (pp_segments){.offsets = pp_optional_array(call, 7, "offsets")},
                  pp_result(call, 1), &call->context);
 }
 

@@ -5,7 +5,7 @@
 // From (function, a, offsets?, descending)
 static pp_sort_request request_with(pp_call *call, int base) {
   return (pp_sort_request){.a = pp_array_argument(call, 2, "a"),
-                           .offsets = pp_optional_array(call, 3, "offsets"),
+                           .segments.offsets = pp_optional_array(call, 3, "offsets"),
                            .descending = lua_toboolean(call->L, 4),
                            .base = base};
 }

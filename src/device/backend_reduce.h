@@ -1,22 +1,23 @@
 // Reductions, scans and element-wise work, under the rules of device/backend.h.
-// `offsets` is checked int64, or null for the whole array. Bitwise operators never meet floats.
+// Bitwise operators never meet floats.
 #ifndef PP_DEVICE_BACKEND_REDUCE_H
 #define PP_DEVICE_BACKEND_REDUCE_H
 
+#include "core/segments.h"
 #include "reduce/reduce.h"
 #include "transform/transform.h"
 
 typedef struct {
-  // Without offsets `a` is not empty, and `out` is one element on the CPU.
+  // For a whole array `a` is not empty, and `out` is one element on the CPU.
   // The segment at fault is an empty one that the reduction refuses.
-  pp_status (*reduce)(const pp_reduction *reduction, const pp_array *a, const pp_array *offsets,
+  pp_status (*reduce)(const pp_reduction *reduction, const pp_array *a, pp_segments segments,
                       const pp_array *out, int64_t *misfit, pp_error *error);
   // Likewise `base` plus the index of the first minimum or maximum, or `base - 1` for none.
   // `out` is 4 or 8 bytes wide, and wide enough.
-  pp_status (*locate)(pp_fold op, const pp_array *a, const pp_array *offsets, int base,
+  pp_status (*locate)(pp_fold op, const pp_array *a, pp_segments segments, int base,
                       const pp_array *out, pp_error *error);
   // `out` has the folded dtype or that of `a`, and may be `a`.
-  pp_status (*scan)(const pp_scanning *scanning, const pp_array *a, const pp_array *offsets,
+  pp_status (*scan)(const pp_scanning *scanning, const pp_array *a, pp_segments segments,
                     const pp_array *out, pp_error *error);
 
   // The sources share a dtype, except that integers may divide or be divided by float64.

@@ -38,3 +38,11 @@ pp_status pp_check_row_count(int64_t rows, int64_t width, pp_context *context) {
                      width);
   return PP_OK;
 }
+
+pp_status pp_check_whole_rows(int64_t length, int64_t width, pp_context *context) {
+  if (length % width != 0)
+    return PP_REFUSE(&context->error,
+                     "the length of a, %" PRId64 ", is not a multiple of the width, %" PRId64,
+                     length, width);
+  return PP_OK;
+}

@@ -14,6 +14,9 @@ pp_status pp_check_bools(const pp_array *array, const char *name, pp_context *co
 pp_status pp_check_length(const pp_array *array, const char *name, int64_t length,
                           const char *other, pp_context *context);
 
+// That the argument `a`, of this length, is cut evenly.
+pp_status pp_check_whole_rows(int64_t length, int64_t width, pp_context *context);
+
 // That so many rows fit one array, before their product is taken.
 pp_status pp_check_row_count(int64_t rows, int64_t width, pp_context *context);
 

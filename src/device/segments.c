@@ -1,5 +1,6 @@
 #include "device/segments.h"
 
+#include "device/checks.h"
 #include "device/elements.h"
 
 static pp_status refuse_offset(const pp_array *offsets, int64_t at, int64_t longest,
@@ -37,12 +38,15 @@ pp_status pp_as_offsets(const pp_array *array, int64_t longest, pp_array *offset
   return PP_OK;
 }
 
-pp_status pp_as_segments(const pp_array *given, int64_t length, pp_array *offsets,
-                         pp_context *context) {
-  if (!given)
-    return PP_OK;
+pp_status pp_check_cuts(pp_segments *segments, int64_t length, pp_context *context) {
+  if (!segments->offsets)
+    return pp_check_whole_rows(length, segments->width, context);
+  if (segments->width)
+    return PP_REFUSE(&context->error, "offsets and width cannot both be given");
+  pp_array *offsets = pp_scratch(context);
   int64_t end;
-  PP_TRY(pp_as_offsets(given, INT64_MAX, offsets, &end, context));
+  PP_TRY(pp_as_offsets(segments->offsets, INT64_MAX, offsets, &end, context));
+  segments->offsets = offsets;
   if (end != length)
     return PP_REFUSE(&context->error,
                      "offsets must end at the data's length, %" PRId64 ", but offsets[%" PRId64

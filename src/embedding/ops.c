@@ -53,13 +53,13 @@ static pp_status refuse_index_in_bag(const pp_table_batch *batch, const pp_bags 
   return refuse_index(&bags->picks, at, batch->tables[table].rows, place, "skip_none", context);
 }
 
-// pp_as_segments words the error, but it would copy right offsets that are not int64.
+// pp_check_segments words the error, but it would copy right offsets that are not int64.
 static pp_status check_offsets(const pp_array *offsets, int64_t end, pp_context *context) {
   bool are_right = false;
   if (offsets->dtype != PP_BOOL)
     PP_TRY(pp_backend_of(offsets->device)
                ->embedding->check_bags(offsets, end, &are_right, &context->error));
-  return are_right ? PP_OK : pp_as_segments(offsets, end, pp_scratch(context), context);
+  return are_right ? PP_OK : pp_check_segments(&(pp_segments){.offsets = offsets}, end, context);
 }
 
 static pp_status check_weights(const pp_bags *bags, pp_context *context) {

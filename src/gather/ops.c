@@ -43,19 +43,11 @@ pp_status pp_check_addressing(const pp_array *positions, const pp_addressing *ad
   return check_misfit(positions, addressing, misfit, option, context);
 }
 
-static pp_status check_whole_rows(int64_t length, int64_t width, pp_context *context) {
-  if (length % width != 0)
-    return PP_REFUSE(&context->error,
-                     "the length of a, %" PRId64 ", is not a multiple of the width, %" PRId64,
-                     length, width);
-  return PP_OK;
-}
-
 static pp_status plan_gather(int64_t length, const pp_array *positions,
                              const pp_gather_request *request, pp_addressing *addressing,
                              pp_context *context) {
   PP_TRY(pp_check_whole_numbers(positions, "positions", context));
-  PP_TRY(check_whole_rows(length, request->width, context));
+  PP_TRY(pp_check_whole_rows(length, request->width, context));
   PP_TRY(pp_check_row_count(positions->length, request->width, context));
   *addressing = (pp_addressing){length / request->width, request->base, request->has_default};
   return PP_OK;
@@ -88,7 +80,7 @@ pp_status pp_gather(const pp_array *a, const pp_array *positions, const pp_gathe
 pp_status pp_column(const pp_array *a, int64_t column, int64_t width, pp_array *out,
                     pp_context *context) {
   PP_TRY(PP_CHECK_OPERANDS(context, {PP_INPUT, "a", a}, {PP_RESULT, "out", out}));
-  PP_TRY(check_whole_rows(a->length, width, context));
+  PP_TRY(pp_check_whole_rows(a->length, width, context));
   PP_TRY(pp_prepare_result(out, a->dtype, a->length / width, a->device, context));
   return pp_backend_of(a->device)->select->column(a, column, width, out, &context->error);
 }

@@ -196,7 +196,7 @@ pp_status accumulate(term *terms, int64_t count, pp_error *error) {
 pp_status order_groups(const pp_array &values, const pp_ranking &ranking, int64_t *order,
                        pp_error *error) {
   const pp_array *offsets = ranking.offsets->length > 2 ? ranking.offsets : nullptr;
-  pp_sorting sorting = {pp_plan_ordering(values.dtype, true), &values, offsets, 0};
+  pp_sorting sorting = {pp_plan_ordering(values.dtype, true), &values, {offsets, 0}, 0};
   pp_array positions = pp_borrow(order, values.length, PP_INT64, values.device);
   return argsort(&sorting, &positions, error);
 }

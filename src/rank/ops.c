@@ -59,15 +59,18 @@ static pp_status check_weights(const pp_array *weights, const char *name, int64_
   return check_range(weights, name, &AMOUNTS, context);
 }
 
-static pp_status find_groups(const pp_ranking *request, pp_array *offsets, pp_context *context) {
-  int64_t rows = request->scores->length, whole[] = {0, rows}, misfit;
-  if (request->offsets) {
-    PP_TRY(pp_as_segments(request->offsets, rows, offsets, context));
-  } else {
-    pp_array on_host = pp_borrow(whole, 2, PP_INT64, PP_CPU);
-    PP_TRY(pp_array_allocate(offsets, PP_INT64, 2, request->scores->device, &context->error));
-    PP_TRY(pp_transfer(&on_host, offsets, context));
+// Gives the ranking int64 offsets.
+static pp_status find_groups(pp_ranking *ranking, pp_context *context) {
+  int64_t rows = ranking->scores->length, whole[] = {0, rows}, misfit;
+  pp_segments groups = {.offsets = ranking->offsets};
+  PP_TRY(pp_check_segments(&groups, rows, context));
+  if (!groups.offsets) {
+    pp_array on_host = pp_borrow(whole, 2, PP_INT64, PP_CPU), *one_group = pp_scratch(context);
+    PP_TRY(pp_array_allocate(one_group, PP_INT64, 2, ranking->scores->device, &context->error));
+    PP_TRY(pp_transfer(&on_host, one_group, context));
+    groups.offsets = one_group;
   }
+  const pp_array *offsets = ranking->offsets = groups.offsets;
   if (rows <= PP_MAX_GROUP)
     return PP_OK;
   PP_TRY(pp_backend_of(offsets->device)
@@ -96,12 +99,10 @@ static pp_status prepare(pp_ranking *ranking, value_rules rules, const pp_array 
       {PP_RESULT, "out[2]", second_out}));
   int64_t rows = ranking->scores->length;
   PP_TRY(check_one_each(ranking->labels, "labels", rows, "of the scores", context));
-  pp_array *offsets = pp_scratch(context);
-  PP_TRY(find_groups(ranking, offsets, context));
-  ranking->offsets = offsets;
+  PP_TRY(find_groups(ranking, context));
   PP_TRY(check_weights(ranking->weights, "weights", rows, "row", context));
-  PP_TRY(check_weights(ranking->group_weights, "group_weights", offsets->length - 1, "group",
-                       context));
+  PP_TRY(check_weights(ranking->group_weights, "group_weights", ranking->offsets->length - 1,
+                       "group", context));
   PP_TRY(check_range(ranking->scores, "scores", rules.scores, context));
   return check_range(ranking->labels, "labels", rules.labels, context);
 }

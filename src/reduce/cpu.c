@@ -2,7 +2,7 @@
 
 #include "cpu/backend.h"
 #include "cpu/isa.h"
-#include "cpu/segment_runs.h"
+#include "cpu/segments.h"
 #include "cpu/threading.h"
 
 PP_KERNELS_BY_DTYPE(pp_reduce_kernels, reduce)
@@ -63,16 +63,18 @@ static outcome fold_long(const folding *job, int64_t begin, int64_t end, int thr
   return result;
 }
 
-static void reduce_run(void *context, pp_segment_run run) {
+static void reduce_run(void *context, const pp_segment_run *run) {
   folding *job = context;
   const pp_array a = *job->a, out = *job->out;
   const pp_fold_kernel fold = job->kernels->fold[job->reduction.op];
   const int width = pp_width(a.dtype);
-  for (int64_t segment = run.first; segment < run.end; segment++) {
-    int64_t begin = run.offsets[segment], end = run.offsets[segment + 1];
+  const pp_bounds bounds = run->bounds;
+  int64_t begin = pp_segment_start(bounds, run->first), end;
+  for (int64_t segment = run->first; segment < run->end; segment++, begin = end) {
+    end = pp_segment_start(bounds, segment + 1);
     pp_partial result = job->reduction.empty;
     if (end - begin > PP_CHUNK) {
-      result = fold_long(job, begin, end, run.threads).value;
+      result = fold_long(job, begin, end, run->threads).value;
     } else if (begin < end) {
       result = fold((const char *)a.data + begin * width, end - begin);
     } else if (job->reduction.refuses_empty) {
@@ -84,12 +86,15 @@ static void reduce_run(void *context, pp_segment_run run) {
 }
 
 // Finds the extreme's value first, which is fast, and then searches one chunk for it.
-static void locate_run(void *context, pp_segment_run run) {
+static void locate_run(void *context, const pp_segment_run *run) {
   const folding *job = context;
-  for (int64_t segment = run.first; segment < run.end; segment++) {
-    int64_t begin = run.offsets[segment], end = run.offsets[segment + 1], index = -1;
+  const pp_bounds bounds = run->bounds;
+  int64_t begin = pp_segment_start(bounds, run->first), end;
+  for (int64_t segment = run->first; segment < run->end; segment++, begin = end) {
+    end = pp_segment_start(bounds, segment + 1);
+    int64_t index = -1;
     if (begin < end) {
-      outcome best = end - begin > PP_CHUNK ? fold_long(job, begin, end, run.threads)
+      outcome best = end - begin > PP_CHUNK ? fold_long(job, begin, end, run->threads)
                                             : (outcome){fold_chunk(job, begin, end), begin};
       index = best.chunk + job->kernels->find(pp_array_at(job->a, best.chunk),
                                               pp_min(PP_CHUNK, end - best.chunk), best.value);
@@ -99,25 +104,26 @@ static void locate_run(void *context, pp_segment_run run) {
   }
 }
 
-static void run_job(folding *job, const pp_array *offsets) {
+static void run_job(folding *job, pp_segments segments) {
   job->kernels = reduce_kernels(job->a->dtype);
   // Reading alone is twice as fast as moving.
   int64_t grain = 2 * PP_GRAIN_BYTES / pp_width(job->a->dtype);
-  pp_for_segment_runs(offsets, job->a->length, pp_folding_weights(offsets ? grain / 4 : grain),
+  pp_for_segment_runs(segments, job->a->length,
+                      pp_folding_weights(pp_is_whole_array(segments) ? grain : grain / 4),
                       job->locates ? locate_run : reduce_run, job);
 }
 
-pp_status pp_cpu_reduce(const pp_reduction *reduction, const pp_array *a, const pp_array *offsets,
+pp_status pp_cpu_reduce(const pp_reduction *reduction, const pp_array *a, pp_segments segments,
                         const pp_array *out, int64_t *misfit, pp_error *error) {
   folding job = {.reduction = *reduction, .a = a, .out = out, .misfit = PP_NO_MISFIT};
-  run_job(&job, offsets);
+  run_job(&job, segments);
   *misfit = job.misfit;
   return PP_OK;
 }
 
-pp_status pp_cpu_locate(pp_fold op, const pp_array *a, const pp_array *offsets, int base,
+pp_status pp_cpu_locate(pp_fold op, const pp_array *a, pp_segments segments, int base,
                         const pp_array *out, pp_error *error) {
   folding job = {.reduction.op = op, .locates = true, .base = base, .a = a, .out = out};
-  run_job(&job, offsets);
+  run_job(&job, segments);
   return PP_OK;
 }

@@ -28,7 +28,7 @@ pp_status fold_whole(Folder folder, const pp_array *a, const pp_array *out, pp_e
   scratch<Value> room;
   PP_TRY(room.allocate(LAST_WARPS + shares, error));
   Value *totals = room.get(), *tails = totals + LAST_WARPS;
-  PP_TRY(fold_tails(folder, *a, segments_view(nullptr), shares, 0, tails, error));
+  PP_TRY(fold_tails(folder, *a, pp_bounds_of({}, a->length), shares, 0, tails, error));
   PP_TRY(launch(fold_last<Folder, Value>, team::warp().grid_of(LAST_WARPS), error, folder, tails,
                 shares, totals));
   packet<Value, LAST_WARPS> last;
@@ -75,12 +75,12 @@ __device__ __forceinline__ Value fold_segment(const Folder &folder, const pp_arr
 // A team takes a segment. Those that are long for it wait, and the whole warp takes them in turn.
 template <typename Folder, typename Value>
 __global__ void __launch_bounds__(BLOCK_THREADS, 4)
-    fold_teams_segments(Folder folder, pp_array a, const int64_t *offsets, const Value *tails,
-                        team crew, int64_t jobs, Value empty, pp_array out) {
+    fold_teams_segments(Folder folder, pp_array a, pp_bounds bounds, const Value *tails, team crew,
+                        int64_t jobs, Value empty, pp_array out) {
   const team warp = team::warp();
   for (int64_t segment : crew.jobs(jobs)) {
-    const int64_t start = offsets[pp_min(segment, out.length)];
-    const int64_t stop = offsets[pp_min(segment + 1, out.length)];
+    const int64_t start = pp_segment_start(bounds, pp_min(segment, out.length));
+    const int64_t stop = pp_segment_start(bounds, pp_min(segment + 1, out.length));
     const bool is_long = stop - start > MOST_PER_MEMBER * crew.size;
     unsigned waiting = warp.ballot(is_long && crew.member() == 0);
     Value total = empty;
@@ -106,52 +106,53 @@ __global__ void __launch_bounds__(BLOCK_THREADS, 4)
 
 template <typename Folder>
 pp_status fold_segments(Folder folder, typename Folder::value empty, const pp_array *a,
-                        const pp_array *offsets, const pp_array *out, pp_error *error) {
+                        pp_segments segments, const pp_array *out, pp_error *error) {
   using Value = typename Folder::value;
   if (out->length == 0)
     return PP_OK;
+  pp_bounds bounds = pp_bounds_of(segments, a->length);
   int64_t shares = a->length / SEGMENT_SHARE;
   scratch<Value> tails;
   PP_TRY(tails.allocate(shares, error));
-  PP_TRY(fold_tails(folder, *a, segments_view(offsets), shares, SEGMENT_SHARE, tails.get(), error));
+  PP_TRY(fold_tails(folder, *a, bounds, shares, SEGMENT_SHARE, tails.get(), error));
   team crew = team::covering(a->length / out->length, USUAL_PER_MEMBER, 1);
   int teams_per_warp = WARP_THREADS / crew.size;
   int64_t jobs = pp_divide_up(out->length, teams_per_warp) * teams_per_warp;
-  return launch(fold_teams_segments<Folder, Value>, crew.grid_of(jobs), error, folder, *a,
-                data_of<const int64_t>(offsets), tails.get(), crew, jobs, empty, *out);
+  return launch(fold_teams_segments<Folder, Value>, crew.grid_of(jobs), error, folder, *a, bounds,
+                tails.get(), crew, jobs, empty, *out);
 }
 
-__global__ void find_empty_segment(const int64_t *offsets, int64_t segments, misfit_flag misfit) {
-  for (int64_t segment : grid_indices(segments))
-    if (offsets[segment] == offsets[segment + 1])
+__global__ void find_empty_segment(pp_bounds bounds, misfit_flag misfit) {
+  for (int64_t segment : grid_indices(bounds.count))
+    if (pp_segment_length(bounds, segment) == 0)
       return misfit.note(segment);
 }
 
 } // namespace
 
-pp_status reduce(const pp_reduction *reduction, const pp_array *a, const pp_array *offsets,
+pp_status reduce(const pp_reduction *reduction, const pp_array *a, pp_segments segments,
                  const pp_array *out, int64_t *misfit, pp_error *error) {
   *misfit = PP_NO_MISFIT;
-  if (offsets && reduction->refuses_empty)
+  if (segments.offsets && reduction->refuses_empty)
     PP_TRY(find_misfit(misfit, error, [&](misfit_flag flag) {
-      return launch(find_empty_segment, grid_for(out->length), error, data_of<int64_t>(offsets),
-                    out->length, flag);
+      return launch(find_empty_segment, grid_for(out->length), error,
+                    pp_bounds_of(segments, a->length), flag);
     }));
   if (*misfit != PP_NO_MISFIT)
     return PP_OK;
   return with_folder(reduction->op, a->dtype, [&](auto folder) {
-    if (!offsets)
+    if (pp_is_whole_array(segments))
       return fold_whole(folder, a, out, error);
-    return fold_segments(folder, folder.of(a->dtype, reduction->empty), a, offsets, out, error);
+    return fold_segments(folder, folder.of(a->dtype, reduction->empty), a, segments, out, error);
   });
 }
 
-pp_status locate(pp_fold op, const pp_array *a, const pp_array *offsets, int base,
-                 const pp_array *out, pp_error *error) {
+pp_status locate(pp_fold op, const pp_array *a, pp_segments segments, int base, const pp_array *out,
+                 pp_error *error) {
   locator folder{extreme(op), base};
-  if (!offsets)
+  if (pp_is_whole_array(segments))
     return fold_whole(folder, a, out, error);
-  return fold_segments(folder, folder.identity, a, offsets, out, error);
+  return fold_segments(folder, folder.identity, a, segments, out, error);
 }
 
 } // namespace parprim

@@ -41,15 +41,15 @@ __device__ __forceinline__ auto fold_vectors(const Folder &folder, pp_dtype dtyp
 
 template <typename Folder>
 __global__ void __launch_bounds__(BLOCK_THREADS)
-    fold_shares(Folder folder, pp_array a, segments_view segments, int64_t shares,
-                int64_t share_length, typename Folder::value *tails) {
+    fold_shares(Folder folder, pp_array a, pp_bounds segments, int64_t shares, int64_t share_length,
+                typename Folder::value *tails) {
   const team warp = team::warp();
   for (int64_t share : warp.jobs(shares)) {
     int64_t first = 0, stop = a.length;
     int member = warp.member(), members = WARP_THREADS;
     if (share_length) {
       stop = (share + 1) * share_length;
-      first = pp_max(stop - share_length, segments.start_of_holder(stop - 1));
+      first = pp_max(stop - share_length, start_of_holder(segments, stop - 1));
     } else {
       member += share * WARP_THREADS;
       members *= shares;
@@ -67,15 +67,14 @@ __global__ void __launch_bounds__(BLOCK_THREADS)
 } // namespace
 
 template <typename Folder>
-pp_status fold_tails(const Folder &folder, const pp_array &a, segments_view segments,
-                     int64_t shares, int64_t share_length, typename Folder::value *tails,
-                     pp_error *error) {
+pp_status fold_tails(const Folder &folder, const pp_array &a, pp_bounds segments, int64_t shares,
+                     int64_t share_length, typename Folder::value *tails, pp_error *error) {
   return launch(fold_shares<Folder>, team::warp().grid_of(shares), error, folder, a, segments,
                 shares, share_length, tails);
 }
 
 #define INSTANTIATE(Folder)                                                                        \
-  template pp_status fold_tails(const Folder &, const pp_array &, segments_view, int64_t, int64_t, \
+  template pp_status fold_tails(const Folder &, const pp_array &, pp_bounds, int64_t, int64_t,     \
                                 Folder::value *, pp_error *)
 
 INSTANTIATE(real_sum);

@@ -2,30 +2,22 @@
 // work on a long segment, and floats are grouped alike in every run.
 #pragma once
 
+#include "core/segments.h"
 #include "cuda/team.cuh"
 #include "reduce/cuda_operators.cuh"
-#include "trapezoid/trapezoid.h"
 
 namespace parprim {
 
-struct segments_view {
-  const int64_t *offsets; // null for a whole array
-  int64_t count;
-
-  explicit segments_view(const pp_array *given)
-      : offsets(data_of<const int64_t>(given)), count(given ? given->length - 1 : 1) {}
-
-  __device__ int64_t start_of_holder(int64_t index) const {
-    return offsets ? offsets[pp_segment_of(offsets, 0, count, index)] : 0;
-  }
-};
+// Where the segment that holds this element starts.
+__device__ inline int64_t start_of_holder(pp_bounds segments, int64_t index) {
+  return pp_segment_start(segments, pp_segment_holding(segments, 0, segments.count, index));
+}
 
 // Gives each of the first `shares` shares its *tail*: the fold of its elements that are in the same
 // segment as its last. With no `share_length`, the shares are interleaved and cover the array.
 template <typename Folder>
-pp_status fold_tails(const Folder &folder, const pp_array &a, segments_view segments,
-                     int64_t shares, int64_t share_length, typename Folder::value *tails,
-                     pp_error *error);
+pp_status fold_tails(const Folder &folder, const pp_array &a, pp_bounds segments, int64_t shares,
+                     int64_t share_length, typename Folder::value *tails, pp_error *error);
 
 // One member's part of the fold of values `first` to `stop`.
 template <typename Folder, typename Value>

@@ -55,25 +55,25 @@ pp_status pp_reduce_whole(pp_fold op, const pp_scalar *empty, const pp_array *a,
   PP_TRY(pp_as_foldable(op, &a, context));
   int64_t misfit;
   if (a->length > 0)
-    PP_TRY(backend_of(a)->reduce(&reduction, a, NULL, &out, &misfit, &context->error));
+    PP_TRY(backend_of(a)->reduce(&reduction, a, (pp_segments){0}, &out, &misfit, &context->error));
   *value = pp_scalar_load(out.dtype, &element, 0);
   *found = a->length > 0 || !reduction.refuses_empty;
   return PP_OK;
 }
 
 pp_status pp_reduce_segments(pp_fold op, const pp_scalar *empty, const pp_array *a,
-                             const pp_array *offsets, pp_array *out, pp_context *context) {
-  PP_TRY(PP_CHECK_OPERANDS(context, {PP_INPUT, "a", a}, {PP_INPUT, "offsets", offsets},
+                             pp_segments segments, pp_array *out, pp_context *context) {
+  PP_TRY(PP_CHECK_OPERANDS(context, {PP_INPUT, "a", a}, {PP_INPUT, "offsets", segments.offsets},
                            {PP_RESULT, "out", out}));
   pp_dtype dtype = pp_reduced_dtype(op, a->dtype);
   pp_reduction reduction;
   PP_TRY(plan_reduction(op, empty, dtype, &reduction, context));
-  pp_array *bounds = pp_scratch(context);
-  PP_TRY(pp_as_segments(offsets, a->length, bounds, context));
+  PP_TRY(pp_check_segments(&segments, a->length, context));
   PP_TRY(pp_as_foldable(op, &a, context));
-  PP_TRY(pp_prepare_result(out, dtype, offsets->length - 1, a->device, context));
+  PP_TRY(
+      pp_prepare_result(out, dtype, pp_bounds_of(segments, a->length).count, a->device, context));
   int64_t misfit;
-  PP_TRY(backend_of(a)->reduce(&reduction, a, bounds, out, &misfit, &context->error));
+  PP_TRY(backend_of(a)->reduce(&reduction, a, segments, out, &misfit, &context->error));
   if (misfit == PP_NO_MISFIT)
     return PP_OK;
   return PP_REFUSE(&context->error,
@@ -84,18 +84,18 @@ pp_status pp_reduce_segments(pp_fold op, const pp_scalar *empty, const pp_array 
 pp_status pp_argminmax_whole(pp_fold op, const pp_array *a, int64_t *index, pp_context *context) {
   *index = -1;
   pp_array out = pp_borrow(index, 1, PP_INT64, PP_CPU);
-  return a->length > 0 ? backend_of(a)->locate(op, a, NULL, 0, &out, &context->error) : PP_OK;
+  return a->length > 0 ? backend_of(a)->locate(op, a, (pp_segments){0}, 0, &out, &context->error)
+                       : PP_OK;
 }
 
-pp_status pp_argminmax_segments(pp_fold op, const pp_array *a, const pp_array *offsets, int base,
+pp_status pp_argminmax_segments(pp_fold op, const pp_array *a, pp_segments segments, int base,
                                 pp_array *out, pp_context *context) {
-  PP_TRY(PP_CHECK_OPERANDS(context, {PP_INPUT, "a", a}, {PP_INPUT, "offsets", offsets},
+  PP_TRY(PP_CHECK_OPERANDS(context, {PP_INPUT, "a", a}, {PP_INPUT, "offsets", segments.offsets},
                            {PP_RESULT, "out", out}));
-  pp_array *bounds = pp_scratch(context);
-  PP_TRY(pp_as_segments(offsets, a->length, bounds, context));
+  PP_TRY(pp_check_segments(&segments, a->length, context));
   pp_positions positions = {.result = out};
-  PP_TRY(pp_prepare_positions(&positions, offsets->length - 1, a->device, base - 1,
-                              a->length - 1 + base, context));
-  PP_TRY(backend_of(a)->locate(op, a, bounds, base, positions.target, &context->error));
+  PP_TRY(pp_prepare_positions(&positions, pp_bounds_of(segments, a->length).count, a->device,
+                              base - 1, a->length - 1 + base, context));
+  PP_TRY(backend_of(a)->locate(op, a, segments, base, positions.target, &context->error));
   return pp_finish_positions(&positions, context);
 }

@@ -1,7 +1,8 @@
-// reduce, argmin and argmax. `offsets` may be null, for the whole array.
+// reduce, argmin and argmax. A whole array gives one value, and segments an array.
 #ifndef PP_REDUCE_OPS_H
 #define PP_REDUCE_OPS_H
 
+#include "core/segments.h"
 #include "device/operands.h"
 
 // The operators' names, in the order of pp_fold and ending with null.
@@ -14,13 +15,15 @@ pp_dtype pp_reduced_dtype(pp_fold op, pp_dtype dtype);
 pp_status pp_reduce_whole(pp_fold op, const pp_scalar *empty, const pp_array *a, pp_scalar *value,
                           bool *found, pp_context *context);
 
+// Here and below, the segments have offsets or a width.
 pp_status pp_reduce_segments(pp_fold op, const pp_scalar *empty, const pp_array *a,
-                             const pp_array *offsets, pp_array *out, pp_context *context);
+                             pp_segments segments, pp_array *out, pp_context *context);
 
+// Here and in pp_argminmax_segments, `op` is PP_FOLD_MIN or PP_FOLD_MAX.
 // The index, from 0, of the first minimum or maximum; -1 if there are no elements.
 pp_status pp_argminmax_whole(pp_fold op, const pp_array *a, int64_t *index, pp_context *context);
 
-pp_status pp_argminmax_segments(pp_fold op, const pp_array *a, const pp_array *offsets, int base,
+pp_status pp_argminmax_segments(pp_fold op, const pp_array *a, pp_segments segments, int base,
                                 pp_array *out, pp_context *context);
 
 // For scans too. Replaces floats by int64 in scratch, if the operator is bitwise.

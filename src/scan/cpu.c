@@ -3,7 +3,7 @@
 #include "array/cpu_convert.h"
 #include "cpu/backend.h"
 #include "cpu/isa.h"
-#include "cpu/segment_runs.h"
+#include "cpu/segments.h"
 #include "cpu/threading.h"
 
 // Threads read everything twice, so they need more work than usual to pay.
@@ -86,16 +86,18 @@ static void scan_on_threads(const scan_job *job, int64_t begin, int64_t end, int
   }
 }
 
-static void scan_run(void *context, pp_segment_run run) {
+static void scan_run(void *context, const pp_segment_run *run) {
   const scan_job *job = context;
-  if (run.threads > 1 && job->total) {
-    scan_on_threads(job, run.offsets[run.first], run.offsets[run.end], run.threads);
+  const pp_bounds bounds = run->bounds;
+  int64_t begin = pp_segment_start(bounds, run->first), end;
+  if (run->threads > 1 && job->total) {
+    scan_on_threads(job, begin, pp_segment_start(bounds, run->end), run->threads);
     return;
   }
-  for (int64_t segment = run.first; segment < run.end; segment++) {
+  for (int64_t segment = run->first; segment < run->end; segment++, begin = end) {
+    end = pp_segment_start(bounds, segment + 1);
     pp_partial carry = job->scanning.init;
-    for (int64_t at = run.offsets[segment], end = run.offsets[segment + 1]; at < end;
-         at += PP_CHUNK) {
+    for (int64_t at = begin; at < end; at += PP_CHUNK) {
       int64_t count = pp_min(PP_CHUNK, end - at);
       carry = scan_chunk(job, widened(job, at, count), at, count, carry);
     }
@@ -109,17 +111,18 @@ static pp_fold_kernel total_kernel(pp_fold op, pp_dtype dtype) {
   return op == PP_FOLD_SUM ? scan_kernels(dtype)->running_total : NULL;
 }
 
-pp_status pp_cpu_scan(const pp_scanning *scanning, const pp_array *a, const pp_array *offsets,
+pp_status pp_cpu_scan(const pp_scanning *scanning, const pp_array *a, pp_segments segments,
                       const pp_array *out, pp_error *error) {
   scan_job job = {*scanning, a, out, scan_kernels(out->dtype)->scan[scanning->op],
                   total_kernel(scanning->op, out->dtype)};
   // Widening, shifting and working in place all have the result in the cache anyway.
   bool is_only_written = a->dtype == out->dtype && a->data != out->data && !scanning->is_exclusive;
   pp_scan_kernel streaming = scan_kernels(out->dtype)->streaming_sum;
-  if (streaming && scanning->op == PP_FOLD_SUM && is_only_written && !offsets &&
+  if (streaming && scanning->op == PP_FOLD_SUM && is_only_written && pp_is_whole_array(segments) &&
       pp_array_bytes(out) >= PP_STREAMED_BYTES)
     job.scan = streaming;
-  pp_for_segment_runs(offsets, a->length, pp_folding_weights(offsets ? SCAN_GRAIN / 2 : SCAN_GRAIN),
+  pp_for_segment_runs(segments, a->length,
+                      pp_folding_weights(pp_is_whole_array(segments) ? SCAN_GRAIN : SCAN_GRAIN / 2),
                       scan_run, &job);
   return PP_OK;
 }

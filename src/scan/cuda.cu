@@ -17,9 +17,9 @@ template <typename Word>
 constexpr int PACKET = packet_items<Word> < LANE_ITEMS ? packet_items<Word> : LANE_ITEMS;
 
 // Sets a bit for the first element of each segment.
-__global__ void mark_heads(segments_view segments, uint32_t *heads) {
-  for (int64_t at : grid_indices(segments.count))
-    if (int64_t start = segments.offsets[at]; start != segments.offsets[at + 1])
+__global__ void mark_heads(pp_bounds bounds, uint32_t *heads) {
+  for (int64_t at : grid_indices(bounds.count))
+    if (int64_t start = pp_segment_start(bounds, at); pp_segment_length(bounds, at) > 0)
       atomicOr(heads + start / 32, 1U << start % 32);
 }
 
@@ -32,7 +32,7 @@ struct scanner {
   value init;
   bool is_exclusive;
   pp_array a, out;
-  segments_view segments;
+  pp_bounds bounds;
   const uint32_t *heads; // null for a whole array
   int64_t shares, share_length;
   const value *tails;
@@ -113,7 +113,7 @@ __global__ void __launch_bounds__(BLOCK_THREADS, RESIDENT_BLOCKS<Folder>)
   for (int64_t share : warp.jobs(job.shares)) {
     const int64_t start = share * job.share_length;
     const int64_t stop = pp_min(start + job.share_length, job.a.length);
-    const int64_t first_tail = job.segments.start_of_holder(start) / job.share_length;
+    const int64_t first_tail = start_of_holder(job.bounds, start) / job.share_length;
     auto carry = fold_values(folder, job.tails, first_tail, share, warp.member(), WARP_THREADS);
     carry = folder(job.init, warp.reduce(carry, folder));
     for (int64_t step = start; step < stop; step += WARP_ITEMS) {
@@ -134,26 +134,26 @@ __global__ void __launch_bounds__(BLOCK_THREADS, RESIDENT_BLOCKS<Folder>)
 
 template <typename Folder>
 pp_status scan_in_shares(Folder folder, const pp_scanning *scanning, const pp_array *a,
-                         const pp_array *offsets, const pp_array *out, pp_error *error) {
+                         pp_segments segments, const pp_array *out, pp_error *error) {
   int64_t most_shares = SHARES_PER_MULTIPROCESSOR * current_device().multiprocessors;
   int64_t share_length = pp_divide_up(a->length, most_shares * WARP_ITEMS) * WARP_ITEMS;
   share_length = pp_max(share_length, LEAST_SHARE);
   int64_t shares = pp_divide_up(a->length, share_length);
-  segments_view segments(offsets);
+  pp_bounds bounds = pp_bounds_of(segments, a->length);
   scratch<typename Folder::value> tails;
   scratch<uint32_t> heads;
   PP_TRY(tails.allocate(shares - 1, error));
-  if (offsets) {
+  if (!pp_is_whole_array(segments)) {
     PP_TRY(heads.allocate_filled(pp_divide_up(a->length, 32), 0, error));
-    PP_TRY(launch(mark_heads, grid_for(segments.count), error, segments, heads.get()));
+    PP_TRY(launch(mark_heads, grid_for(bounds.count), error, bounds, heads.get()));
   }
-  PP_TRY(fold_tails(folder, *a, segments, shares - 1, share_length, tails.get(), error));
+  PP_TRY(fold_tails(folder, *a, bounds, shares - 1, share_length, tails.get(), error));
   scanner<Folder> job = {.folder = folder,
                          .init = folder.of(a->dtype, scanning->init),
                          .is_exclusive = scanning->is_exclusive,
                          .a = *a,
                          .out = *out,
-                         .segments = segments,
+                         .bounds = bounds,
                          .heads = heads.get(),
                          .shares = shares,
                          .share_length = share_length,
@@ -178,11 +178,11 @@ pp_status sum_running(const pp_scanning *scanning, const pp_array *a, const pp_a
 
 } // namespace
 
-pp_status scan(const pp_scanning *scanning, const pp_array *a, const pp_array *offsets,
+pp_status scan(const pp_scanning *scanning, const pp_array *a, pp_segments segments,
                const pp_array *out, pp_error *error) {
   if (a->length == 0)
     return PP_OK;
-  if (scanning->op == PP_FOLD_SUM && !offsets) {
+  if (scanning->op == PP_FOLD_SUM && pp_is_whole_array(segments)) {
     int width = pp_width(a->dtype);
     if (a->dtype == PP_FLOAT32)
       return sum_running<float, double, float>(scanning, a, out, error);
@@ -196,7 +196,7 @@ pp_status scan(const pp_scanning *scanning, const pp_array *a, const pp_array *o
       return sum_running<uint64_t, uint64_t, uint64_t>(scanning, a, out, error);
   }
   return with_folder(scanning->op, a->dtype, [&](auto folder) {
-    return scan_in_shares(folder, scanning, a, offsets, out, error);
+    return scan_in_shares(folder, scanning, a, segments, out, error);
   });
 }
 

@@ -16,10 +16,10 @@ static pp_status check_scan_dtype(const pp_scan_request *request, pp_dtype own,
                    pp_dtype_name(own), pp_dtype_name(request->dtype));
 }
 
-pp_status pp_scan(const pp_scan_request *request, const pp_array *a, const pp_array *offsets,
+pp_status pp_scan(const pp_scan_request *request, const pp_array *a, pp_segments segments,
                   pp_array *out, pp_context *context) {
-  PP_TRY(PP_CHECK_OPERANDS(context, {PP_REPLACEABLE, "a", a}, {PP_INPUT, "offsets", offsets},
-                           {PP_RESULT, "out", out}));
+  PP_TRY(PP_CHECK_OPERANDS(context, {PP_REPLACEABLE, "a", a},
+                           {PP_INPUT, "offsets", segments.offsets}, {PP_RESULT, "out", out}));
   PP_TRY(check_scan_dtype(request, a->dtype, context));
   pp_scanning scanning = {.op = request->op, .is_exclusive = request->is_exclusive};
   PP_TRY(pp_starting_value(request->op, request->dtype, "init", request->init, &scanning.init,
@@ -27,12 +27,10 @@ pp_status pp_scan(const pp_scan_request *request, const pp_array *a, const pp_ar
   // No sum is -0 once it starts from +0, in whatever order a backend adds.
   if (request->op == PP_FOLD_SUM && pp_is_float(request->dtype) && scanning.init.real == 0)
     scanning.init.real = 0;
-  pp_array *bounds = pp_scratch(context);
-  PP_TRY(pp_as_segments(offsets, a->length, bounds, context));
+  PP_TRY(pp_check_segments(&segments, a->length, context));
   PP_TRY(pp_as_foldable(request->op, &a, context));
   PP_TRY(pp_prepare_result(out, request->dtype, a->length, a->device, context));
-  return pp_backend_of(a->device)->reduce->scan(&scanning, a, offsets ? bounds : NULL, out,
-                                                &context->error);
+  return pp_backend_of(a->device)->reduce->scan(&scanning, a, segments, out, &context->error);
 }
 
 // The bits of all elements together: negative if any element is, and at least as large as each.
@@ -66,7 +64,7 @@ static pp_status add_up_lengths(const pp_array *lengths, pp_array *out, pp_conte
   ends.dtype = pp_folded_dtype(PP_FOLD_SUM, lengths->dtype);
   pp_scanning scanning = {.op = PP_FOLD_SUM};
   PP_TRY(pp_backend_of(lengths->device)
-             ->reduce->scan(&scanning, lengths, NULL, &ends, &context->error));
+             ->reduce->scan(&scanning, lengths, (pp_segments){0}, &ends, &context->error));
   if (merged <= INT64_MAX / out->length)
     return PP_OK;
   PP_TRY(merge_bits(out, &merged, context)); // the first total to overflow is negative

@@ -11,7 +11,7 @@ typedef struct {
   const pp_scalar *init; // null for the identity
 } pp_scan_request;
 
-pp_status pp_scan(const pp_scan_request *request, const pp_array *a, const pp_array *offsets,
+pp_status pp_scan(const pp_scan_request *request, const pp_array *a, pp_segments segments,
                   pp_array *out, pp_context *context);
 
 pp_status pp_offsets(const pp_array *lengths, pp_array *out, pp_context *context);

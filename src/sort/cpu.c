@@ -53,10 +53,10 @@ static int64_t counted_from(int width) {
 typedef struct {
   const pp_sorting *sorting;
   const pp_array *out;
-  int32_t *scratch; // for elements of 2 bytes, in batches that are too long for the stack
+  int32_t *scratch; // for elements of 2 bytes, in runs that are too long for the stack
 } request;
 
-// Networks leave memory idle, so the next batch is fetched while this one is sorted.
+// Networks leave memory idle, so the next run is fetched while this one is sorted.
 static inline __attribute__((always_inline)) void prefetch(const request *all, int64_t begin,
                                                            int64_t end) {
   const char *in = all->sorting->values->data, *out = all->out->data;
@@ -67,10 +67,12 @@ static inline __attribute__((always_inline)) void prefetch(const request *all, i
   }
 }
 
-static void sort_batch(void *context, const pp_segment_batch *batch) {
+static void sort_run(void *context, const pp_segment_run *run) {
   const request *all = context;
   const pp_ordering *ordering = &all->sorting->ordering;
-  int64_t begin = batch->offsets[0], count = batch->offsets[batch->count] - begin;
+  const pp_bounds bounds = run->bounds;
+  int64_t begin = pp_segment_start(bounds, run->first),
+          count = pp_segment_start(bounds, run->end) - begin;
   int width = pp_width(ordering->dtype);
   sorting_job job = {.ordering = ordering,
                      .kernels = pp_orderer(ordering),
@@ -79,33 +81,35 @@ static void sort_batch(void *context, const pp_segment_batch *batch) {
                      .in = pp_array_at(all->sorting->values, begin),
                      .out = pp_array_at(all->out, begin)};
   int32_t on_stack[PP_SEGMENT_BATCH];
-  void *room = width == 2 && count > PP_SEGMENT_BATCH ? all->scratch + batch->slot : on_stack;
-  if (width < 4 && batch->count == 1 && count >= counted_from(width)) {
+  void *room = width == 2 && count > PP_SEGMENT_BATCH ? all->scratch + run->slot : on_stack;
+  if (width < 4 && run->end - run->first == 1 && count >= counted_from(width)) {
     job.kernels->counting_sort(ordering, job.in, job.out, count, room);
     return;
   }
   job.keys = width < 4 ? room : job.out;
-  pp_for_ranges(batch->threads, count, PP_CHUNK, encode_range, &job);
+  pp_for_ranges(run->threads, count, PP_CHUNK, encode_range, &job);
   if (count > PP_SEGMENT_BATCH && !job.has_minus_zero) {
-    pp_quicksort_then(job.keys, job.key_width, count, batch->threads, decode_range, &job);
+    pp_quicksort_then(job.keys, job.key_width, count, run->threads, decode_range, &job);
     return;
   }
-  for (const int64_t *offset = batch->offsets; offset < batch->offsets + batch->count; offset++) {
+  for (int64_t segment = run->first, start = begin, stop; segment < run->end;
+       segment++, start = stop) {
+    stop = pp_segment_start(bounds, segment + 1);
     if (count <= PP_SEGMENT_BATCH)
-      prefetch(all, offset[0] + count, offset[1] + count);
-    sort_keys(&job, job.keys + (offset[0] - begin) * job.key_width, offset[1] - offset[0],
-              batch->threads);
+      prefetch(all, start + count, stop + count);
+    sort_keys(&job, job.keys + (start - begin) * job.key_width, stop - start, run->threads);
   }
-  pp_for_ranges(batch->threads, count, PP_CHUNK, decode_range, &job);
+  pp_for_ranges(run->threads, count, PP_CHUNK, decode_range, &job);
 }
 
 pp_status pp_cpu_sort(const pp_sorting *sorting, const pp_array *out, pp_error *error) {
   void *scratch = NULL;
   if (pp_width(out->dtype) == 2 && out->length > PP_SEGMENT_BATCH) {
-    int64_t slots = sorting->offsets ? out->length : pp_min(out->length, counted_from(2));
+    int64_t slots =
+        pp_is_whole_array(sorting->segments) ? pp_min(out->length, counted_from(2)) : out->length;
     PP_TRY(pp_allocate((size_t)slots * sizeof(int32_t), &scratch, error));
   }
-  pp_for_segment_batches(sorting, PP_SORT_GRAIN, sort_batch, &(request){sorting, out, scratch});
+  pp_for_sorting_runs(sorting, PP_SORT_GRAIN, sort_run, &(request){sorting, out, scratch});
   pp_release(scratch);
   return PP_OK;
 }

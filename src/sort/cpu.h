@@ -2,26 +2,20 @@
 #ifndef PP_SORT_CPU_H
 #define PP_SORT_CPU_H
 
+#include "cpu/segments.h"
 #include "device/backend_sort.h"
 #include "sort/cpu_ordering.h"
 
-// One segment, or several short ones in a row that hold at most this many elements in all.
+// Short segments are joined into runs of at most this many elements, which are encoded at once.
 enum { PP_SEGMENT_BATCH = 2048 };
 
-typedef struct {
-  const int64_t *offsets; // `count` + 1 of them
-  int64_t first, count;
-  int threads; // that the batch may use
-  // In scratch memory with a slot for each element of the array, the batch may use as many slots as
-  // it has elements, from here. Batches on one thread share theirs, which keeps them in the cache.
-  int64_t slot;
-} pp_segment_batch;
-
-typedef void (*pp_batch_task)(void *context, const pp_segment_batch *batch);
-
-// Covers every segment that is not empty, on threads as pp_for_segment_runs does.
-void pp_for_segment_batches(const pp_sorting *sorting, int64_t grain, pp_batch_task task,
-                            void *context);
+// No run is empty.
+static inline void pp_for_sorting_runs(const pp_sorting *sorting, int64_t grain,
+                                       pp_segment_task task, void *context) {
+  pp_segment_weights weights = {
+      .grain = grain, .least_long = PP_CHUNK + 1, .longest_run = PP_SEGMENT_BATCH};
+  pp_for_segment_runs(sorting->segments, sorting->values->length, weights, task, context);
+}
 
 // Writes the indices of the values in stable order, each plus `first_position`.
 void pp_order_stably(const pp_ordering *ordering, const void *values, int64_t count,

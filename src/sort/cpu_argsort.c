@@ -106,14 +106,15 @@ typedef struct {
   int64_t *scratch; // null if the positions are wide enough to be sorted where they are
 } request;
 
-static void order_batch(void *context, const pp_segment_batch *batch) {
+static void order_run(void *context, const pp_segment_run *run) {
   const request *all = context;
   const pp_sorting *sorting = all->sorting;
-  for (const int64_t *offset = batch->offsets; offset < batch->offsets + batch->count; offset++) {
-    int64_t begin = offset[0], count = offset[1] - begin;
-    int64_t *order = all->scratch ? all->scratch + batch->slot : (int64_t *)all->positions + begin;
+  for (int64_t segment = run->first; segment < run->end; segment++) {
+    int64_t begin = pp_segment_start(run->bounds, segment),
+            count = pp_segment_length(run->bounds, segment);
+    int64_t *order = all->scratch ? all->scratch + run->slot : (int64_t *)all->positions + begin;
     pp_order_stably(&sorting->ordering, pp_array_at(sorting->values, begin), count,
-                    begin + sorting->base, order, batch->threads);
+                    begin + sorting->base, order, run->threads);
     for (int64_t at = 0; all->scratch && at < count; at++)
       ((uint32_t *)all->positions)[begin + at] = (uint32_t)order[at];
   }
@@ -123,8 +124,8 @@ pp_status pp_cpu_argsort(const pp_sorting *sorting, const pp_array *positions, p
   void *scratch = NULL;
   if (pp_width(positions->dtype) < 8)
     PP_TRY(pp_allocate((size_t)positions->length * sizeof(int64_t), &scratch, error));
-  pp_for_segment_batches(sorting, PP_SORT_GRAIN, order_batch,
-                         &(request){sorting, positions->data, scratch});
+  pp_for_sorting_runs(sorting, PP_SORT_GRAIN, order_run,
+                      &(request){sorting, positions->data, scratch});
   pp_release(scratch);
   return PP_OK;
 }

@@ -124,19 +124,19 @@ static void copy_element(int width, char *to, const char *from) {
     *to = *from;
 }
 
-static void choose_in_batch(void *context, const pp_segment_batch *batch) {
+static void choose_in_run(void *context, const pp_segment_run *run) {
   const request *job = context;
   const pp_sorting *sorting = job->sorting;
   int width = pp_width(job->out->dtype), position_width = pp_width(job->positions->dtype);
-  int64_t *best = job->scratch + 2 * batch->slot;
-  for (int64_t segment = 0; segment < batch->count; segment++) {
-    int64_t begin = batch->offsets[segment];
+  int64_t *best = job->scratch + 2 * run->slot;
+  for (int64_t segment = run->first; segment < run->end; segment++) {
+    int64_t begin = pp_segment_start(run->bounds, segment);
     contest all = {sorting->ordering, pp_array_at(sorting->values, begin),
-                   batch->offsets[segment + 1] - begin};
+                   pp_segment_length(run->bounds, segment)};
     int64_t k = pp_min(job->k, all.count);
-    int64_t first = job->shortened ? job->shortened[batch->first + segment] : 0;
+    int64_t first = job->shortened ? job->shortened[segment] : 0;
     if (k > 0)
-      choose_best(&all, k, best, batch->threads);
+      choose_best(&all, k, best, run->threads);
     char *out = pp_array_at(job->out, first), *positions = pp_array_at(job->positions, first);
     for (int64_t place = 0; place < k; place++) {
       copy_element(width, out + place * width, all.values + best[place] * width);
@@ -156,19 +156,17 @@ pp_status pp_cpu_topk(const pp_sorting *sorting, int64_t k, const pp_array *shor
   PP_TRY(pp_allocate((size_t)words * sizeof(int64_t), &scratch, error));
   request job = {sorting, k, shortened ? shortened->data : NULL, out, positions, scratch};
   bool is_one_pass = !shortened && is_filtered(length, k);
-  pp_for_segment_batches(sorting,
-                         is_one_pass ? PP_GRAIN_BYTES / pp_width(out->dtype) : PP_SORT_GRAIN,
-                         choose_in_batch, &job);
+  pp_for_sorting_runs(sorting, is_one_pass ? PP_GRAIN_BYTES / pp_width(out->dtype) : PP_SORT_GRAIN,
+                      choose_in_run, &job);
   pp_release(scratch);
   return PP_OK;
 }
 
-pp_status pp_cpu_shorten_segments(const pp_array *offsets, int64_t k, const pp_array *shortened,
+pp_status pp_cpu_shorten_segments(pp_bounds bounds, int64_t k, const pp_array *shortened,
                                   pp_error *error) {
-  const int64_t *from = offsets->data;
   int64_t *to = shortened->data, total = 0;
   to[0] = 0;
-  for (int64_t segment = 1; segment < offsets->length; segment++)
-    to[segment] = total += pp_min(k, from[segment] - from[segment - 1]);
+  for (int64_t segment = 0; segment < bounds.count; segment++)
+    to[segment + 1] = total += pp_min(k, pp_segment_length(bounds, segment));
   return PP_OK;
 }

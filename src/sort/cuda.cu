@@ -134,7 +134,7 @@ pp_status sort_by_order(const pp_sorting *sorting, const pp_array *out, pp_error
 pp_status sort(const pp_sorting *sorting, const pp_array *out, pp_error *error) {
   if (out->length == 0)
     return PP_OK;
-  if (sorting->offsets)
+  if (!pp_is_whole_array(sorting->segments))
     return sort_by_order(sorting, out, error);
   const pp_array *values = sorting->values;
   uint64_t flip = sorting->ordering.flip, sign = ~sorting->ordering.magnitude;

@@ -5,7 +5,6 @@
 #include "cuda/dispatch.cuh"
 #include "cuda/launch.cuh"
 #include "sort/cuda_radix.cuh"
-#include "trapezoid/trapezoid.h"
 
 namespace parprim {
 

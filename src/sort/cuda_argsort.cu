@@ -9,8 +9,8 @@ namespace {
 struct digit {
   int low_bit;
   int index_bits;
-  const int64_t *offsets; // null where the digit holds nothing of the segment
-  int64_t segments;
+  bool has_segment; // in some of its bits
+  pp_bounds bounds;
 };
 
 // After the first digit, `words` holds the order so far.
@@ -23,8 +23,8 @@ __global__ void pack_digits(pp_ordering ordering, const Word *values, int64_t co
     uint64_t bits = 0;
     if (next.low_bit < RANK_BITS)
       bits = uint64_t{unsigned_rank(ordering, values[index])} >> next.low_bit;
-    if (next.offsets) {
-      uint64_t segment = pp_segment_of(next.offsets, 0, next.segments, index);
+    if (next.has_segment) {
+      uint64_t segment = pp_segment_holding(next.bounds, 0, next.bounds.count, index);
       int shift = RANK_BITS - next.low_bit;
       bits |= shift >= 0 ? segment << shift : segment >> -shift;
     }
@@ -42,16 +42,15 @@ __global__ void write_positions(order_view order, int64_t count, int base, int w
 
 pp_status stable_order::by_digits(const pp_sorting &sorting, pp_error *error) {
   const pp_array *values = sorting.values;
-  int64_t segments = sorting.offsets ? sorting.offsets->length - 1 : 1;
-  int rank_bits = 8 * pp_width(values->dtype), all_bits = rank_bits + pp_bits_for(segments - 1);
+  pp_bounds bounds = pp_bounds_of(sorting.segments, values->length);
+  int rank_bits = 8 * pp_width(values->dtype), all_bits = rank_bits + pp_bits_for(bounds.count - 1);
   int index_bits = pp_bits_for(values->length);
   int digit_bits = (64 - index_bits) / 8 * 8; // CUB takes 8 bits a pass
   index_mask = (uint64_t{1} << index_bits) - 1;
   PP_TRY(sorter.allocate(values->length, error));
   for (int low_bit = 0; low_bit < all_bits; low_bit += digit_bits) {
     int bits = static_cast<int>(pp_min(digit_bits, all_bits - low_bit));
-    const pp_array *offsets = low_bit + bits > rank_bits ? sorting.offsets : nullptr;
-    digit next = {low_bit, index_bits, data_of<const int64_t>(offsets), segments};
+    digit next = {low_bit, index_bits, low_bit + bits > rank_bits, bounds};
     PP_TRY(with_word(values->dtype, [&]<typename Word>(Word) {
       return launch(pack_digits<Word>, grid_for(values->length), error, sorting.ordering,
                     data_of<const Word>(values), values->length, next, sorter.words());
@@ -62,10 +61,14 @@ pp_status stable_order::by_digits(const pp_sorting &sorting, pp_error *error) {
 }
 
 pp_status stable_order::find(const pp_sorting &sorting, pp_error *error) {
-  int64_t first_long = 0;
-  if (sorting.offsets)
-    PP_TRY(check_offsets(sorting.offsets, LONGEST_SHORT_SEGMENT, &first_long, error));
-  if (first_long != PP_NO_MISFIT)
+  const pp_segments segments = sorting.segments;
+  bool are_short = segments.width > 0 && segments.width <= LONGEST_SHORT_SEGMENT;
+  if (segments.offsets) {
+    int64_t first_long;
+    PP_TRY(check_offsets(segments.offsets, LONGEST_SHORT_SEGMENT, &first_long, error));
+    are_short = first_long == PP_NO_MISFIT;
+  }
+  if (!are_short)
     return by_digits(sorting, error);
   PP_TRY(indices.allocate(sorting.values->length, error));
   return order_short_segments(sorting, indices.get(), error);

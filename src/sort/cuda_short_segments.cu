@@ -8,10 +8,10 @@ namespace {
 constexpr int TILE = 1024;
 
 // And after the last tile, that of the last element.
-__global__ void find_tiles_first_segments(const int64_t *offsets, int64_t segments, int64_t tiles,
+__global__ void find_tiles_first_segments(pp_bounds bounds, int64_t length, int64_t tiles,
                                           int64_t *firsts) {
   for (int64_t tile : grid_indices(tiles + 1))
-    firsts[tile] = pp_segment_of(offsets, 0, segments, pp_min(tile * TILE, offsets[segments] - 1));
+    firsts[tile] = pp_segment_holding(bounds, 0, bounds.count, pp_min(tile * TILE, length - 1));
 }
 
 template <typename Rank>
@@ -29,18 +29,22 @@ __device__ __forceinline__ int place_among(const Rank *ranks, int start, int own
 
 template <typename Word>
 __global__ void __launch_bounds__(BLOCK_THREADS)
-    order_tiles(pp_ordering ordering, const Word *values, int64_t length, const int64_t *offsets,
+    order_tiles(pp_ordering ordering, const Word *values, int64_t length, pp_bounds bounds,
                 const int64_t *firsts, uint64_t *order) {
   using Rank = std::conditional_t<sizeof(Word) == 8, uint64_t, uint32_t>;
   __shared__ Rank ranks[TILE + 2 * LONGEST_SHORT_SEGMENT];
-  const int64_t low = firsts[blockIdx.x], high = firsts[blockIdx.x + 1] + 1, origin = offsets[low];
-  for (int at = threadIdx.x, count = offsets[high] - origin; at < count; at += BLOCK_THREADS)
+  const int64_t low = firsts[blockIdx.x], high = firsts[blockIdx.x + 1] + 1;
+  const int64_t origin = pp_segment_start(bounds, low);
+  for (int at = threadIdx.x, count = pp_segment_start(bounds, high) - origin; at < count;
+       at += BLOCK_THREADS)
     ranks[at] = unsigned_rank(ordering, values[origin + at]);
   __syncthreads();
   const int64_t first = int64_t{blockIdx.x} * TILE;
   for (int64_t index : strided{first + threadIdx.x, BLOCK_THREADS, pp_min(first + TILE, length)}) {
-    const int64_t *ends = offsets + pp_segment_of(offsets, low, high, index);
-    order[origin + place_among(ranks, ends[0] - origin, index - origin, ends[1] - origin)] = index;
+    const int64_t segment = pp_segment_holding(bounds, low, high, index);
+    const int start = pp_segment_start(bounds, segment) - origin,
+              stop = pp_segment_start(bounds, segment + 1) - origin;
+    order[origin + place_among(ranks, start, index - origin, stop)] = index;
   }
 }
 
@@ -48,15 +52,15 @@ __global__ void __launch_bounds__(BLOCK_THREADS)
 
 pp_status order_short_segments(const pp_sorting &sorting, uint64_t *order, pp_error *error) {
   const pp_array *values = sorting.values;
-  const int64_t *offsets = data_of<const int64_t>(sorting.offsets);
+  pp_bounds bounds = pp_bounds_of(sorting.segments, values->length);
   int64_t tiles = pp_divide_up(values->length, TILE);
   scratch<int64_t> firsts;
   PP_TRY(firsts.allocate(tiles + 1, error));
-  PP_TRY(launch(find_tiles_first_segments, grid_for(tiles + 1), error, offsets,
-                sorting.offsets->length - 1, tiles, firsts.get()));
+  PP_TRY(launch(find_tiles_first_segments, grid_for(tiles + 1), error, bounds, values->length,
+                tiles, firsts.get()));
   return with_word(values->dtype, [&]<typename Word>(Word) {
     return launch(order_tiles<Word>, {tiles}, error, sorting.ordering, data_of<const Word>(values),
-                  values->length, offsets, firsts.get(), order);
+                  values->length, bounds, firsts.get(), order);
   });
 }
 

@@ -14,11 +14,11 @@ constexpr int64_t LEAST_THINNING = 4; // stretches for each one that is kept
 
 // The length of the segment that ends at an offset, cut to `k`.
 struct shortened_length {
-  const int64_t *offsets;
+  pp_bounds bounds;
   int64_t k;
 
   __host__ __device__ int64_t operator()(int64_t end) const {
-    return end ? pp_min(k, offsets[end] - offsets[end - 1]) : 0;
+    return end ? pp_min(k, pp_segment_length(bounds, end - 1)) : 0;
   }
 };
 
@@ -65,8 +65,8 @@ __global__ void take_finalists(const Word *values, finalist_map map, int64_t cou
 }
 
 struct results {
-  const int64_t *offsets, *shortened; // null for a whole array
-  int64_t segments;
+  pp_bounds bounds;
+  const int64_t *shortened; // null for a whole array
   int64_t count;
   void *positions;
   int position_width;
@@ -78,9 +78,9 @@ __global__ void write_best(const Word *values, order_view order, finalist_map ma
                            Word *out) {
   for (int64_t at : grid_indices(to.count)) {
     int64_t place = at;
-    if (to.offsets) {
-      int64_t segment = pp_segment_of(to.shortened, 0, to.segments, at);
-      place += to.offsets[segment] - to.shortened[segment];
+    if (to.shortened) {
+      int64_t segment = pp_segment_of(to.shortened, 0, to.bounds.count, at);
+      place += pp_segment_start(to.bounds, segment) - to.shortened[segment];
     }
     int64_t index = map[order[place]];
     out[at] = values[index];
@@ -102,7 +102,7 @@ pp_status choose_stretches(const pp_sorting &sorting, int64_t k, word_sorter<uin
                                                     : PP_UINT64;
   pp_array ranks = pp_borrow(best.get(), stretches, UNSIGNED, sorting.values->device);
   stable_order order;
-  PP_TRY(order.find({pp_plan_ordering(UNSIGNED, false), &ranks, nullptr, 0}, error));
+  PP_TRY(order.find({pp_plan_ordering(UNSIGNED, false), &ranks, {}, 0}, error));
   PP_TRY(chosen.allocate(k, error));
   PP_TRY(launch(copy_indices, grid_for(k), error, order.view(), k, chosen.words()));
   return chosen.sort(0, pp_bits_for(stretches), error);
@@ -117,7 +117,7 @@ pp_status choose_best(const pp_sorting &sorting, int64_t k, results to, Word *ou
   finalist_map map = {};
   word_sorter<uint64_t> chosen;
   scratch<Word> thinned;
-  if (!sorting.offsets && stretches / LEAST_THINNING >= k) {
+  if (pp_is_whole_array(sorting.segments) && stretches / LEAST_THINNING >= k) {
     PP_TRY(choose_stretches<Word>(sorting, k, chosen, error));
     map = {chosen.words(), k, (stretches - k) * STRETCH};
     finalists.length -= map.skipped;
@@ -127,19 +127,19 @@ pp_status choose_best(const pp_sorting &sorting, int64_t k, results to, Word *ou
                   finalists.length, thinned.get()));
   }
   stable_order order;
-  PP_TRY(order.find({sorting.ordering, &finalists, sorting.offsets, 0}, error));
+  PP_TRY(order.find({sorting.ordering, &finalists, sorting.segments, 0}, error));
   return launch(write_best<Word>, grid_for(to.count), error, values, order.view(), map, to, out);
 }
 
 } // namespace
 
-pp_status shorten_segments(const pp_array *offsets, int64_t k, const pp_array *shortened,
+pp_status shorten_segments(pp_bounds bounds, int64_t k, const pp_array *shortened,
                            pp_error *error) {
-  auto lengths = thrust::make_transform_iterator(
-      thrust::counting_iterator<int64_t>(0), shortened_length{data_of<const int64_t>(offsets), k});
+  auto lengths = thrust::make_transform_iterator(thrust::counting_iterator<int64_t>(0),
+                                                 shortened_length{bounds, k});
   return run_cub(error, [&](void *storage, size_t &bytes) {
     return cub::DeviceScan::InclusiveSum(storage, bytes, lengths, data_of<int64_t>(shortened),
-                                         offsets->length);
+                                         shortened->length);
   });
 }
 
@@ -147,9 +147,8 @@ pp_status topk(const pp_sorting *sorting, int64_t k, const pp_array *shortened, 
                const pp_array *positions, pp_error *error) {
   if (out->length == 0)
     return PP_OK;
-  results to = {.offsets = data_of<const int64_t>(sorting->offsets),
+  results to = {.bounds = pp_bounds_of(sorting->segments, sorting->values->length),
                 .shortened = data_of<const int64_t>(shortened),
-                .segments = shortened ? shortened->length - 1 : 1,
                 .count = out->length,
                 .positions = positions->data,
                 .position_width = pp_width(positions->dtype),

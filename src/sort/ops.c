@@ -8,10 +8,9 @@ static const pp_sort_backend *backend_of(const pp_sort_request *request) {
 }
 
 static pp_status plan(const pp_sort_request *request, pp_sorting *sorting, pp_context *context) {
-  pp_array *segments = pp_scratch(context);
   *sorting = (pp_sorting){pp_plan_ordering(request->a->dtype, request->descending), request->a,
-                          request->offsets ? segments : NULL, request->base};
-  return pp_as_segments(request->offsets, request->a->length, segments, context);
+                          request->segments, request->base};
+  return pp_check_segments(&sorting->segments, request->a->length, context);
 }
 
 pp_status pp_prepare_order(const pp_sort_request *request, int64_t length, pp_positions *positions,
@@ -23,7 +22,8 @@ pp_status pp_prepare_order(const pp_sort_request *request, int64_t length, pp_po
 pp_status pp_sort(const pp_sort_request *request, pp_array *out, pp_context *context) {
   const pp_array *a = request->a;
   PP_TRY(PP_CHECK_OPERANDS(context, {PP_REPLACEABLE, "a", a},
-                           {PP_INPUT, "offsets", request->offsets}, {PP_RESULT, "out", out}));
+                           {PP_INPUT, "offsets", request->segments.offsets},
+                           {PP_RESULT, "out", out}));
   pp_sorting sorting;
   PP_TRY(plan(request, &sorting, context));
   PP_TRY(pp_prepare_result(out, a->dtype, a->length, a->device, context));
@@ -32,7 +32,8 @@ pp_status pp_sort(const pp_sort_request *request, pp_array *out, pp_context *con
 
 pp_status pp_argsort(const pp_sort_request *request, pp_array *out, pp_context *context) {
   PP_TRY(PP_CHECK_OPERANDS(context, {PP_INPUT, "a", request->a},
-                           {PP_INPUT, "offsets", request->offsets}, {PP_RESULT, "out", out}));
+                           {PP_INPUT, "offsets", request->segments.offsets},
+                           {PP_RESULT, "out", out}));
   pp_sorting sorting;
   PP_TRY(plan(request, &sorting, context));
   pp_positions positions = {.result = out};
@@ -42,11 +43,12 @@ pp_status pp_argsort(const pp_sort_request *request, pp_array *out, pp_context *
 }
 
 // Into scratch, as the results' length, and so whether any `out` is right, depends on them.
-static pp_status shorten(const pp_array *offsets, int64_t k, pp_array *shortened, int64_t *length,
+static pp_status shorten(const pp_sorting *sorting, int64_t k, pp_array *shortened, int64_t *length,
                          pp_context *context) {
-  PP_TRY(pp_array_allocate(shortened, PP_INT64, offsets->length, offsets->device, &context->error));
-  PP_TRY(pp_backend_of(offsets->device)
-             ->sort->shorten_segments(offsets, k, shortened, &context->error));
+  const pp_array *a = sorting->values;
+  pp_bounds bounds = pp_bounds_of(sorting->segments, a->length);
+  PP_TRY(pp_array_allocate(shortened, PP_INT64, bounds.count + 1, a->device, &context->error));
+  PP_TRY(pp_backend_of(a->device)->sort->shorten_segments(bounds, k, shortened, &context->error));
   pp_scalar last;
   PP_TRY(pp_read_element(shortened, shortened->length - 1, &last, context));
   *length = last.integer;
@@ -56,16 +58,17 @@ static pp_status shorten(const pp_array *offsets, int64_t k, pp_array *shortened
 pp_status pp_topk(const pp_sort_request *request, int64_t k, pp_array *out, pp_array *out_positions,
                   pp_array *out_offsets, pp_context *context) {
   const pp_array *a = request->a;
-  PP_TRY(PP_CHECK_OPERANDS(context, {PP_INPUT, "a", a}, {PP_INPUT, "offsets", request->offsets},
+  PP_TRY(PP_CHECK_OPERANDS(context, {PP_INPUT, "a", a},
+                           {PP_INPUT, "offsets", request->segments.offsets},
                            {PP_RESULT, "out", out}, {PP_RESULT, "out[2]", out_positions},
                            {PP_RESULT, "out[3]", out_offsets}));
   pp_sorting sorting;
   PP_TRY(plan(request, &sorting, context));
   k = pp_min(k, a->length);
   int64_t length = k;
-  pp_array *shortened = sorting.offsets ? pp_scratch(context) : NULL;
+  pp_array *shortened = pp_is_whole_array(sorting.segments) ? NULL : pp_scratch(context);
   if (shortened) {
-    PP_TRY(shorten(sorting.offsets, k, shortened, &length, context));
+    PP_TRY(shorten(&sorting, k, shortened, &length, context));
     PP_TRY(pp_prepare_named_result(out_offsets, "out[3]", PP_INT64, shortened->length, a->device,
                                    context));
   }

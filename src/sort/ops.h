@@ -1,4 +1,4 @@
-// Stable orderings. `offsets` is null for a whole array.
+// Stable orderings.
 #ifndef PP_SORT_OPS_H
 #define PP_SORT_OPS_H
 
@@ -7,7 +7,7 @@
 
 typedef struct {
   const pp_array *a;
-  const pp_array *offsets;
+  pp_segments segments;
   bool descending;
   int base;
 } pp_sort_request;
@@ -16,7 +16,7 @@ pp_status pp_sort(const pp_sort_request *request, pp_array *out, pp_context *con
 
 pp_status pp_argsort(const pp_sort_request *request, pp_array *out, pp_context *context);
 
-// `out_offsets` is null just where the request's offsets are.
+// `out_offsets` is null just for a whole array.
 pp_status pp_topk(const pp_sort_request *request, int64_t k, pp_array *out, pp_array *out_positions,
                   pp_array *out_offsets, pp_context *context);
 

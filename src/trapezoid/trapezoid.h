@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#include "core/common.h"
+#include "core/segments.h"
 
 #define PP_MAX_GROUP (INT64_C(1) << 32)
 
@@ -62,18 +62,6 @@ PP_SHARED bool pp_is_pair_number(int64_t k, int64_t n, int base) {
 
 PP_SHARED bool pp_is_pair(int64_t i, int64_t j, int64_t n, int base) {
   return i >= base && i < j && j - base < n;
-}
-
-// The segment, between `low` and `high`, that holds `index`: offsets[low] <= index < offsets[high].
-PP_SHARED int64_t pp_segment_of(const int64_t *offsets, int64_t low, int64_t high, int64_t index) {
-  while (high - low > 1) {
-    int64_t middle = low + (high - low) / 2;
-    if (offsets[middle] <= index)
-      low = middle;
-    else
-      high = middle;
-  }
-  return low;
 }
 
 #endif

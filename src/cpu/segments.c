@@ -1,0 +1,112 @@
+#include "cpu/segments.h"
+
+#include "cpu/backend.h"
+
+typedef struct {
+  pp_bounds bounds;
+  pp_segment_weights weights;
+  int64_t long_length; // of the shortest segment that gets several threads
+  pp_segment_task task;
+  void *context;
+} sharing;
+
+static int threads_for(int64_t work, pp_segment_weights weights) {
+  return work > PP_CHUNK ? pp_threads_for(work, weights.grain) : 1;
+}
+
+static int64_t work_before(const sharing *job, int64_t segment) {
+  return pp_segment_start(job->bounds, segment) + segment * job->weights.segment_cost;
+}
+
+// The first segment that has at least this much work before it, or the count.
+static int64_t segment_after(const sharing *job, int64_t work) {
+  int64_t low = 0, high = job->bounds.count;
+  while (low < high) {
+    int64_t middle = low + (high - low) / 2;
+    if (work_before(job, middle) < work)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
+// The last segment from `first` to `end` that starts at or before `limit`, or else `first`.
+static int64_t last_start_within(pp_bounds bounds, int64_t first, int64_t end, int64_t limit) {
+  while (first < end && pp_segment_start(bounds, first + 1) <= limit)
+    first++;
+  return first;
+}
+
+// The first segment from `first` on that gets several threads, or `end`.
+static int64_t next_long_segment(const sharing *job, int64_t first, int64_t end) {
+  while (first < end && pp_segment_length(job->bounds, first) < job->long_length)
+    first++;
+  return first;
+}
+
+// Hands the task these segments, in as many runs as their limit needs.
+static void run_segments(const sharing *job, int64_t first, int64_t end, int threads) {
+  const pp_bounds bounds = job->bounds;
+  const int64_t longest = job->weights.longest_run;
+  // Segments that get several threads come one at a time, so they all reuse the first slots.
+  pp_segment_run run = {bounds, first, end, threads,
+                        threads > 1 ? 0 : pp_segment_start(bounds, first)};
+  if (longest == 0) {
+    job->task(job->context, &run);
+    return;
+  }
+  for (; run.first < end; run.first = run.end) {
+    int64_t begin = pp_segment_start(bounds, run.first);
+    run.end = last_start_within(bounds, run.first + 1, end, begin + longest);
+    if (pp_segment_start(bounds, run.end) > begin)
+      job->task(job->context, &run);
+  }
+}
+
+static void run_short_segments(void *context, int64_t begin, int64_t end) {
+  const sharing *job = context;
+  int64_t last = segment_after(job, end);
+  for (int64_t first = segment_after(job, begin), stop; first < last; first = stop + 1) {
+    stop = next_long_segment(job, first, last);
+    run_segments(job, first, stop, 1);
+  }
+}
+
+// Sampling the work at steps of `long_length` finds each segment that is at least that long.
+static void run_long_segments(const sharing *job, int64_t work) {
+  for (int64_t probe = 0; probe < work;) {
+    int64_t next = segment_after(job, probe + 1), length = pp_segment_length(job->bounds, next - 1);
+    if (length >= job->long_length)
+      run_segments(job, next - 1, next, threads_for(length, job->weights));
+    probe = pp_max(probe + job->long_length, work_before(job, next));
+  }
+}
+
+void pp_for_segment_runs(pp_segments segments, int64_t length, pp_segment_weights weights,
+                         pp_segment_task task, void *context) {
+  sharing job = {pp_bounds_of(segments, length), weights, 0, task, context};
+  int64_t count = job.bounds.count, work = count == 1 ? length : work_before(&job, count);
+  int threads = threads_for(work, weights);
+  if (threads == 1 || count == 1) {
+    run_segments(&job, 0, count, threads);
+    return;
+  }
+  // Any shorter segment is at most half of one thread's share.
+  job.long_length = pp_max(weights.least_long, work / (2 * (int64_t)threads));
+  pp_for_ranges(threads, work, PP_CHUNK, run_short_segments, &job);
+  run_long_segments(&job, work);
+}
+
+pp_status pp_cpu_check_offsets(const pp_array *offsets, int64_t longest, int64_t *misfit,
+                               pp_error *error) {
+  const int64_t *offset = offsets->data;
+  int64_t at = 0;
+  if (offsets->length > 0 && offset[0] == 0) {
+    for (at = 1; at < offsets->length; at++)
+      if (offset[at] < offset[at - 1] || offset[at] - offset[at - 1] > longest)
+        break;
+  }
+  *misfit = at < offsets->length ? at : PP_NO_MISFIT;
+  return PP_OK;
+}
