@@ -4,6 +4,7 @@
 #ifndef PP_ARRAY_ARRAY_H
 #define PP_ARRAY_ARRAY_H
 
+#include "core/array.h"
 #include "core/scalar.h"
 
 typedef struct {
@@ -71,5 +72,16 @@ PP_SHARED double pp_random_real(const pp_random *random, uint64_t draw) {
   value = value < random->lowest ? random->lowest : value;
   return value > random->highest ? random->highest : value;
 }
+
+// What a backend does for this family, under the rules of device/backend.h.
+// clang-format off
+#define PP_BACKEND_array(X)                                                                        \
+  /* Raw bytes. A GPU's backend also copies to and from the CPU and other GPUs. */                 \
+  X(copy, const pp_array *from, const pp_array *to)                                                \
+  X(convert, const pp_array *from, const pp_array *to, pp_rounding rounding, int64_t *misfit)      \
+  X(fill, pp_element value, const pp_array *out)                                                   \
+  X(range, const pp_range *range, const pp_array *out)                                             \
+  X(random, const pp_random *random, const pp_array *out)
+// clang-format on
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef PP_BLOCK_BLOCK_H
 #define PP_BLOCK_BLOCK_H
 
-#include "core/common.h"
+#include "core/array.h"
 
 enum { PP_MAX_BLOCK_THREADS = 1024 };
 
@@ -32,5 +32,13 @@ PP_SHARED pp_tile_move pp_rotate_move(int64_t length, int64_t distance) {
   pp_tile_move move = {length - distance, distance, distance - length};
   return move;
 }
+
+// What a backend does for this family, under the rules of device/backend.h.
+// clang-format off
+#define PP_BACKEND_block(X)                                                                        \
+  /* `out` may be `in`. `edges` is null, or gets one element of each tile. */                      \
+  X(shuffle, const pp_shuffle *shuffle, const pp_array *in, const pp_array *out,                   \
+    const pp_array *edges)
+// clang-format on
 
 #endif

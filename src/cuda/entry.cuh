@@ -1,4 +1,4 @@
-// What every function in a backend table is wrapped in: `.shuffle = entry<shuffle>`.
+// What every function in the plugin's table is wrapped in.
 #pragma once
 
 #include <algorithm>

@@ -7,13 +7,7 @@
 namespace parprim {
 namespace {
 
-const pp_reduce_backend reduce_backend = {
-    .reduce = entry<reduce>,
-    .locate = entry<locate>,
-    .scan = entry<scan>,
-    .transform = entry<transform>,
-    .where = entry<where>,
-};
+#define PP_MEMBER(name, ...) entry<name>,
 
 const pp_plugin plugin = {
     .version = PP_VERSION,
@@ -24,31 +18,7 @@ const pp_plugin plugin = {
     .open_device = open_device,
     .synchronize = synchronize,
     .check_memory = check_memory,
-    .backend =
-        {
-            .allocate = entry<allocate>,
-            .release = release,
-            .copy = entry<copy>,
-            .convert = entry<convert>,
-            .fill = entry<fill>,
-            .range = entry<range>,
-            .random = entry<random>,
-            .check_offsets = entry<check_offsets>,
-            .trapezoid_totals = entry<trapezoid_totals>,
-            .trapezoid_pairs = entry<trapezoid_pairs>,
-            .unravel = entry<unravel>,
-            .ravel = entry<ravel>,
-            .shuffle = entry<shuffle>,
-            .vote = entry<vote>,
-            .set_insert = entry<set_insert>,
-            .set_probe = entry<set_probe>,
-            .linear_search = entry<linear_search>,
-            .select = &select_backend,
-            .sort = &sort_backend,
-            .reduce = &reduce_backend,
-            .rank = &rank_backend,
-            .embedding = &embedding_backend,
-        },
+    .backend = {PP_BACKEND_MEMBERS release},
 };
 
 } // namespace

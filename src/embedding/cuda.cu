@@ -2,14 +2,10 @@
 // rows to their own columns in index order, so the bits are the CPU's.
 #include "cuda/backend.cuh"
 #include "cuda/dispatch.cuh"
-#include "cuda/entry.cuh"
 #include "cuda/misfit.cuh"
 #include "embedding/cuda_rows.cuh"
 
 namespace parprim {
-
-PP_IMPLEMENTS(pp_embedding_backend, quantise);
-PP_IMPLEMENTS(pp_embedding_backend, repack);
 
 namespace {
 
@@ -219,6 +215,8 @@ __global__ void dot_rows(pp_table table, row_finder finder, int64_t count, team 
   }
 }
 
+} // namespace
+
 pp_status check_bags(const pp_array *offsets, int64_t end, bool *are_right, pp_error *error) {
   int64_t misfit;
   PP_TRY(find_misfit(&misfit, error, [&](misfit_flag flag) {
@@ -230,8 +228,8 @@ pp_status check_bags(const pp_array *offsets, int64_t end, bool *are_right, pp_e
 }
 
 // One launch for each kind of reader that the tables need.
-pp_status lookup(const pp_table_batch *batch, const pp_bags *bags, const pp_array *out,
-                 int64_t *misfit, pp_error *error) {
+pp_status embedding_lookup(const pp_table_batch *batch, const pp_bags *bags, const pp_array *out,
+                           int64_t *misfit, pp_error *error) {
   const int64_t count = batch->table_count;
   int64_t widest[READER_KINDS] = {};
   for (const pp_table *table = batch->tables; table < batch->tables + count; table++) {
@@ -263,8 +261,8 @@ pp_status lookup(const pp_table_batch *batch, const pp_bags *bags, const pp_arra
   });
 }
 
-pp_status gather(const pp_table *table, const pp_row_picks *picks, const pp_array *out,
-                 int64_t *misfit, pp_error *error) {
+pp_status embedding_gather(const pp_table *table, const pp_row_picks *picks, const pp_array *out,
+                           int64_t *misfit, pp_error *error) {
   const int64_t count = picks->indices->length;
   return find_misfit(misfit, error, [&](misfit_flag flag) {
     return with_reader(reader_for(*table), [&]<typename Reader>(Reader) {
@@ -275,8 +273,8 @@ pp_status gather(const pp_table *table, const pp_row_picks *picks, const pp_arra
   });
 }
 
-pp_status dot(const pp_table *table, const pp_row_picks *picks, const pp_array *query,
-              const pp_array *out, int64_t *misfit, pp_error *error) {
+pp_status embedding_dot(const pp_table *table, const pp_row_picks *picks, const pp_array *query,
+                        const pp_array *out, int64_t *misfit, pp_error *error) {
   auto run = [&](misfit_flag flag) {
     return with_reader(reader_for(*table), [&]<typename Reader>(Reader) {
       team crew = team::covering(table->row.dim, Reader::COLUMNS, 1);
@@ -290,16 +288,5 @@ pp_status dot(const pp_table *table, const pp_row_picks *picks, const pp_array *
   *misfit = PP_NO_MISFIT; // so there is nothing to wait for
   return run(misfit_flag{});
 }
-
-} // namespace
-
-extern const pp_embedding_backend embedding_backend = {
-    .quantise = entry<quantise>,
-    .repack = entry<repack>,
-    .check_bags = entry<check_bags>,
-    .lookup = entry<lookup>,
-    .gather = entry<gather>,
-    .dot = entry<dot>,
-};
 
 } // namespace parprim

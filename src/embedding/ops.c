@@ -57,8 +57,7 @@ static pp_status refuse_index_in_bag(const pp_table_batch *batch, const pp_bags 
 static pp_status check_offsets(const pp_array *offsets, int64_t end, pp_context *context) {
   bool are_right = false;
   if (offsets->dtype != PP_BOOL)
-    PP_TRY(pp_backend_of(offsets->device)
-               ->embedding->check_bags(offsets, end, &are_right, &context->error));
+    PP_TRY(pp_backend_of(offsets->device)->check_bags(offsets, end, &are_right, &context->error));
   return are_right ? PP_OK : pp_check_segments(&(pp_segments){.offsets = offsets}, end, context);
 }
 
@@ -91,7 +90,7 @@ pp_status pp_embedding_lookup(const pp_table_batch *batch, const pp_bags *bags, 
                      " tables, but its %" PRId64 " entries mark %" PRId64 " in all",
                      batch->table_count, all_bags + 1, all_bags);
   PP_TRY(prepare_rows(out, all_bags / batch->table_count, batch->width, indices->device, context));
-  PP_TRY(pp_backend_of(out->device)->embedding->lookup(batch, bags, out, &misfit, &context->error));
+  PP_TRY(pp_backend_of(out->device)->embedding_lookup(batch, bags, out, &misfit, &context->error));
   return misfit == PP_NO_MISFIT ? PP_OK : refuse_index_in_bag(batch, bags, misfit, context);
 }
 
@@ -102,8 +101,7 @@ pp_status pp_embedding_gather(const pp_table *table, const pp_row_picks *picks, 
   PP_TRY(pp_check_numbers(picks->indices, "indices", context));
   PP_TRY(prepare_rows(out, picks->indices->length, table->row.dim, table->array.device, context));
   int64_t misfit;
-  PP_TRY(
-      pp_backend_of(out->device)->embedding->gather(table, picks, out, &misfit, &context->error));
+  PP_TRY(pp_backend_of(out->device)->embedding_gather(table, picks, out, &misfit, &context->error));
   if (misfit == PP_NO_MISFIT)
     return PP_OK;
   return refuse_index(picks, misfit, table->rows, "", "skip_none", context);
@@ -128,7 +126,7 @@ pp_status pp_embedding_dot(const pp_table *table, const pp_row_picks *picks, con
     query = converted;
   }
   PP_TRY(pp_backend_of(out->device)
-             ->embedding->dot(table, picks, query, out, &misfit, &context->error));
+             ->embedding_dot(table, picks, query, out, &misfit, &context->error));
   if (misfit == PP_NO_MISFIT)
     return PP_OK;
   return refuse_index(picks, misfit, table->rows, "", NULL, context);

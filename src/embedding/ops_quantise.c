@@ -68,8 +68,7 @@ pp_status pp_encode_rows(const pp_array *values, pp_row_shape shape, pp_array *s
   int64_t rows = values->length / shape.dim, misfit;
   PP_TRY(pp_array_allocate(stored, dtype, rows * shape.bytes, values->device, &context->error));
   pp_table table = {*stored, shape, rows, 0};
-  PP_TRY(
-      pp_backend_of(values->device)->embedding->quantise(values, &table, &misfit, &context->error));
+  PP_TRY(pp_backend_of(values->device)->quantise(values, &table, &misfit, &context->error));
   return misfit == PP_NO_MISFIT ? PP_OK : refuse_to_quantise(values, misfit, shape, context);
 }
 
@@ -79,7 +78,7 @@ pp_status pp_repack_rows(const pp_table *table, pp_row_layout layout, pp_array *
   int device = table->array.device;
   PP_TRY(pp_array_allocate(packed, PP_UINT8, table->rows * shape.bytes, device, &context->error));
   int64_t misfit;
-  PP_TRY(pp_backend_of(device)->embedding->repack(table, &shape, packed, &misfit, &context->error));
+  PP_TRY(pp_backend_of(device)->repack(table, &shape, packed, &misfit, &context->error));
   if (misfit == PP_NO_MISFIT)
     return PP_OK;
   return PP_REFUSE(&context->error,

@@ -1,6 +1,6 @@
 #include "gather/cuda.cuh"
 
-#include "cuda/backend_select.cuh"
+#include "cuda/backend.cuh"
 #include "cuda/dispatch.cuh"
 #include "cuda/misfit.cuh"
 #include "cuda/packet.cuh"

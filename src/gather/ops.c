@@ -37,7 +37,7 @@ static pp_status check_misfit(const pp_array *positions, const pp_addressing *ad
 pp_status pp_check_addressing(const pp_array *positions, const pp_addressing *addressing,
                               const char *option, pp_context *context) {
   PP_TRY(pp_check_whole_numbers(positions, "positions", context));
-  const pp_select_backend *backend = pp_backend_of(positions->device)->select;
+  const pp_backend *backend = pp_backend_of(positions->device);
   int64_t misfit;
   PP_TRY(backend->check_positions(positions, addressing, &misfit, &context->error));
   return check_misfit(positions, addressing, misfit, option, context);
@@ -70,7 +70,7 @@ pp_status pp_gather(const pp_array *a, const pp_array *positions, const pp_gathe
   if (request->has_default)
     PP_TRY(pp_as_element(request->default_value, "default", a->dtype, &fallback, context));
   PP_TRY(pp_prepare_result(out, a->dtype, positions->length * request->width, a->device, context));
-  const pp_select_backend *backend = pp_backend_of(a->device)->select;
+  const pp_backend *backend = pp_backend_of(a->device);
   int64_t misfit;
   PP_TRY(backend->gather(a, positions, &addressing, request->width, fallback, out, &misfit,
                          &context->error));
@@ -82,7 +82,7 @@ pp_status pp_column(const pp_array *a, int64_t column, int64_t width, pp_array *
   PP_TRY(PP_CHECK_OPERANDS(context, {PP_INPUT, "a", a}, {PP_RESULT, "out", out}));
   PP_TRY(pp_check_whole_rows(a->length, width, context));
   PP_TRY(pp_prepare_result(out, a->dtype, a->length / width, a->device, context));
-  return pp_backend_of(a->device)->select->column(a, column, width, out, &context->error);
+  return pp_backend_of(a->device)->column(a, column, width, out, &context->error);
 }
 
 pp_status pp_expand(const pp_array *values, const pp_array *offsets, pp_array *out,
@@ -98,5 +98,5 @@ pp_status pp_expand(const pp_array *values, const pp_array *offsets, pp_array *o
   int64_t length;
   PP_TRY(pp_as_offsets(offsets, INT64_MAX, bounds, &length, context));
   PP_TRY(pp_prepare_result(out, values->dtype, length, values->device, context));
-  return pp_backend_of(values->device)->select->expand(values, bounds, out, &context->error);
+  return pp_backend_of(values->device)->expand(values, bounds, out, &context->error);
 }

@@ -2,7 +2,7 @@
 #include <cub/device/device_reduce.cuh>
 #include <thrust/iterator/counting_iterator.h>
 
-#include "cuda/backend_select.cuh"
+#include "cuda/backend.cuh"
 #include "cuda/dispatch.cuh"
 #include "cuda/launch.cuh"
 #include "cuda/memory.cuh"

@@ -2,7 +2,7 @@
 #ifndef PP_HISTOGRAM_HISTOGRAM_H
 #define PP_HISTOGRAM_HISTOGRAM_H
 
-#include "core/common.h"
+#include "core/array.h"
 
 typedef struct {
   double low, high;
@@ -27,5 +27,14 @@ PP_SHARED int64_t pp_bin_of(const pp_bins *bins, double value) {
     return bin - 1;
   return bin + (bin != last && value >= pp_bin_edge(bins, bin + 1));
 }
+
+// What a backend does for this family, under the rules of device/backend.h.
+// clang-format off
+#define PP_BACKEND_histogram(X)                                                                    \
+  /* As float64; from infinity to -infinity if no element is finite. */                            \
+  X(finite_extremes, const pp_array *a, pp_interval *extremes)                                     \
+  X(histogram, const pp_array *a, const pp_bins *bins, const pp_array *counts,                     \
+    const pp_array *edges)
+// clang-format on
 
 #endif

@@ -8,7 +8,7 @@ static pp_status complete_range(const pp_array *a, pp_interval *range, pp_contex
   bool lacks_low = isnan(range->low), lacks_high = isnan(range->high);
   pp_interval own = *range;
   if (lacks_low || lacks_high)
-    PP_TRY(pp_backend_of(a->device)->select->finite_extremes(a, &own, &context->error));
+    PP_TRY(pp_backend_of(a->device)->finite_extremes(a, &own, &context->error));
   if (isinf(own.low)) {
     own.low = lacks_high ? (lacks_low ? 0 : range->low) : range->high - 1;
     own.high = own.low + 1;
@@ -61,5 +61,5 @@ pp_status pp_histogram(const pp_array *a, int64_t bins, pp_interval range, pp_ar
                      "too many bins: float64 cannot tell %" PRId64
                      " even edges apart from %s to %s",
                      bins + 1, text_of(range.low).text, text_of(range.high).text);
-  return pp_backend_of(a->device)->select->histogram(a, &plan, counts, edges, &context->error);
+  return pp_backend_of(a->device)->histogram(a, &plan, counts, edges, &context->error);
 }

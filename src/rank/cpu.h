@@ -2,8 +2,8 @@
 #ifndef PP_RANK_CPU_H
 #define PP_RANK_CPU_H
 
-#include "device/backend_rank.h"
 #include "rank/cpu_groups.h"
+#include "rank/rank.h"
 
 static inline double pp_element_of(const pp_array *array, int64_t index) {
   return pp_real_at(array->dtype, array->data, index);

@@ -4,7 +4,6 @@
 
 #include <cub/block/block_scan.cuh>
 
-#include "cuda/entry.cuh"
 #include "cuda/misfit.cuh"
 #include "sort/cuda.cuh"
 
@@ -113,14 +112,6 @@ __global__ void write_weight_terms(reals_view values, reals_view weights, int64_
   }
 }
 
-pp_status check_range(const pp_array *values, double lowest, double highest, int64_t *misfit,
-                      pp_error *error) {
-  return find_misfit(misfit, error, [&](misfit_flag flag) {
-    return launch(find_outlier, grid_for(values->length), error, reals_view(values), values->length,
-                  lowest, highest, flag);
-  });
-}
-
 pp_status find_merits(const pp_ranking &ranking, pp_metric metric, term *merits, pp_error *error) {
   groups_view groups(ranking);
   reals_view labels(ranking.labels);
@@ -142,8 +133,18 @@ pp_status find_merits(const pp_ranking &ranking, pp_metric metric, term *merits,
   return accumulate(merits, groups.rows, error);
 }
 
-pp_status measure(const pp_ranking *ranking, pp_metric metric, double empty, const pp_array *values,
-                  pp_error *error) {
+} // namespace
+
+pp_status check_range(const pp_array *values, double lowest, double highest, int64_t *misfit,
+                      pp_error *error) {
+  return find_misfit(misfit, error, [&](misfit_flag flag) {
+    return launch(find_outlier, grid_for(values->length), error, reals_view(values), values->length,
+                  lowest, highest, flag);
+  });
+}
+
+pp_status rank_measure(const pp_ranking *ranking, pp_metric metric, double empty,
+                       const pp_array *values, pp_error *error) {
   groups_view groups(*ranking);
   scratch<term> merits;
   PP_TRY(merits.allocate(groups.rows, error));
@@ -152,8 +153,8 @@ pp_status measure(const pp_ranking *ranking, pp_metric metric, double empty, con
                 ranking->k, empty, data_of<double>(values));
 }
 
-pp_status weigh(const pp_array *values, const pp_array *weights, pp_weighing *sums,
-                pp_error *error) {
+pp_status rank_weigh(const pp_array *values, const pp_array *weights, pp_weighing *sums,
+                     pp_error *error) {
   int64_t count = (values ? values : weights)->length;
   *sums = {1, 0, 0};
   if (count == 0)
@@ -178,8 +179,6 @@ pp_status weigh(const pp_array *values, const pp_array *weights, pp_weighing *su
   sums->weighted_value = total.second;
   return PP_OK;
 }
-
-} // namespace
 
 pp_status accumulate(term *terms, int64_t count, pp_error *error) {
   int64_t tiles = pp_divide_up(count, TILE_TERMS);
@@ -215,10 +214,5 @@ pp_status count_hits(const pp_ranking &ranking, const int64_t *order, term *hits
                 reals_view(ranking.labels), hits));
   return accumulate(hits, groups.rows, error);
 }
-
-extern const pp_rank_backend rank_backend = {.check_range = entry<check_range>,
-                                             .measure = entry<measure>,
-                                             .weigh = entry<weigh>,
-                                             .gradients = entry<gradients>};
 
 } // namespace parprim

@@ -9,8 +9,6 @@
 
 namespace parprim {
 
-PP_IMPLEMENTS(pp_rank_backend, gradients);
-
 // An array of any dtype, read as doubles. One that is absent reads as ones.
 struct reals_view {
   pp_dtype dtype;

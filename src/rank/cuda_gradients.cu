@@ -136,8 +136,8 @@ pp_status rank_rows(const pp_ranking &ranking, const contenders_view &rows, int6
 
 } // namespace
 
-pp_status gradients(const pp_ranking *ranking, const pp_lambda_rule *rule, const pp_array *out,
-                    const pp_array *out_hessians, pp_error *error) {
+pp_status rank_gradients(const pp_ranking *ranking, const pp_lambda_rule *rule, const pp_array *out,
+                         const pp_array *out_hessians, pp_error *error) {
   int64_t count = out->length;
   scratch<int64_t> order;
   scratch<double> lists;

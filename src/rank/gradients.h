@@ -2,7 +2,7 @@
 #ifndef PP_RANK_GRADIENTS_H
 #define PP_RANK_GRADIENTS_H
 
-#include "rank/rank.h"
+#include "rank/metrics.h"
 #include "trapezoid/trapezoid.h"
 
 typedef enum { PP_NDCG_OBJECTIVE, PP_PAIRWISE_OBJECTIVE, PP_MAP_OBJECTIVE } pp_objective;

@@ -17,18 +17,14 @@ static const value_range AMOUNTS = {0, DBL_MAX, "must be finite and not negative
 static const value_range EXPONENTS = {0, PP_TOP_GRADE,
                                       "must be from 0 to 31 with exponential gain"};
 
-static const pp_rank_backend *backend_of(const pp_array *array) {
-  return pp_backend_of(array->device)->rank;
-}
-
 static pp_status check_range(const pp_array *array, const char *name, const value_range *range,
                              pp_context *context) {
   if (!pp_is_float(array->dtype) && (double)pp_lowest_integer(array->dtype) >= range->lowest &&
       (double)pp_highest_integer(array->dtype) <= range->highest)
     return PP_OK;
   int64_t misfit;
-  PP_TRY(backend_of(array)->check_range(array, range->lowest, range->highest, &misfit,
-                                        &context->error));
+  PP_TRY(pp_backend_of(array->device)
+             ->check_range(array, range->lowest, range->highest, &misfit, &context->error));
   if (misfit == PP_NO_MISFIT)
     return PP_OK;
   pp_scalar value;
@@ -114,9 +110,11 @@ pp_status pp_rank_measure(const pp_ranking *request, pp_metric metric, double em
   PP_TRY(prepare(&ranking, rules, values, NULL, context));
   const pp_array *offsets = ranking.offsets;
   PP_TRY(pp_prepare_result(values, PP_FLOAT64, offsets->length - 1, offsets->device, context));
-  PP_TRY(backend_of(values)->measure(&ranking, metric, empty, values, &context->error));
+  PP_TRY(pp_backend_of(values->device)
+             ->rank_measure(&ranking, metric, empty, values, &context->error));
   pp_weighing sums;
-  PP_TRY(backend_of(values)->weigh(values, ranking.group_weights, &sums, &context->error));
+  PP_TRY(pp_backend_of(values->device)
+             ->rank_weigh(values, ranking.group_weights, &sums, &context->error));
   *mean = sums.weight > 0 ? sums.weighted_value / sums.weight : NAN;
   return PP_OK;
 }
@@ -132,6 +130,8 @@ pp_status pp_rank_gradients(const pp_ranking *request, pp_lambda_rule rule, pp_a
                                  context));
   rule.groups = (pp_weighing){.scale = 1, .weight = (double)(ranking.offsets->length - 1)};
   if (ranking.group_weights)
-    PP_TRY(backend_of(scores)->weigh(NULL, ranking.group_weights, &rule.groups, &context->error));
-  return backend_of(scores)->gradients(&ranking, &rule, gradients, hessians, &context->error);
+    PP_TRY(pp_backend_of(scores->device)
+               ->rank_weigh(NULL, ranking.group_weights, &rule.groups, &context->error));
+  return pp_backend_of(scores->device)
+      ->rank_gradients(&ranking, &rule, gradients, hessians, &context->error);
 }

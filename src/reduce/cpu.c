@@ -121,8 +121,8 @@ pp_status pp_cpu_reduce(const pp_reduction *reduction, const pp_array *a, pp_seg
   return PP_OK;
 }
 
-pp_status pp_cpu_locate(pp_fold op, const pp_array *a, pp_segments segments, int base,
-                        const pp_array *out, pp_error *error) {
+pp_status pp_cpu_argminmax(pp_fold op, const pp_array *a, pp_segments segments, int base,
+                           const pp_array *out, pp_error *error) {
   folding job = {.reduction.op = op, .locates = true, .base = base, .a = a, .out = out};
   run_job(&job, segments);
   return PP_OK;

@@ -147,8 +147,8 @@ pp_status reduce(const pp_reduction *reduction, const pp_array *a, pp_segments s
   });
 }
 
-pp_status locate(pp_fold op, const pp_array *a, pp_segments segments, int base, const pp_array *out,
-                 pp_error *error) {
+pp_status argminmax(pp_fold op, const pp_array *a, pp_segments segments, int base,
+                    const pp_array *out, pp_error *error) {
   locator folder{extreme(op), base};
   if (pp_is_whole_array(segments))
     return fold_whole(folder, a, out, error);

@@ -6,10 +6,6 @@
 
 const char *const pp_fold_names[] = {"sum", "product", "min", "max", "and", "or", "xor", NULL};
 
-static const pp_reduce_backend *backend_of(const pp_array *array) {
-  return pp_backend_of(array->device)->reduce;
-}
-
 static bool needs_integers(pp_fold op, pp_dtype dtype) {
   return pp_fold_is_bitwise(op) && pp_is_float(dtype);
 }
@@ -55,7 +51,8 @@ pp_status pp_reduce_whole(pp_fold op, const pp_scalar *empty, const pp_array *a,
   PP_TRY(pp_as_foldable(op, &a, context));
   int64_t misfit;
   if (a->length > 0)
-    PP_TRY(backend_of(a)->reduce(&reduction, a, (pp_segments){0}, &out, &misfit, &context->error));
+    PP_TRY(pp_backend_of(a->device)->reduce(&reduction, a, (pp_segments){0}, &out, &misfit,
+                                            &context->error));
   *value = pp_scalar_load(out.dtype, &element, 0);
   *found = a->length > 0 || !reduction.refuses_empty;
   return PP_OK;
@@ -73,7 +70,7 @@ pp_status pp_reduce_segments(pp_fold op, const pp_scalar *empty, const pp_array 
   PP_TRY(
       pp_prepare_result(out, dtype, pp_bounds_of(segments, a->length).count, a->device, context));
   int64_t misfit;
-  PP_TRY(backend_of(a)->reduce(&reduction, a, segments, out, &misfit, &context->error));
+  PP_TRY(pp_backend_of(a->device)->reduce(&reduction, a, segments, out, &misfit, &context->error));
   if (misfit == PP_NO_MISFIT)
     return PP_OK;
   return PP_REFUSE(&context->error,
@@ -84,7 +81,8 @@ pp_status pp_reduce_segments(pp_fold op, const pp_scalar *empty, const pp_array 
 pp_status pp_argminmax_whole(pp_fold op, const pp_array *a, int64_t *index, pp_context *context) {
   *index = -1;
   pp_array out = pp_borrow(index, 1, PP_INT64, PP_CPU);
-  return a->length > 0 ? backend_of(a)->locate(op, a, (pp_segments){0}, 0, &out, &context->error)
+  return a->length > 0 ? pp_backend_of(a->device)->argminmax(op, a, (pp_segments){0}, 0, &out,
+                                                             &context->error)
                        : PP_OK;
 }
 
@@ -96,6 +94,7 @@ pp_status pp_argminmax_segments(pp_fold op, const pp_array *a, pp_segments segme
   pp_positions positions = {.result = out};
   PP_TRY(pp_prepare_positions(&positions, pp_bounds_of(segments, a->length).count, a->device,
                               base - 1, a->length - 1 + base, context));
-  PP_TRY(backend_of(a)->locate(op, a, segments, base, positions.target, &context->error));
+  PP_TRY(pp_backend_of(a->device)->argminmax(op, a, segments, base, positions.target,
+                                             &context->error));
   return pp_finish_positions(&positions, context);
 }

@@ -3,6 +3,7 @@
 #define PP_REDUCE_REDUCE_H
 
 #include "core/scalar.h"
+#include "core/segments.h"
 
 typedef enum {
   PP_FOLD_SUM,
@@ -164,10 +165,16 @@ typedef struct {
   bool refuses_empty;
 } pp_reduction;
 
-typedef struct {
-  pp_fold op;
-  pp_partial init;
-  bool is_exclusive;
-} pp_scanning;
+// What a backend does for this family, under the rules of device/backend.h.
+// Bitwise operators never meet floats.
+// clang-format off
+#define PP_BACKEND_reduce(X)                                                                       \
+  /* For a whole array `a` is not empty, and `out` is one element on the CPU. The segment at       \
+     fault is an empty one that the reduction refuses. */                                          \
+  X(reduce, const pp_reduction *reduction, const pp_array *a, pp_segments segments,                \
+    const pp_array *out, int64_t *misfit)                                                          \
+  /* Likewise `base` plus the index of the first minimum or maximum, or `base - 1` for none. */    \
+  X(argminmax, pp_fold op, const pp_array *a, pp_segments segments, int base, const pp_array *out)
+// clang-format on
 
 #endif

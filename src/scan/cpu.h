@@ -4,6 +4,7 @@
 #define PP_SCAN_CPU_H
 
 #include "reduce/cpu.h"
+#include "scan/scan.h"
 
 // An inclusive scan of 1 to PP_CHUNK elements that follow `carry`; `out` may be `in`.
 // Returns the next chunk's carry.

@@ -30,7 +30,7 @@ pp_status pp_scan(const pp_scan_request *request, const pp_array *a, pp_segments
   PP_TRY(pp_check_segments(&segments, a->length, context));
   PP_TRY(pp_as_foldable(request->op, &a, context));
   PP_TRY(pp_prepare_result(out, request->dtype, a->length, a->device, context));
-  return pp_backend_of(a->device)->reduce->scan(&scanning, a, segments, out, &context->error);
+  return pp_backend_of(a->device)->scan(&scanning, a, segments, out, &context->error);
 }
 
 // The bits of all elements together: negative if any element is, and at least as large as each.
@@ -64,7 +64,7 @@ static pp_status add_up_lengths(const pp_array *lengths, pp_array *out, pp_conte
   ends.dtype = pp_folded_dtype(PP_FOLD_SUM, lengths->dtype);
   pp_scanning scanning = {.op = PP_FOLD_SUM};
   PP_TRY(pp_backend_of(lengths->device)
-             ->reduce->scan(&scanning, lengths, (pp_segments){0}, &ends, &context->error));
+             ->scan(&scanning, lengths, (pp_segments){0}, &ends, &context->error));
   if (merged <= INT64_MAX / out->length)
     return PP_OK;
   PP_TRY(merge_bits(out, &merged, context)); // the first total to overflow is negative

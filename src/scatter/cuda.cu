@@ -5,7 +5,7 @@
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_scan.cuh>
 
-#include "cuda/backend_select.cuh"
+#include "cuda/backend.cuh"
 #include "cuda/dispatch.cuh"
 #include "cuda/launch.cuh"
 #include "cuda/memory.cuh"

@@ -32,5 +32,5 @@ pp_status pp_scatter(const pp_array *target, const pp_array *positions,
   pp_updates updates = {.op = request->op, .value = {.u64 = 0}};
   PP_TRY(read_values(request, target->dtype, &updates, context));
   return pp_backend_of(target->device)
-      ->select->scatter(target, positions, &addressing, &updates, &context->error);
+      ->scatter(target, positions, &addressing, &updates, &context->error);
 }

@@ -45,4 +45,12 @@ PP_SHARED uint64_t pp_scatter_combine(pp_scatter_op op, pp_dtype dtype, uint64_t
   return (value & magnitude) > infinity ? value : extreme;
 }
 
+// What a backend does for this family, under the rules of device/backend.h.
+// clang-format off
+#define PP_BACKEND_scatter(X)                                                                      \
+  /* The positions have been checked. On failure `target` is unchanged. */                         \
+  X(scatter, const pp_array *target, const pp_array *positions, const pp_addressing *addressing,   \
+    const pp_updates *updates)
+// clang-format on
+
 #endif

@@ -1,5 +1,5 @@
 // One binary search a thread. It probes where the CPU's does, so even unsorted input agrees.
-#include "cuda/backend_select.cuh"
+#include "cuda/backend.cuh"
 #include "cuda/dispatch.cuh"
 #include "cuda/launch.cuh"
 

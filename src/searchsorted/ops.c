@@ -11,7 +11,7 @@ pp_status pp_searchsorted(const pp_array *sorted, const pp_array *values, pp_ins
     return PP_REFUSE(&context->error, "cannot look up %s: sorted and values must be of one kind",
                      values->dtype == PP_BOOL ? "booleans among numbers"
                                               : "numbers among booleans");
-  const pp_select_backend *backend = pp_backend_of(sorted->device)->select;
+  const pp_backend *backend = pp_backend_of(sorted->device);
   pp_positions positions = {.result = out};
   PP_TRY(pp_prepare_positions(&positions, values->length, sorted->device, rule.first,
                               rule.first + sorted->length, context));

@@ -2,6 +2,7 @@
 #ifndef PP_SEARCHSORTED_SEARCHSORTED_H
 #define PP_SEARCHSORTED_SEARCHSORTED_H
 
+#include "core/array.h"
 #include "core/scalar.h"
 
 typedef struct {
@@ -49,5 +50,13 @@ PP_SHARED pp_needle pp_needle_for(pp_scalar value, pp_dtype dtype, bool after_eq
   needle.after_equals = order == 0 ? after_equals : order < 0;
   return needle;
 }
+
+// What a backend does for this family, under the rules of device/backend.h.
+// clang-format off
+#define PP_BACKEND_searchsorted(X)                                                                 \
+  /* The dtypes may differ, but either both are bool or neither is. */                             \
+  X(searchsorted, const pp_array *sorted, const pp_array *values, pp_insertion_rule rule,          \
+    const pp_array *out)
+// clang-format on
 
 #endif

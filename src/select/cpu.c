@@ -133,3 +133,15 @@ pp_status pp_cpu_marked_distances(const pp_marks *marks, const pp_array *out, pp
   for_chunks(&job, job.length + (int64_t)pp_array_bytes(out), write_distances);
   return PP_OK;
 }
+
+// Counting first costs next to nothing here.
+pp_status pp_cpu_select_uncounted(const pp_array *values, const pp_array *mask, const pp_array *out,
+                                  int64_t *count, pp_error *error) {
+  pp_array notes = {0};
+  pp_marks marks = {.rule = PP_MARK_NONZERO, .source = mask, .notes = &notes};
+  PP_TRY(pp_cpu_mark(mask, &marks, error));
+  *count = marks.count;
+  pp_status status = pp_cpu_marked_values(&marks, values, out, error);
+  pp_release(notes.data);
+  return status;
+}

@@ -2,9 +2,8 @@
 #include <cub/device/device_select.cuh>
 #include <thrust/iterator/counting_iterator.h>
 
-#include "cuda/backend_select.cuh"
+#include "cuda/backend.cuh"
 #include "cuda/dispatch.cuh"
-#include "cuda/entry.cuh"
 #include "cuda/memory.cuh"
 #include "cuda/packet.cuh"
 
@@ -153,23 +152,5 @@ pp_status select_uncounted(const pp_array *values, const pp_array *mask, const p
                            int64_t *count, pp_error *error) {
   return select_flagged(values, mask, out, count, error);
 }
-
-#ifndef __CUDA_ARCH__
-const pp_select_backend select_backend = {
-    .mark = entry<mark>,
-    .marked_values = entry<marked_values>,
-    .marked_positions = entry<marked_positions>,
-    .marked_distances = entry<marked_distances>,
-    .select_uncounted = entry<select_uncounted>,
-    .check_positions = entry<check_positions>,
-    .gather = entry<gather>,
-    .scatter = entry<scatter>,
-    .column = entry<column>,
-    .expand = entry<expand>,
-    .searchsorted = entry<searchsorted>,
-    .finite_extremes = entry<finite_extremes>,
-    .histogram = entry<histogram>,
-};
-#endif
 
 } // namespace parprim

@@ -32,4 +32,20 @@ PP_SHARED bool pp_share_a_run(pp_likeness likeness, uint64_t a, uint64_t b) {
   return a == b || (size_a | size_b) == 0 || (size_a > likeness.alike && size_b > likeness.alike);
 }
 
+// What a backend does for this family, under the rules of device/backend.h.
+// clang-format off
+#define PP_BACKEND_select(X)                                                                       \
+  /* Counts the marks of `source`, which is theirs, and may allocate their blank notes. */         \
+  X(mark, const pp_array *source, pp_marks *marks)                                                 \
+  /* Each of these three writes one element for each mark: the element of `values` that is in      \
+     its place; its position; or its distance, as int64, to the next mark or the end. Values       \
+     take the marks of a bool mask or of run starts, and distances those of run starts. */         \
+  X(marked_values, const pp_marks *marks, const pp_array *values, const pp_array *out)             \
+  X(marked_positions, const pp_marks *marks, int base, const pp_array *out)                        \
+  X(marked_distances, const pp_marks *marks, const pp_array *out)                                  \
+  /* For an `out` with room for all of `values`, which a GPU fills without counting first. */      \
+  X(select_uncounted, const pp_array *values, const pp_array *mask, const pp_array *out,           \
+    int64_t *count)
+// clang-format on
+
 #endif

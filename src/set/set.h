@@ -61,4 +61,18 @@ PP_SHARED int64_t pp_next_bucket(int64_t bucket, int64_t buckets) {
   return bucket + 1 == buckets ? 0 : bucket + 1;
 }
 
+// What a backend does for this family, under the rules of device/backend.h.
+// clang-format off
+#define PP_BACKEND_set(X)                                                                          \
+  /* Clears the set's table and inserts the keys. `counts` is null except on the CPU. */           \
+  X(set_insert, const pp_set *set, const pp_array *keys, pp_insertion *outcome,                    \
+    pp_search_counts *counts)                                                                      \
+  /* A bool `out` gets whether each value is there; an integer one gets `base` plus its first      \
+     position, or `base - 1`. */                                                                   \
+  X(set_probe, const pp_set *set, const pp_array *values, int base, const pp_array *out,           \
+    pp_search_counts *counts)                                                                      \
+  X(linear_search, const pp_array *keys, const pp_array *values, const pp_array *found,            \
+    pp_search_counts *counts)
+// clang-format on
+
 #endif

@@ -3,8 +3,8 @@
 #define PP_SORT_CPU_H
 
 #include "cpu/segments.h"
-#include "device/backend_sort.h"
 #include "sort/cpu_ordering.h"
+#include "sort/sort.h"
 
 // Short segments are joined into runs of at most this many elements, which are encoded at once.
 enum { PP_SEGMENT_BATCH = 2048 };

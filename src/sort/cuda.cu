@@ -2,8 +2,6 @@
 // are one of those.
 #include "sort/cuda.cuh"
 
-#include "cuda/entry.cuh"
-
 namespace parprim {
 namespace {
 
@@ -131,6 +129,8 @@ pp_status sort_by_order(const pp_sorting *sorting, const pp_array *out, pp_error
   });
 }
 
+} // namespace
+
 pp_status sort(const pp_sorting *sorting, const pp_array *out, pp_error *error) {
   if (out->length == 0)
     return PP_OK;
@@ -155,12 +155,5 @@ pp_status sort(const pp_sorting *sorting, const pp_array *out, pp_error *error) 
                                      : sort_narrow<uint16_t>(sorting, out, error);
   }
 }
-
-} // namespace
-
-extern const pp_sort_backend sort_backend = {.sort = entry<sort>,
-                                             .argsort = entry<argsort>,
-                                             .shorten_segments = entry<shorten_segments>,
-                                             .topk = entry<topk>};
 
 } // namespace parprim

@@ -8,10 +8,6 @@
 
 namespace parprim {
 
-PP_IMPLEMENTS(pp_sort_backend, argsort);
-PP_IMPLEMENTS(pp_sort_backend, shorten_segments);
-PP_IMPLEMENTS(pp_sort_backend, topk);
-
 // An element's rank (see sort/sort.h), moved up so that it is unsigned.
 template <typename Word>
 __device__ __forceinline__ Word unsigned_rank(const pp_ordering &ordering, Word element) {

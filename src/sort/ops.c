@@ -3,10 +3,6 @@
 #include "device/elements.h"
 #include "device/segments.h"
 
-static const pp_sort_backend *backend_of(const pp_sort_request *request) {
-  return pp_backend_of(request->a->device)->sort;
-}
-
 static pp_status plan(const pp_sort_request *request, pp_sorting *sorting, pp_context *context) {
   *sorting = (pp_sorting){pp_plan_ordering(request->a->dtype, request->descending), request->a,
                           request->segments, request->base};
@@ -27,7 +23,7 @@ pp_status pp_sort(const pp_sort_request *request, pp_array *out, pp_context *con
   pp_sorting sorting;
   PP_TRY(plan(request, &sorting, context));
   PP_TRY(pp_prepare_result(out, a->dtype, a->length, a->device, context));
-  return backend_of(request)->sort(&sorting, out, &context->error);
+  return pp_backend_of(request->a->device)->sort(&sorting, out, &context->error);
 }
 
 pp_status pp_argsort(const pp_sort_request *request, pp_array *out, pp_context *context) {
@@ -38,7 +34,7 @@ pp_status pp_argsort(const pp_sort_request *request, pp_array *out, pp_context *
   PP_TRY(plan(request, &sorting, context));
   pp_positions positions = {.result = out};
   PP_TRY(pp_prepare_order(request, request->a->length, &positions, context));
-  PP_TRY(backend_of(request)->argsort(&sorting, positions.target, &context->error));
+  PP_TRY(pp_backend_of(request->a->device)->argsort(&sorting, positions.target, &context->error));
   return pp_finish_positions(&positions, context);
 }
 
@@ -48,7 +44,7 @@ static pp_status shorten(const pp_sorting *sorting, int64_t k, pp_array *shorten
   const pp_array *a = sorting->values;
   pp_bounds bounds = pp_bounds_of(sorting->segments, a->length);
   PP_TRY(pp_array_allocate(shortened, PP_INT64, bounds.count + 1, a->device, &context->error));
-  PP_TRY(pp_backend_of(a->device)->sort->shorten_segments(bounds, k, shortened, &context->error));
+  PP_TRY(pp_backend_of(a->device)->shorten_segments(bounds, k, shortened, &context->error));
   pp_scalar last;
   PP_TRY(pp_read_element(shortened, shortened->length - 1, &last, context));
   *length = last.integer;
@@ -75,7 +71,8 @@ pp_status pp_topk(const pp_sort_request *request, int64_t k, pp_array *out, pp_a
   PP_TRY(pp_prepare_result(out, a->dtype, length, a->device, context));
   pp_positions positions = {.result = out_positions, .name = "out[2]"};
   PP_TRY(pp_prepare_order(request, length, &positions, context));
-  PP_TRY(backend_of(request)->topk(&sorting, k, shortened, out, positions.target, &context->error));
+  PP_TRY(pp_backend_of(request->a->device)
+             ->topk(&sorting, k, shortened, out, positions.target, &context->error));
   if (shortened)
     PP_TRY(pp_transfer(shortened, out_offsets, context));
   return pp_finish_positions(&positions, context);

@@ -28,7 +28,7 @@ static pp_status find_groups(const pp_sort_request *request, pp_array *order, pp
                                  context));
   PP_TRY(pp_prepare_named_result(distinct, "out[3]", sorted->dtype, starts.count, sorted->device,
                                  context));
-  const pp_select_backend *backend = pp_backend_of(sorted->device)->select;
+  const pp_backend *backend = pp_backend_of(sorted->device);
   pp_array all_but_last = pp_array_view(offsets, 0, starts.count);
   PP_TRY(backend->marked_positions(&starts, 0, &all_but_last, &context->error));
   PP_TRY(pp_write_element(offsets, starts.count, pp_integer_scalar(sorted->length), context));

@@ -8,7 +8,7 @@
 #ifndef PP_SORT_SORT_H
 #define PP_SORT_SORT_H
 
-#include "core/dtype.h"
+#include "core/segments.h"
 
 // The masks are sign-extended, so they may be cut to any width that holds an element.
 typedef struct {
@@ -54,5 +54,27 @@ PP_SHARED int64_t pp_rank_of(const pp_ordering *ordering, int64_t bits) {
 static inline int pp_bits_for(uint64_t highest) {
   return highest ? 64 - __builtin_clzll(highest) : 0;
 }
+
+typedef struct {
+  pp_ordering ordering;
+  const pp_array *values;
+  pp_segments segments;
+  int base;
+} pp_sorting;
+
+// What a backend does for this family, under the rules of device/backend.h.
+// Positions count from `base` at the start of the whole array.
+// clang-format off
+#define PP_BACKEND_sort(X)                                                                         \
+  /* `out` may be the values. */                                                                   \
+  X(sort, const pp_sorting *sorting, const pp_array *out)                                          \
+  X(argsort, const pp_sorting *sorting, const pp_array *positions)                                 \
+  /* The offsets of segments that are cut to at most `k` elements each. */                         \
+  X(shorten_segments, pp_bounds bounds, int64_t k, const pp_array *shortened)                      \
+  /* The first `k` of each sorted segment. `shortened` is from above, or null for a whole          \
+     array. */                                                                                     \
+  X(topk, const pp_sorting *sorting, int64_t k, const pp_array *shortened, const pp_array *out,    \
+    const pp_array *positions)
+// clang-format on
 
 #endif

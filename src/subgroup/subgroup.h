@@ -2,7 +2,7 @@
 #ifndef PP_SUBGROUP_SUBGROUP_H
 #define PP_SUBGROUP_SUBGROUP_H
 
-#include "core/common.h"
+#include "core/array.h"
 
 enum { PP_MAX_LANES = 128, PP_MASK_WORDS = PP_MAX_LANES / 32 };
 
@@ -49,5 +49,13 @@ PP_SHARED pp_vote pp_without_needless_groups(pp_vote vote) {
 PP_SHARED uint32_t pp_low_bits(int64_t count) {
   return (uint32_t)((UINT64_C(1) << pp_max(0, pp_min(count, 32))) - 1);
 }
+
+// What a backend does for this family, under the rules of device/backend.h.
+// clang-format off
+#define PP_BACKEND_subgroup(X)                                                                     \
+  /* `values` is null for elect; `active` may be null. */                                          \
+  X(vote, const pp_vote *vote, const pp_array *values, const pp_array *active,                     \
+    const pp_array *out)
+// clang-format on
 
 #endif

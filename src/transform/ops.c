@@ -96,7 +96,7 @@ static pp_status apply(pp_operator op, pp_term a, pp_term b, const pp_array *mod
                            model->device, context));
   if (verdict != PP_DEPENDS)
     return pp_fill(out, pp_bool_scalar(verdict == PP_ALWAYS_TRUE), context);
-  const pp_reduce_backend *backend = pp_backend_of(model->device)->reduce;
+  const pp_backend *backend = pp_backend_of(model->device);
   if (op == PP_OP_GREATER || op == PP_OP_AT_LEAST)
     return backend->transform(mirrored(op), &right, &left, out, &context->error);
   return backend->transform(op, &left, &right, out, &context->error);
@@ -146,6 +146,5 @@ pp_status pp_where(const pp_array *mask, const pp_term *a, const pp_term *b, pp_
   PP_TRY(as_source(a, "a", dtype, &if_true, context));
   PP_TRY(as_source(b, "b", dtype, &if_false, context));
   PP_TRY(pp_prepare_result(out, dtype, mask->length, mask->device, context));
-  return pp_backend_of(mask->device)
-      ->reduce->where(mask, &if_true, &if_false, out, &context->error);
+  return pp_backend_of(mask->device)->where(mask, &if_true, &if_false, out, &context->error);
 }

@@ -48,4 +48,13 @@ typedef struct {
   pp_dtype dtype;
 } pp_source;
 
+// What a backend does for this family, under the rules of device/backend.h.
+// clang-format off
+#define PP_BACKEND_transform(X)                                                                    \
+  /* The sources share a dtype, except that integers may divide or be divided by float64.          \
+     `out` may be any of the inputs, here and in `where`. */                                       \
+  X(transform, pp_operator op, const pp_source *a, const pp_source *b, const pp_array *out)        \
+  X(where, const pp_array *mask, const pp_source *a, const pp_source *b, const pp_array *out)
+// clang-format on
+
 #endif
