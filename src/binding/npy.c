@@ -9,6 +9,7 @@ static pp_status load(pp_call *call) {
   const char *path = pp_text_argument(call, 2, "path");
   pp_shape shape;
   PP_TRY(pp_npy_load(path, lua_toboolean(L, 3), pp_new_array(call), &shape, &call->context));
+  pp_release_scratch(&call->context, 0);
   lua_createtable(L, shape.axes, 0);
   for (int axis = 0; axis < shape.axes; axis++) {
     pp_push_integer(call, shape.sizes[axis]);

@@ -15,6 +15,7 @@ static pp_status read_rows(pp_call *call) {
   data.qids = pp_new_array(call);
   data.offsets = pp_new_array(call);
   PP_TRY(pp_rank_read(path, groups, lua_toboolean(L, 4), &data, &call->context));
+  pp_release_scratch(&call->context, 0);
   lua_pushboolean(L, data.qids->ownership != PP_BLANK);
   lua_pushboolean(L, data.offsets->ownership != PP_BLANK);
   return PP_OK;

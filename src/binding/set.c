@@ -80,6 +80,7 @@ static pp_status isin(pp_call *call) {
   pp_push_result(call, 6);
   PP_TRY(pp_isin(pp_array_argument(call, 2, "values"), pp_array_argument(call, 3, "keys"), &method,
                  lua_toboolean(L, 5) ? &counts : NULL, pp_result(call, 1), &call->context));
+  pp_release_scratch(&call->context, 0);
   lua_pushstring(L, methods[method]);
   pp_push_integer(call, counts.operations);
   pp_push_integer(call, counts.comparisons);

@@ -86,6 +86,7 @@ static void push_whole(pp_call *call, pp_scalar value, bool is_unsigned) {
 }
 
 void pp_push_element(pp_call *call, pp_scalar value, pp_dtype dtype) {
+  pp_release_scratch(&call->context, 0);
   if (value.kind == PP_SCALAR_BOOL)
     lua_pushboolean(call->L, value.integer != 0);
   else if (value.kind == PP_SCALAR_FLOAT) // some runtimes keep other types in a NaN's payload
@@ -95,6 +96,7 @@ void pp_push_element(pp_call *call, pp_scalar value, pp_dtype dtype) {
 }
 
 void pp_push_integer(pp_call *call, int64_t value) {
+  pp_release_scratch(&call->context, 0);
   push_whole(call, pp_integer_scalar(value), false);
 }
 
