@@ -59,7 +59,7 @@ describe("a null pointer", function()
     end
   end)
 
-  it("is a stray at the key 0, in a long list too", function()
+  it("is refused at the key 0, in a long list too", function()
     local values = list.range(1, 100)
     values[0] = NULL
     assert.error_matches(function()

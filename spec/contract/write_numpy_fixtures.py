@@ -44,9 +44,9 @@ def with_oddities(array):
 
 
 def descending_order(array):
-    """NumPy has no stable descending sort, so this sorts negated ranks, with NaN last."""
-    ranks = np.searchsorted(np.sort(array), array)
-    return np.argsort(np.where(array != array, 1, -ranks), kind="stable")
+    """NumPy has no stable descending sort, so this sorts negated order keys, with NaN last."""
+    keys = np.searchsorted(np.sort(array), array)
+    return np.argsort(np.where(array != array, 1, -keys), kind="stable")
 
 
 def by_segment(function):

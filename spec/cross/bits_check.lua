@@ -26,7 +26,7 @@ local function without_rank(lines)
 end
 
 local function assert_same_digests(expected, actual)
-  assert.is_true(#expected > 300)
+  assert.is_true(#expected > 500)
   assert.equal(#expected, #actual)
   local differing = {}
   for index, line in ipairs(actual) do

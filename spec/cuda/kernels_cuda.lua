@@ -166,7 +166,7 @@ describe("the kernels give the CPU's results #device", function()
       assert.equal(on_cpu:match("parprim.*"), on_gpu:match("parprim.*"))
     end)
 
-    it("in naming the first of many misfits", function()
+    it("in naming the first of many invalid elements", function()
       local a = values:to(device.name)
       a:slice(400002):fill(-1)
       local _, message = pcall(a.astype, a, "uint32")

@@ -6,9 +6,9 @@ local model = require("spec.reduce.model")
 local pp = require("parprim")
 local sweep = require("spec.support.sweep")
 
-local folding = {}
+local inputs = {}
 
-function folding.ops(dtype)
+function inputs.ops(dtype)
   if dtypes.is_float(dtype) then
     return { "sum", "product", "min", "max" }
   end
@@ -16,7 +16,7 @@ function folding.ops(dtype)
 end
 
 --- The dtype's edges and some plain values, in the model's form.
-function folding.edges(dtype)
+function inputs.edges(dtype)
   local values = dtypes.samples(dtype)
   if dtypes.is_float(dtype) then
     values[#values + 1] = dtypes.NAN
@@ -35,11 +35,11 @@ local EXACT_IN_ANY_ORDER = {
 }
 
 --- `n` values that keep a fold lively: one common value, and others that are rare enough to matter.
-function folding.values(random, n, op, dtype)
+function inputs.values(random, n, op, dtype)
   if dtypes.is_float(dtype) and EXACT_IN_ANY_ORDER[op] then
     return random:picks(n, EXACT_IN_ANY_ORDER[op])
   end
-  local edges = folding.edges(dtype)
+  local edges = inputs.edges(dtype)
   if op == "sum" or op == "xor" then
     return random:picks(n, edges)
   end
@@ -56,12 +56,12 @@ function folding.values(random, n, op, dtype)
 end
 
 --- Segments around every vector's size, with empty ones first, last and between; their offsets.
-function folding.segments(random, op, dtype)
+function inputs.segments(random, op, dtype)
   local lengths = { 0, 0, 3, 7, 0, 100, list.unpack(sweep.short_lengths(dtype)) }
   lengths[#lengths + 1] = 0
   local values, offsets = {}, { 0 }
   for _, length in ipairs(lengths) do
-    for _, value in ipairs(folding.values(random, length, op, dtype)) do
+    for _, value in ipairs(inputs.values(random, length, op, dtype)) do
       values[#values + 1] = value
     end
     offsets[#offsets + 1] = #values
@@ -70,12 +70,12 @@ function folding.segments(random, op, dtype)
 end
 
 --- A view on the device under test, off a vector's alignment.
-function folding.array(values, dtype)
+function inputs.array(values, dtype)
   return (sweep.guarded(model.result(values, dtype).bytes, dtype))
 end
 
 --- Gives floats' NaNs the bits that `dtypes.pack` does, in place. All NaNs count as the same.
-function folding.tidied(array)
+function inputs.tidied(array)
   if dtypes.is_float(array.dtype) then
     local nan = device.frombytes(dtypes.encode(dtypes.NAN, array.dtype):rep(#array), array.dtype)
     pp.where(pp.transform(array, "==", array), array, nan, { out = array })
@@ -86,13 +86,13 @@ end
 local CHUNK = sweep.CHUNK
 
 --- Segments of several chunks among short and empty ones, and one that threads must share.
-folding.long_offsets = { 0, 0, 5, CHUNK + 5, 2 * CHUNK + 6, 2 * CHUNK + 6, 5 * CHUNK + 43 }
+inputs.long_offsets = { 0, 0, 5, CHUNK + 5, 2 * CHUNK + 6, 2 * CHUNK + 6, 5 * CHUNK + 43 }
 if not device.is_cpu then -- several blocks, and few enough for an emulator
-  folding.long_offsets = { 0, 0, 5, 4101, 4101, 4200, 21000 }
+  inputs.long_offsets = { 0, 0, 5, 4101, 4101, 4200, 21000 }
 end
-folding.long_length = folding.long_offsets[#folding.long_offsets]
+inputs.long_length = inputs.long_offsets[#inputs.long_offsets]
 
 --- The CPU takes this many elements in one round: PP_CHUNKS_A_ROUND chunks.
-folding.ROUND = 512 * CHUNK
+inputs.ROUND = 512 * CHUNK
 
-return folding
+return inputs

@@ -1,7 +1,7 @@
 local device = require("spec.support.device")
 local dtypes = require("spec.support.dtypes")
 local expect = require("spec.support.expect")
-local folding = require("spec.reduce.inputs")
+local inputs = require("spec.reduce.inputs")
 local list = require("spec.support.list")
 local model = require("spec.reduce.model")
 local pp = require("parprim")
@@ -11,7 +11,7 @@ local runtime = require("spec.support.runtime")
 local sweep = require("spec.support.sweep")
 
 local NAN, NEGATIVE_ZERO = dtypes.NAN, dtypes.NEGATIVE_ZERO
-local LONG = folding.long_length
+local LONG = inputs.long_length
 
 local function is_extreme(op)
   return op == "min" or op == "max"
@@ -21,22 +21,22 @@ describe("pp.reduce against the model #device", function()
   for seed, dtype in ipairs(dtypes.all) do
     it("folds segments of " .. dtype .. ", and each as a whole array", function()
       local random = prng.new(seed)
-      for _, op in ipairs(folding.ops(dtype)) do
-        local values, offsets = folding.segments(random, op, dtype)
-        local folded, a = model.folded_dtype(op, dtype), folding.array(values, dtype)
+      for _, op in ipairs(inputs.ops(dtype)) do
+        local values, offsets = inputs.segments(random, op, dtype)
+        local folded, a = model.folded_dtype(op, dtype), inputs.array(values, dtype)
         local _, _, totals = model.scan(op, values, offsets, folded)
         local options = { offsets = offsets }
         if is_extreme(op) then
           options.empty = model.plain(model.identity(op, dtype), dtype)
         end
         sweep.check(op, { model.result(totals, folded) }, function(out)
-          return folding.tidied(pp.reduce(a, op, list.merge(options, { out = out })))
+          return inputs.tidied(pp.reduce(a, op, list.merge(options, { out = out })))
         end)
         if runtime.has_int64 or dtypes[folded].width < 8 or dtypes.is_float(folded) then
           local wholes = list.map(totals, function(_, s)
             return a:slice(offsets[s] + 1, offsets[s + 1]):reduce(op, { empty = options.empty })
           end)
-          local got = folding.tidied(device.array(wholes, folded))
+          local got = inputs.tidied(device.array(wholes, folded))
           expect.bytes(folded, model.result(totals, folded).bytes, got, op .. ", whole")
         end
       end
@@ -45,8 +45,8 @@ describe("pp.reduce against the model #device", function()
     it("locates the extremes of " .. dtype, function()
       local random = prng.new(seed)
       for _, op in ipairs({ "min", "max" }) do
-        local values, offsets = folding.segments(random, op, dtype)
-        local a, locate = folding.array(values, dtype), pp["arg" .. op]
+        local values, offsets = inputs.segments(random, op, dtype)
+        local a, locate = inputs.array(values, dtype), pp["arg" .. op]
         local positions = model.locate(op, values, offsets, dtype)
         sweep.check(op, { sweep.result(positions, "int64") }, function(out)
           return locate(a, { offsets = offsets, out = out })
@@ -61,7 +61,7 @@ describe("pp.reduce against the model #device", function()
 end)
 
 describe("reductions over many chunks #device", function()
-  local offsets = folding.long_offsets
+  local offsets = inputs.long_offsets
 
   for _, dtype in ipairs({ "uint8", "int16", "int32", "int64", "float16", "float32", "float64" }) do
     it("add up and find the first of equal extremes in " .. dtype, function()
@@ -95,7 +95,7 @@ describe("reductions over many chunks #device", function()
       local values = list.map(decimals, function(decimal)
         return model.value(dtype == "int8" and tonumber(decimal) or decimal, dtype)
       end)
-      for _, op in ipairs(folding.ops(dtype)) do
+      for _, op in ipairs(inputs.ops(dtype)) do
         local gap =
           model.result({ model.identity(op, dtype) }, dtype).bytes:rep(math.ceil(LONG / 3))
         local parts = list.map(values, function(value)
@@ -153,7 +153,7 @@ end)
 
 describe("a reduction of more chunks than one round takes", function()
   it("keeps what the first found, and locates what the next does", function()
-    local n = folding.ROUND + sweep.CHUNK + 5
+    local n = inputs.ROUND + sweep.CHUNK + 5
     local a = pp.zeros(n, "int8")
     a[2], a[n - 1] = -3, 7
     sweep.with_threads(3, function()
@@ -189,7 +189,7 @@ describe("rounded sums and products", function()
     for _, dtype in ipairs(dtypes.floats) do
       local a = pp.random(LONG, dtype, { seed = 3, min = 0.9, max = 1.103 })
       for _, op in ipairs({ "sum", "product" }) do
-        for _, offsets in ipairs({ folding.long_offsets, { 0, 3, 14, 45, 145, 2700, LONG } }) do
+        for _, offsets in ipairs({ inputs.long_offsets, { 0, 3, 14, 45, 145, 2700, LONG } }) do
           local first = pp.reduce(a, op, { offsets = offsets })
           sweep.setups(dtype .. " " .. op, function(setup)
             expect.bytes(first.dtype, first:tobytes(), a:reduce(op, { offsets = offsets }), setup)

@@ -1,7 +1,7 @@
 local device = require("spec.support.device")
 local dtypes = require("spec.support.dtypes")
 local expect = require("spec.support.expect")
-local folding = require("spec.reduce.inputs")
+local inputs = require("spec.reduce.inputs")
 local list = require("spec.support.list")
 local model = require("spec.reduce.model")
 local pp = require("parprim")
@@ -9,11 +9,11 @@ local prng = require("spec.support.prng")
 local refusal = require("spec.support.refusal")
 local sweep = require("spec.support.sweep")
 
-local LONG = folding.long_length
+local LONG = inputs.long_length
 
 -- Both kinds of scan against the model, in every setup: fresh, into `out` and in place.
 local function check(values, dtype, op, result_dtype, offsets, init)
-  local a = folding.array(values, dtype)
+  local a = inputs.array(values, dtype)
   local scans = { model.scan(op, values, offsets or { 0, #values }, result_dtype, init) }
   for kind, exclusive in ipairs({ false, true }) do
     local context = ("%s into %s, exclusive %s"):format(op, result_dtype, tostring(exclusive))
@@ -24,7 +24,7 @@ local function check(values, dtype, op, result_dtype, offsets, init)
       options.init = model.plain(init, result_dtype)
     end
     local function scan(input, out)
-      return folding.tidied(pp.scan(input, list.merge(options, { out = out })))
+      return inputs.tidied(pp.scan(input, list.merge(options, { out = out })))
     end
     sweep.check(context, { expected }, function(out)
       return scan(a, out)
@@ -42,13 +42,13 @@ describe("pp.scan against the model #device", function()
   for seed, dtype in ipairs(dtypes.all) do
     it("scans " .. dtype .. " in segments, and whole from init", function()
       local random = prng.new(seed)
-      for _, op in ipairs(folding.ops(dtype)) do
+      for _, op in ipairs(inputs.ops(dtype)) do
         local folded = model.folded_dtype(op, dtype)
-        local values, offsets = folding.segments(random, op, dtype)
+        local values, offsets = inputs.segments(random, op, dtype)
         check(values, dtype, op, folded, offsets)
-        local init = folding.values(random, 1, op, folded)[1]
+        local init = inputs.values(random, 1, op, folded)[1]
         init = init == 0 and 1 or init
-        check(folding.values(random, 75, op, dtype), dtype, op, folded, nil, init)
+        check(inputs.values(random, 75, op, dtype), dtype, op, folded, nil, init)
         if folded ~= dtype and dtypes[dtype].limit then
           check(
             list.sub(values, 1, 110),
@@ -71,7 +71,7 @@ describe("scans over many chunks #device", function()
 
   for _, op in ipairs({ "sum", "max" }) do
     it("carry a running " .. op .. " from one to the next", function()
-      for _, offsets in ipairs({ false, folding.long_offsets }) do
+      for _, offsets in ipairs({ false, inputs.long_offsets }) do
         local scans = { model.scan(op, values, offsets or { 0, LONG }, "float64", 2) }
         scans = { device.array(scans[1]), device.array(scans[2]) }
         for i, dtype in ipairs({ "uint8", "int32", "int64", "float16", "float32", "float64" }) do
@@ -143,7 +143,7 @@ describe("rounded scans", function()
     for _, dtype in ipairs(dtypes.floats) do
       local a = pp.random(LONG, dtype, { seed = 3, min = 0.9, max = 1.103 })
       for _, op in ipairs({ "sum", "product" }) do
-        local options = { op = op, init = 0.3, offsets = folding.long_offsets }
+        local options = { op = op, init = 0.3, offsets = inputs.long_offsets }
         local first = a:scan(options)
         local from = options.offsets[6] + 1
         sweep.setups(dtype .. " " .. op, function(setup)
@@ -158,11 +158,11 @@ end)
 
 describe("a scan of more chunks than one round takes", function()
   it("carries its total into the next", function()
-    local n = folding.ROUND + sweep.CHUNK + 5
+    local n = inputs.ROUND + sweep.CHUNK + 5
     local a = pp.zeros(n, "uint8")
-    a[2], a[folding.ROUND + 2], a[n] = 1, 2, 4
+    a[2], a[inputs.ROUND + 2], a[n] = 1, 2, 4
     sweep.with_threads(3, pp.scan, a, { dtype = "uint8", out = a })
-    expect.array("uint8", { 1, 1, 3 }, a:slice(folding.ROUND, folding.ROUND + 2))
+    expect.array("uint8", { 1, 1, 3 }, a:slice(inputs.ROUND, inputs.ROUND + 2))
     expect.array("uint8", { 3, 7 }, a:slice(-2))
     a:free()
   end)

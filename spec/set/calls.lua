@@ -5,7 +5,7 @@ local pp = require("parprim")
 
 local any, digits, words = inputs.any, inputs.digits, inputs.words
 
-local ids = any(inputs.random("int64"))
+local ids = any(inputs.wide)
 
 local function first_half(generate)
   return inputs.map(generate, function(a)

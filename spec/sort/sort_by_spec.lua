@@ -81,9 +81,9 @@ describe("pp.sort_by and pp.topk_by", function()
   end)
 
   it("read fields through __index, and from userdata", function()
-    local inherited = setmetatable({}, { __index = { rank = 2 } })
-    local items = { { rank = 3 }, inherited, { rank = 1 } }
-    expect.list({ items[3], inherited, items[1] }, pp.sort_by(items, "rank"))
+    local inherited = setmetatable({}, { __index = { level = 2 } })
+    local items = { { level = 3 }, inherited, { level = 1 } }
+    expect.list({ items[3], inherited, items[1] }, pp.sort_by(items, "level"))
     local arrays = { pp.array({ 9 }), pp.array({ 4 }) }
     expect.list({ arrays[2], arrays[1] }, pp.sort_by(arrays, 1))
   end)

@@ -85,8 +85,8 @@ function subgroup.vote(name, layout, values)
   end
   for _, group in ipairs(layout) do
     local verdict = name ~= "elect" and verdicts[name](values, group.active)
-    for rank, i in ipairs(group.active) do
-      results[i] = verdict or (name == "elect" and rank == 1)
+    for nth, i in ipairs(group.active) do
+      results[i] = verdict or (name == "elect" and nth == 1)
     end
   end
   return results, "bool"

@@ -39,7 +39,7 @@ local function run_while_changing(entry, arguments, a, version)
     end
   end
   repeat
-    changes = changes + host.meddle(a:pointer(), a:tobytes(), version, run_a_few_times)
+    changes = changes + host.rewrite(a:pointer(), a:tobytes(), version, run_a_few_times)
   until changes >= CHANGES
 end
 

@@ -12,7 +12,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "meddler.h"
+#include "writer.h"
 
 // These turn a deadlock, and an endless loop, into a failure.
 enum { PATIENCE_SECONDS = 600, CPU_SECONDS = 120 };
@@ -141,9 +141,9 @@ __attribute__((no_sanitize("thread"))) static int digest(lua_State *L) {
 
 static int open_host(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"start", start},           {"join", join},     {"count", add_to_counter},
-      {"in_child", in_child},     {"rest", rest},     {"digest", digest},
-      {"heap_bytes", heap_bytes}, {"meddle", meddle}, {0}};
+      {"start", start},           {"join", join},       {"count", add_to_counter},
+      {"in_child", in_child},     {"rest", rest},       {"digest", digest},
+      {"heap_bytes", heap_bytes}, {"rewrite", rewrite}, {0}};
   lua_newtable(L);
   for (const luaL_Reg *entry = functions; entry->name; entry++) {
     lua_pushcfunction(L, entry->func);

@@ -1,7 +1,7 @@
 local device = require("spec.support.device")
 local dtypes = require("spec.support.dtypes")
 local expect = require("spec.support.expect")
-local folding = require("spec.reduce.inputs")
+local inputs = require("spec.reduce.inputs")
 local list = require("spec.support.list")
 local model = require("spec.reduce.model")
 local pp = require("parprim")
@@ -24,21 +24,21 @@ end
 describe("pp.transform against the model #device", function()
   for seed, dtype in ipairs(dtypes.all) do
     it("combines every two edges of " .. dtype .. ", as arrays and as single values", function()
-      local random, edges = prng.new(seed), folding.edges(dtype)
+      local random, edges = prng.new(seed), inputs.edges(dtype)
       local left, right = random:picks(67, edges), random:picks(67, edges)
       for _, x in ipairs(edges) do
         for _, y in ipairs(edges) do
           left[#left + 1], right[#right + 1] = x, y
         end
       end
-      local a, b = folding.array(left, dtype), folding.array(right, dtype)
+      local a, b = inputs.array(left, dtype), inputs.array(right, dtype)
       for _, op in ipairs(operators_of(dtype)) do
         local function check(xs, ys, x, y)
           local values = list.build(math.min(#xs, #ys), function(i)
             return model.apply(op, xs[i], ys[i], dtype)
           end)
           sweep.check(op, { model.result(values, model.applied_dtype(op, dtype)) }, function(out)
-            return folding.tidied(pp.transform(x, op, y, { out = out }))
+            return inputs.tidied(pp.transform(x, op, y, { out = out }))
           end)
         end
         check(left, right, a, b)
@@ -49,11 +49,11 @@ describe("pp.transform against the model #device", function()
     end)
 
     it("chooses between values of " .. dtype, function()
-      local random, edges = prng.new(seed), folding.edges(dtype)
+      local random, edges = prng.new(seed), inputs.edges(dtype)
       for _, n in ipairs({ 0, 31, 97 }) do
         local flags, one = random:picks(n, { true, false }), random:pick(edges)
         local terms = list.map({ random:picks(n, edges), random:picks(n, edges) }, function(values)
-          return { values = values, given = folding.array(values, dtype) }
+          return { values = values, given = inputs.array(values, dtype) }
         end)
         terms[3] = { values = list.repeated(n, one), given = model.plain(one, dtype) }
         local mask = device.array(flags, "bool")
@@ -63,7 +63,7 @@ describe("pp.transform against the model #device", function()
             return (flag and a or b).values[i]
           end)
           sweep.check("where", { model.result(values, dtype) }, function(out)
-            return folding.tidied(pp.where(mask, a.given, b.given, { out = out }))
+            return inputs.tidied(pp.where(mask, a.given, b.given, { out = out }))
           end)
         end
       end
@@ -71,7 +71,7 @@ describe("pp.transform against the model #device", function()
   end
 
   it("works in place over many chunks", function()
-    local n = folding.long_length
+    local n = inputs.long_length
     sweep.setups("long", function(setup)
       local a, b = device.range(1, n, "int32"), device.range(n, 1, "int32", { step = -1 })
       local halves = device.range(0.5, n / 2, "float64", { step = 0.5 })

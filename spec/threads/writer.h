@@ -1,10 +1,10 @@
-#ifndef PP_THREADS_MEDDLER_H
-#define PP_THREADS_MEDDLER_H
+#ifndef PP_THREADS_WRITER_H
+#define PP_THREADS_WRITER_H
 
 #include <lua.h>
 
 // (pointer, bytes, other bytes, function) -> how often the memory changed
 // Calls the function while the memory keeps changing between the two, and leaves it as `bytes`.
-int meddle(lua_State *L);
+int rewrite(lua_State *L);
 
 #endif
