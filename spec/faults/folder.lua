@@ -1,5 +1,5 @@
 -- The files that the calls read and write, in a folder that faults_spec.lua makes and removes.
-local lfs = require("lfs") -- comes with busted
+local quote = require("spec.support.process").quote
 
 local folder = { path = assert(os.getenv("FAULTS_FOLDER")) }
 
@@ -18,10 +18,22 @@ function folder.read(path)
   return bytes
 end
 
-local function count_entries(path)
-  local count = -2
-  for _ in lfs.dir(path) do
-    count = count + 1
+local function count_files()
+  local pipe = assert(io.popen("ls -A " .. quote(folder.path)))
+  local _, count = pipe:read("*a"):gsub("\n", "")
+  pipe:close()
+  return count
+end
+
+-- A new descriptor takes the lowest free number, so a leak shows among the first few.
+local function count_descriptors()
+  local count = 0
+  for descriptor = 0, 63 do
+    local file = io.open("/proc/self/fdinfo/" .. descriptor)
+    if file then
+      count = count + 1
+      file:close()
+    end
   end
   return count
 end
@@ -29,7 +41,7 @@ end
 --- What a call on files could leave behind.
 function folder.traces()
   local _, mappings = folder.read("/proc/self/maps"):gsub(folder.path:gsub("%p", "%%%0"), "")
-  local files, descriptors = count_entries(folder.path), count_entries("/proc/self/fd")
+  local files, descriptors = count_files(), count_descriptors()
   return ("%d files, %d descriptors, %d mappings"):format(files, descriptors, mappings)
 end
 

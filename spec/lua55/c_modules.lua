@@ -1,4 +1,4 @@
--- What busted and the specs use of busted's three C modules, as those of 5.4 do not load in 5.5.
+-- What busted uses of its three C modules, as those of 5.4 do not load in 5.5.
 local IS_A_DIRECTORY = 21 -- errno
 
 local function output_of(command)
