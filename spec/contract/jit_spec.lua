@@ -37,6 +37,40 @@ for _, mode in ipairs(modes) do
 end
 
 if runtime.has_ffi then
+  local function run(check, after_loading, env)
+    local format = "jit.on() local checks = require('spec.contract.indexing') %s checks.%s()"
+    assert.equal("", expect.script(format:format(after_loading, check), env))
+  end
+
+  -- With `jit.off` arrays would be indexed in C, so every trace is made too long instead.
+  local NEVER_COMPILE = "jit.opt.start('maxrecord=1')"
+
+  for mode, setup in pairs({ compiled = "", interpreted = NEVER_COMPILE }) do
+    describe("a[i] in " .. mode .. " Lua agrees with C", function()
+      for check, subject in pairs({
+        float16 = "on every float16, and in rounding to one",
+        nans = "on infinities and every kind of NaN",
+        wide_reads = "on integers around 2^53 and 2^63",
+        stores = "on which numbers and boxed integers each dtype takes, and as what",
+        keys = "on keys of every kind",
+        overwritten_nans = "on a NaN that was just overwritten",
+      }) do
+        it(subject, function()
+          run(check, setup)
+        end)
+      end
+    end)
+  end
+
+  it("a[i] touches no memory that a finaliser has just freed", function()
+    -- So that glibc unmaps what is freed.
+    run("freed_meanwhile", NEVER_COMPILE, { MALLOC_MMAP_THRESHOLD_ = "4096" })
+  end)
+
+  it("a loop over a[i] is compiled as one trace, whatever was indexed before", function()
+    run("later_loops", "")
+  end)
+
   -- LuaJIT before October 2024 miscompiles `getmetatable` of a file or a C library. Whether that
   -- crashes depends on the C stack, so this watches for the call.
   describe("a hot loop that passes a file or a C library as an array", function()

@@ -1,11 +1,20 @@
--- `a[i]`, `a[i] = v` and `#a` in Lua, which the compiler turns into plain loads and stores.
--- Whatever is unusual or wrong goes on to the C metamethods.
+-- `a[i]`, `a[i] = v` and `#a` in Lua, which the compiler turns into plain loads and stores. Errors,
+-- arrays on a GPU and a few rare values go on to the C metamethods.
+--
+-- - C is reached only by a tail call. After any other call of C, LuaJIT may compile the caller as a
+--   trace that goes on behind it, and every later loop would jump there and not inline the caller.
+-- - Nothing else is a tail call, as one trace may hold only 15.
+-- - A finaliser may run at any allocation, and at any branch where compiled code ends. So there is
+--   neither between `is_live` and the use of an array's memory.
 local core = require("parprim.core")
 local ffi = require("ffi")
+local floats = require("parprim.ffi.floats")
 local layout = require("parprim.ffi.layout")
 
-local band, cast, floor, tonumber, type = require("bit").band, ffi.cast, math.floor, tonumber, type
-local is_live, open = layout.is_live, layout.open
+local cast, floor, tonumber, type, typeof = ffi.cast, math.floor, tonumber, type, ffi.typeof
+local is_live, open, DTYPE_NAMES = layout.is_live, layout.open, layout.DTYPE_NAMES
+local load_float32, load_float64 = floats.load_float32, floats.load_float64
+local from_half, to_half = floats.from_half, floats.to_half
 local metatable, methods, settings = core.array_metatable, core.array_methods, core.settings
 
 -- Kept in the settings, since a reload of this module finds its own functions in the metatable.
@@ -13,11 +22,12 @@ settings.c_metamethods = settings.c_metamethods
   or { metatable.__index, metatable.__newindex, metatable.__len }
 local c_get, c_set, c_length = unpack(settings.c_metamethods)
 
-local int8s, uint8s = ffi.typeof("int8_t *"), ffi.typeof("uint8_t *")
-local int16s, uint16s = ffi.typeof("int16_t *"), ffi.typeof("uint16_t *")
-local int32s, uint32s = ffi.typeof("int32_t *"), ffi.typeof("uint32_t *")
-local int64s, floats, doubles =
-  ffi.typeof("int64_t *"), ffi.typeof("float *"), ffi.typeof("double *")
+local int8s, uint8s = typeof("int8_t *"), typeof("uint8_t *")
+local int16s, uint16s = typeof("int16_t *"), typeof("uint16_t *")
+local int32s, uint32s = typeof("int32_t *"), typeof("uint32_t *")
+local int64s, uint64s = typeof("int64_t *"), typeof("uint64_t *")
+local float32s, float64s = typeof("float *"), typeof("double *")
+local int64, uint64 = typeof("int64_t"), typeof("uint64_t")
 
 local BOOL, INT8, UINT8, INT16 = layout.BOOL, layout.INT8, layout.UINT8, layout.INT16
 local UINT16, INT32, UINT32, INT64 = layout.UINT16, layout.INT32, layout.UINT32, layout.INT64
@@ -27,34 +37,29 @@ local UINT64, FLOAT16, FLOAT32, FLOAT64 =
 ---@param box any
 ---@param root any
 ---@param index number from 0
----@return number|boolean|nil value nil if it needs C
+---@return any value nil if the array was freed meanwhile
 local function load(box, root, index)
-  local dtype, data = box.dtype, box.data
-  -- LuaJIT would take some NaNs for other types, so a float's bits are tested before it is loaded.
+  local dtype, data, value = box.dtype, box.data, nil
   if dtype == FLOAT64 then
-    local words, values = cast(int32s, data), cast(doubles, data)
-    if is_live(box, root) and band(words[2 * index + 1], 0x7ff00000) ~= 0x7ff00000 then
-      return values[index]
-    end
+    value = load_float64(box, root, data, index)
   elseif dtype == FLOAT32 then
-    local words, values = cast(int32s, data), cast(floats, data)
-    if is_live(box, root) and band(words[index], 0x7f800000) ~= 0x7f800000 then
-      return values[index]
-    end
+    value = load_float32(box, root, data, index)
   elseif dtype == INT64 or dtype == UINT64 then
     local values = cast(int64s, data)
     if is_live(box, root) then
-      local value = values[index]
-      if value <= 2 ^ 53 and value >= (dtype == INT64 and -2 ^ 53 or 0) then
-        return tonumber(value)
+      value = values[index]
+      if dtype == UINT64 and cast(uint64, value) > 2 ^ 53 then
+        value = cast(uint64, value)
+      elseif cast(uint64, value + 2 ^ 53) <= 2 ^ 54 then -- one branch for both signs
+        value = tonumber(value)
       end
     end
   elseif dtype == BOOL then
     local values = cast(uint8s, data)
     if is_live(box, root) then
-      return values[index] ~= 0
+      value = values[index] ~= 0
     end
-  elseif dtype ~= FLOAT16 then
+  else
     local pointer = dtype == INT32 and int32s
       or dtype == UINT8 and uint8s
       or dtype == UINT32 and uint32s
@@ -63,12 +68,45 @@ local function load(box, root, index)
       or uint16s
     local values = cast(pointer, data)
     if is_live(box, root) then
-      return values[index]
+      value = values[index]
+      if dtype == FLOAT16 then
+        value = from_half(value)
+      end
+    end
+  end
+  return value
+end
+
+-- Whether each C type of boxed integer is unsigned, by the type's number.
+local IS_UNSIGNED = {}
+for _, name in ipairs({
+  "int64_t",
+  "long",
+  "long long",
+  "uint64_t",
+  "unsigned long",
+  "unsigned long long",
+}) do
+  if ffi.sizeof(name) == 8 then
+    IS_UNSIGNED[tonumber(typeof(name))] = name:sub(1, 1) == "u"
+  end
+end
+
+---@param cdata ffi.cdata*
+---@return number? nearest nil unless it is surely a boxed integer
+---@return boolean? is_unsigned
+local function unbox(cdata)
+  local type_number = tonumber(typeof(cdata))
+  local is_unsigned = IS_UNSIGNED[type_number]
+  if is_unsigned ~= nil then
+    local nearest = tonumber(cdata)
+    if nearest ~= type_number then -- or else it may be the type itself
+      return nearest, is_unsigned
     end
   end
 end
 
--- The pointer type, and the range, of each integer dtype.
+-- The pointer type, and the lowest and highest Lua number, of each integer dtype.
 local INTEGERS = {
   [INT8] = { int8s, -2 ^ 7, 2 ^ 7 - 1 },
   [UINT8] = { uint8s, 0, 2 ^ 8 - 1 },
@@ -76,82 +114,104 @@ local INTEGERS = {
   [UINT16] = { uint16s, 0, 2 ^ 16 - 1 },
   [INT32] = { int32s, -2 ^ 31, 2 ^ 31 - 1 },
   [UINT32] = { uint32s, 0, 2 ^ 32 - 1 },
-  [INT64] = { int64s, -2 ^ 53, 2 ^ 53 },
-  [UINT64] = { int64s, 0, 2 ^ 53 },
+  [INT64] = { int64s, -2 ^ 63, 2 ^ 63 - 2 ^ 10 },
+  [UINT64] = { uint64s, 0, 2 ^ 64 - 2 ^ 11 },
 }
 
----@param box any
----@param root any
----@param index number from 0
+---@param dtype integer
 ---@param value any
----@return boolean stored
-local function store(box, root, index, value)
-  local dtype, pointer = box.dtype, nil
-  if type(value) == "number" then
-    local integers = INTEGERS[dtype]
-    if not integers then
-      pointer = dtype == FLOAT64 and doubles or dtype == FLOAT32 and floats
-    elseif value >= integers[2] and value <= integers[3] and floor(value) == value then
-      pointer = integers[1]
+---@return ffi.ctype*|false|nil pointer the type to store through; none if it needs C
+---@return any element
+local function to_element(dtype, value)
+  local kind = type(value)
+  if kind == "cdata" then
+    local nearest, is_unsigned = unbox(value)
+    if not nearest then
+      return nil
+    elseif dtype == INT64 or dtype == UINT64 then
+      local fits = is_unsigned == (dtype == UINT64) or cast(int64, value) >= 0
+      return fits and int64s, value
+    elseif nearest <= -2 ^ 53 or nearest >= 2 ^ 53 then -- a float would be rounded twice
+      return nil
     end
-  elseif type(value) == "boolean" and dtype == BOOL then
-    pointer = uint8s
+    value = nearest
+  elseif kind ~= "number" then
+    return kind == "boolean" and dtype == BOOL and uint8s, value
   end
-  if pointer then
-    local values = cast(pointer, box.data)
-    if is_live(box, root) then
-      values[index] = value
-      return true
-    end
+  local integers = INTEGERS[dtype]
+  if integers then
+    local fits = value >= integers[2] and value <= integers[3] and floor(value) == value
+    return fits and integers[1], value
+  elseif dtype == FLOAT16 then
+    return uint16s, to_half(value)
   end
-  return false
+  return dtype == FLOAT64 and float64s or dtype == FLOAT32 and float32s, value
 end
 
----@param array any
----@param key any
----@return any box nil unless `key` is a position in it
----@return any root
-local function open_at(array, key)
-  if type(key) == "number" then
-    local box, root = open(array)
-    if box and key >= 1 and key <= tonumber(box.length) and floor(key) == key then
-      return box, root
-    end
-  end
+---@param box any
+---@param number number
+---@return boolean
+local function is_position(box, number)
+  return number >= 1 and number <= tonumber(box.length) and floor(number) == number
 end
 
 ---@param array any
 ---@param key any
 ---@return any
 local function get(array, key)
-  local box, root = open_at(array, key)
-  local value
+  local kind = type(key)
+  if kind == "string" then
+    local method = methods[key]
+    if method ~= nil then
+      return method
+    end
+  end
+  local box, root = open(array)
   if box then
-    value = load(box, root, key - 1)
-  else
-    value = methods[key]
+    local number = kind == "number" and key or kind == "cdata" and unbox(key)
+    local value
+    if number and is_position(box, number) then
+      value = load(box, root, number - 1)
+    elseif kind == "string" then
+      value = key == "dtype" and DTYPE_NAMES[box.dtype] or key == "device" and "cpu" or nil
+    end
+    if (number or kind == "string") and is_live(box, root) then
+      return value
+    end
   end
-  if value == nil then
-    value = c_get(array, key)
-  end
-  return value
+  return c_get(array, key)
 end
 
 ---@param array any
 ---@param key any
 ---@param value any
 local function set(array, key, value)
-  local box, root = open_at(array, key)
-  if not box or box.read_only or not store(box, root, key - 1, value) then
-    c_set(array, key, value)
+  local box, root = open(array)
+  local number = type(key) == "number" and key or type(key) == "cdata" and unbox(key)
+  if box and number and is_position(box, number) and not box.read_only then
+    local pointer, element = to_element(box.dtype, value)
+    if pointer then
+      local values, index = cast(pointer, box.data), number - 1
+      if is_live(box, root) then
+        values[index] = element
+        return
+      end
+    end
   end
+  return c_set(array, key, value)
 end
 
 ---@param array any
 ---@return number?
 local function length(array)
-  local box = open(array)
-  return box and tonumber(box.length) or c_length(array)
+  local box, root = open(array)
+  if box then
+    local count = tonumber(box.length)
+    if is_live(box, root) then
+      return count
+    end
+  end
+  return c_length(array)
 end
 
 local elements = {}

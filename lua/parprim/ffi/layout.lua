@@ -27,6 +27,12 @@ layout.BOOL, layout.INT8, layout.UINT8, layout.INT16, layout.UINT16 = 0, 1, 2, 3
 layout.INT32, layout.UINT32, layout.INT64, layout.UINT64 = 5, 6, 7, 8
 layout.FLOAT16, layout.FLOAT32, layout.FLOAT64 = 9, 10, 11
 
+-- stylua: ignore
+layout.DTYPE_NAMES = {
+  [0] = "bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64",
+  "float16", "float32", "float64",
+}
+
 ---@param value any
 ---@return any box nil for anything but a live array on the CPU
 ---@return any root for `is_live`
