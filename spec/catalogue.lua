@@ -26,7 +26,7 @@
 --   slow            on long inputs it takes too long for the fault sweeps
 --   serial          even on long inputs it uses no worker
 --   stretch         its long inputs must be this many times as long as those of other calls
---   cpu_only        it never gets the option `device`
+--   cpu_only        it stays on the CPU, whatever the setting's device
 --   machine         its result depends on the machine or the process
 --   sampled         it allocates thousands of times, so only the 1st, 2nd, 4th and so on fail
 --   representative  it stands for its family in the benchmarks of threads
@@ -56,13 +56,14 @@ Call.__index = Call
 --- Fresh arguments, the same each time; and the Setting, which knows what was made.
 function Call:arguments(wanted)
   local setting, last = Setting.new(wanted), #self.parameters + 1
+  setting.device = not self.cpu_only and setting.device or nil
   local arguments = list.map(self, function(template, position)
     return setting:make(template, self.parameters[position] == "array")
   end)
   local function set_option(name, value)
     arguments[last] = list.merge(arguments[last] or {}, { [name] = value })
   end
-  if setting.device and self.takes.device and not self.cpu_only then
+  if setting.device and self.takes.device then
     set_option("device", setting.device)
   end
   if self.in_place then

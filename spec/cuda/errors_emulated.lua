@@ -150,7 +150,7 @@ describe("with two devices #device", function()
         local emulator = require("spec.cuda.support.emulator")
         for _, call in ipairs(require("spec.contract.device_calls").all) do
           for _, result in ipairs(call:run(call:arguments())) do
-            local is_checked = call.results > 0 and pp.isarray(result)
+            local is_checked = call.results > 0 and not call.cpu_only and pp.isarray(result)
             assert(not is_checked or result.device == "cuda:1", call.name)
           end
           assert(emulator.count("current_device") == 0, call.name)

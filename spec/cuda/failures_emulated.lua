@@ -65,7 +65,9 @@ local function describe_results(...)
   end)
 end
 
+--- Compiled code may hold a closure, and through it a finished call's arrays.
 local function live()
+  jit.flush()
   runtime.collect()
   return { emulator.count("live_allocations"), core.live_allocations() }
 end

@@ -20,6 +20,7 @@ local function set_of(generate)
 end
 
 local set, word_set = set_of(first_half(ids)), set_of(words)
+local nine_keys = inputs.sized(any(inputs.doubles), 9)
 local small_set = set_of(inputs.sized(inputs.ascending, 5))
 
 --- In a dtype of their own, whatever that of the values.
@@ -48,7 +49,8 @@ return {
   { "isin(values, keys, {method, out, stats})", dtypes = dtypes.numbers,
     { inputs.data, first_half(inputs.data), representative = true },
     { digits, inputs.ascending, { method = "hash" } },
-    { digits, digits, { method = "hash", stats = true }, small = true, machine = true },
-    { any(digits), inputs.sized(any(inputs.doubles), 9), { method = "linear", stats = true } },
+    { any(digits), nine_keys, { method = "linear", stats = true }, cpu_only = true },
+    { digits, digits, { method = "hash", stats = true }, cpu_only = true, machine = true,
+      small = true },
     { words, words, small = true } },
 }
