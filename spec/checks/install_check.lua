@@ -70,7 +70,7 @@ describe("installing", function()
 
   it("with luarocks make, and with make install, works for Lua 5.5", function()
     local lua = quote(LUA55_BIN .. "lua")
-    as_user(quote(LUA55_BIN .. "luarocks") .. " make CC=gcc CFLAGS='-O2 -fPIC'")
+    as_user(quote(LUA55_BIN .. "luarocks") .. " make")
     assert_works(lua, "5.5")
     run_installed(lua, "5.5", checkout .. "/examples/tour.lua")
     shell.remove(tree)

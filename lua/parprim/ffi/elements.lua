@@ -20,6 +20,7 @@ local metatable, methods, settings = core.array_metatable, core.array_methods, c
 -- Kept in the settings, since a reload of this module finds its own functions in the metatable.
 settings.c_metamethods = settings.c_metamethods
   or { metatable.__index, metatable.__newindex, metatable.__len }
+---@type function, function, function
 local c_get, c_set, c_length = unpack(settings.c_metamethods)
 
 local int8s, uint8s = typeof("int8_t *"), typeof("uint8_t *")
