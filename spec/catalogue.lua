@@ -107,7 +107,7 @@ local function parse(family, entry)
   local common = {
     family = family,
     name = name,
-    func = assert(api[name], name),
+    func = api[name], -- nil where the benchmark runs this catalogue on an older parprim
     parameters = list.words(parameters),
     options = list.words(options),
     takes = {},

@@ -4,19 +4,6 @@ local families = require("bench.harness.families")
 local race = require("bench.gpu.race")
 local report = require("bench.harness.report")
 
--- Each is a file in bench/gpu/rows that returns a list of rows.
-local FAMILIES = {
-  "block",
-  "subgroup",
-  "trapezoid",
-  "set",
-  "rank",
-  "cub",
-  "embedding",
-  "launch",
-  "transfer",
-}
-
 -- The small size serves `check`, which runs under sanitizers, and the emulator.
 local FULL_POWER, SMALL_POWER = 26, 14
 
@@ -42,7 +29,7 @@ function actions.time(row, n)
 end
 
 local action = actions[mode] or report.fail("usage: run.lua time|check [PATTERN]")
-local rows, failed, title = families.matching_rows("bench.gpu.rows", FAMILIES, pattern), 0, nil
+local rows, failed, title = families.matching_rows("bench.gpu.rows", pattern), 0, nil
 if mode == "time" then
   print_method()
 end

@@ -3,7 +3,7 @@
 local chart = {}
 
 local WIDTH, HEIGHT = 760, 420
-local LEFT, RIGHT, TOP, BOTTOM = 56, 510, 50, 366
+local LEFT, RIGHT, TOP, BOTTOM = 56, 610, 50, 366
 local LABEL_HEIGHT = 19
 local INK = "#7a828c"
 local COLOURS = { "#2f81e0", "#d9701a", "#21995a", "#dc4c64", "#9a6ae0", "#12999f" }
@@ -35,7 +35,7 @@ local function spread(labels)
 end
 
 ---@param sizes number[] successive powers of ten
----@param lines {call: string, peer: string, ratios: number[]}[]
+---@param lines {name: string, ratios: number[]}[]
 ---@return string
 function chart.svg(sizes, lines)
   local parts = {}
@@ -55,7 +55,7 @@ function chart.svg(sizes, lines)
 
   add('<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d"', WIDTH, HEIGHT)
   add(' viewBox="0 0 %d %d" font-family="sans-serif" font-size="13" fill="%s">', WIDTH, HEIGHT, INK)
-  local title = "Speed relative to the peer, on one thread: above 1× parprim is faster"
+  local title = "Speed relative to the fastest peer, on one thread: above 1× parprim is faster"
   add("<title>%s</title>", title)
   add('<text x="12" y="24" font-size="15" font-weight="bold">%s</text>', title)
   for octave = lowest, highest do
@@ -67,7 +67,7 @@ function chart.svg(sizes, lines)
     local power = ('10<tspan dy="-5" font-size="10">%.0f</tspan>'):format(math.log10(n))
     text(x_of(at), BOTTOM + 22, "middle", power)
   end
-  text((LEFT + RIGHT) / 2, BOTTOM + 44, "middle", "elements: float32, or int32 for select")
+  text((LEFT + RIGHT) / 2, BOTTOM + 44, "middle", "elements")
 
   local labels = {}
   for index, line in ipairs(lines) do
@@ -83,13 +83,10 @@ function chart.svg(sizes, lines)
   end
   spread(labels)
   for _, label in ipairs(labels) do
-    local leader = '<path d="M%d %.1fL%d %.1f" stroke="%s"/>'
-    add(leader, RIGHT + 6, label.line_end, RIGHT + 20, label.y, label.colour)
-    local call = ('<tspan font-weight="bold" fill="%s">%s</tspan>'):format(
-      label.colour,
-      label.line.call
-    )
-    text(RIGHT + 24, label.y + 4, "start", call .. " vs " .. label.line.peer)
+    local pointer = '<path d="M%d %.1fL%d %.1f" stroke="%s"/>'
+    add(pointer, RIGHT + 6, label.line_end, RIGHT + 20, label.y, label.colour)
+    local name = '<tspan font-weight="bold" fill="%s">%s</tspan>'
+    text(RIGHT + 24, label.y + 4, "start", name:format(label.colour, label.line.name))
   end
   add("</svg>\n")
   return table.concat(parts, "\n")

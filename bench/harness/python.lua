@@ -1,25 +1,15 @@
--- NumPy and PyTorch as peers. One child process holds a copy of the data and is told when to take
--- its turn; it keeps its own time, so the pipe costs it nothing.
-local affinity = require("bench.harness.affinity")
-local ffi = require("ffi")
-local native = require("bench.harness.native")
+-- NumPy and PyTorch as peers. One process serves the whole run, as it takes seconds to start. It
+-- holds a copy of a row's data, and keeps its own time, so the pipe costs it nothing.
 local pp = require("parprim")
 
-ffi.cdef("int pipe(int ends[2]); int close(int descriptor);")
+local PROCESS = os.getenv("PARPRIM_BENCH_PYTHON") or ""
 
 local python = {}
 
 local commands, answers
-
-local function start()
-  local ends = ffi.new("int[2]")
-  assert(ffi.C.pipe(ends) == 0, "cannot make a pipe")
-  local command = "OMP_NUM_THREADS=1 MKL_NUM_THREADS=1 "
-    .. '"$PARPRIM_BENCH_DIR/peers/bin/python" -I bench/peers/installed/worker.py >/dev/fd/%d'
-  commands = assert(io.popen(command:format(ends[1]), "w"))
-  answers = assert(io.open("/dev/fd/" .. ends[0], "rb"))
-  ffi.C.close(ends[0])
-  ffi.C.close(ends[1])
+if PROCESS ~= "" then
+  commands = assert(io.open("/proc/" .. PROCESS .. "/fd/0", "wb"))
+  answers = assert(io.open("/proc/" .. PROCESS .. "/fd/1", "rb"))
 end
 
 local function send(line, payload)
@@ -31,7 +21,9 @@ local function receive(what)
   return answers:read(what or "*l") or error("the Python process has ended", 0)
 end
 
-local function receive_results()
+---The results of an expression; those that are None are passed over.
+function python.evaluate(expression)
+  send("results " .. expression)
   local results = {}
   for at = 1, tonumber(receive()) do
     local kind, dtype, bytes = receive():match("(%S+) (%S+) (%d+)")
@@ -41,45 +33,35 @@ local function receive_results()
   return unpack(results)
 end
 
----One peer for each way, which is an expression; results that are None are passed over.
----@param arrays table<string, parprim.Array> become variables
----@param setup string statements, run off the clock and before each way's results are taken
----@param ways string[]
----@return bench.Peer ...
-function python.peers(arrays, setup, ways)
-  assert(native.has_installed_peers)
-  if not commands then
-    start()
+---Replaces Python's variables by the arrays in `inputs`.
+function python.define(inputs)
+  if commands then
+    send("forget")
+    for name, array in pairs(inputs) do
+      if pp.isarray(array) then
+        local bytes = array:tobytes()
+        send(("array %s %s %d"):format(name, array.dtype, #bytes), bytes)
+      end
+    end
   end
-  send("forget")
-  send(("run import os; os.sched_setaffinity(0, {%d})"):format(affinity.pin()))
-  for name, array in pairs(arrays) do
-    local bytes = array:tobytes()
-    send(("array %s %s %d"):format(name, array.dtype, #bytes), bytes)
-  end
-  local peers = {}
-  for at, way in ipairs(ways) do
-    peers[at] = {
-      name = "`" .. way .. "`",
-      run = function()
-        send("run " .. setup)
-        send("results " .. way)
-        return receive_results()
-      end,
-      timer = function(calls)
-        send(("time %d %s"):format(calls, way))
-        return tonumber(receive())
-      end,
-    }
-  end
-  return unpack(peers)
 end
 
----The results of an expression, among the variables of the latest peers.
+---@param name string
+---@param setup string statements, run off the clock, before the results are taken
 ---@param expression string
-function python.evaluate(expression)
-  send("results " .. expression)
-  return receive_results()
+---@return bench.Side
+function python.peer(name, setup, expression)
+  return {
+    name = name,
+    run = commands and function()
+      send("run " .. setup)
+      return python.evaluate(expression)
+    end,
+    timer = commands and function(calls)
+      send(("time %d %s"):format(calls, expression))
+      return tonumber(receive())
+    end,
+  }
 end
 
 return python

@@ -1,113 +1,204 @@
--- A row that checks parprim against its peers, and then times them side by side.
-local pp = require("parprim")
+-- Runs a row in fresh processes, so that it inherits no heap, allocator state or compiled trace.
+local process = require("bench.harness.process")
 local report = require("bench.harness.report")
-local results = require("bench.harness.results")
 local timing = require("bench.harness.timing")
 
-local DEFAULT_SIZE = 1e6
-local CHECK_SIZE = 2e5 -- still enough for a second thread to start
+local CHECK_SIZE, THREADED_CHECK_SIZE = 2e4, 2e5
+-- A peer that takes this many times as long as another in the warm-up is not timed further.
+local OUT_OF_THE_RUNNING = 2
 
-local race = {}
+local race = { SLOWER = 0.95 }
 
----@class bench.Peer
----@field name string
----@field run function returns its results
----@field expected? function for a peer that does other work, the results that ours must give
----@field timer? fun(calls: integer): number for a peer that keeps its own time
+---@class bench.Outcome
+---@field peer string the fastest
+---@field ours number seconds
+---@field theirs number
+---@field ratio number theirs over ours
+---@field low number
+---@field high number
+---@field is_partial? boolean some peer is not installed
 
----@class bench.Race
----@field name string
----@field aim number the least ratio that is good enough
----@field size? integer
----@field heading? table
----@field tolerance? number
----@field needs_installed_peers? boolean those of `make bench-peers`
----@field charted? string "call / peer", if it is also timed at other sizes and drawn
----@field makes_garbage? boolean collect before each turn, so that no side pays for another's
----@field prepare fun(n: integer): function, bench.Peer, ... ours, then each peer
+local WORKER = "LUA_PATH=%s/lua/'?.lua;./?.lua' LUA_CPATH=%s/lib/%s/'?.so' PARPRIM_BENCH_PYTHON=%s "
+  .. "exec %s %s bench/harness/worker.lua"
 
-function race.heading(title)
-  return { title = title, columns = { "Work", "Peer", "Ours", "Peer's", "Ratio", "Aim", "Met" } }
-end
+local PYTHON = "OMP_NUM_THREADS=1 MKL_NUM_THREADS=1 exec %s %s -I bench/peers/installed/worker.py"
 
-local AGAINST_PEERS = race.heading("Against peers")
+local python = { process = "" } -- also keeps its pipes open
 
-local function on_threads(count, run)
-  return function()
-    pp.threading.set_max_threads(count)
-    return run()
+---Starts the process that each row's python.lua talks to, if the peers are installed.
+---@return string? description its libraries' versions and instruction sets
+function race.start_python(is_pinned)
+  local folder = os.getenv("PARPRIM_BENCH_PEERS")
+  if folder ~= "" then
+    local command =
+      PYTHON:format(is_pinned and process.ON_ONE_CORE or "", process.quote(folder .. "/bin/python"))
+    python.commands, python.answers = process.start(command)
+    python.process = python.answers:read() or report.fail("the peers' Python does not start")
+    return python.answers:read()
   end
 end
 
----The sides of a race between two threads and one.
----@return function ours
----@return bench.Peer
-function race.two_threads_against_one(on_two, on_one)
-  return on_threads(2, on_two), { name = "one thread", run = on_threads(1, on_one) }
+local Worker = {}
+Worker.__index = Worker
+
+---@param checkout? string another than this one
+local function start(row, is_pinned, checkout)
+  local commands, answers = process.start(
+    WORKER:format(
+      process.quote(checkout or "."),
+      process.quote(checkout and checkout .. "/build" or os.getenv("PARPRIM_BENCH_BUILD")),
+      row.lua54 and "5.4" or "5.1",
+      python.process,
+      is_pinned and not row.threaded and process.ON_ONE_CORE or "",
+      process.quote(row.lua54 and os.getenv("PARPRIM_BENCH_LUA54") or arg[-1])
+    )
+  )
+  return setmetatable({ commands = commands, answers = answers }, Worker)
 end
 
-local function checked_sides(spec, n)
-  local peers = { spec.prepare(n) }
-  local ours = table.remove(peers, 1)
-  local our_results = results.take(ours())
+---@return string[] fields
+function Worker:ask(format, ...)
+  self.commands:write(format:format(...), "\n")
+  self.commands:flush()
+  local fields = {}
+  for field in (self.answers:read() or "failed\tits process has ended"):gmatch("[^\t]+") do
+    fields[#fields + 1] = field
+  end
+  return table.remove(fields, 1) == "ok" and fields or error(fields[1], 0)
+end
+
+function Worker:load(row, n)
+  local command = row.measure and "measure" or "prepare"
+  return self:ask("%s %s %d %d", command, row.family, row.index, n or row.size or 1e6)
+end
+
+function Worker:timer(side)
+  return function(calls)
+    return tonumber(self:ask("time %d %d", side, calls)[1])
+  end
+end
+
+function Worker:stop()
+  self.commands:close()
+  self.answers:close()
+end
+
+local checkers = {}
+
+---Runs each side once on a small input, and raises if they disagree. Rows share a process here.
+---@return integer compared how many peers
+---@return integer missing
+function race.check(row)
+  local lua, missing = row.lua54 or false, 0
+  checkers[lua] = checkers[lua] or start(row, false)
+  local most = row.threaded and THREADED_CHECK_SIZE or CHECK_SIZE
+  local peers = checkers[lua]:load(row, math.min(row.size or most, most))
+  if row.measure then
+    return 0, 0
+  end
+  local compared = tonumber(checkers[lua]:ask("check")[1])
+  for side = 1, #peers + 1 do
+    if side > 1 and peers[side - 1]:find("^%?") then
+      missing = missing + 1
+    else
+      checkers[lua]:timer(side)(1)
+    end
+  end
+  return compared, missing
+end
+
+---@return bench.Outcome
+local function outcome_of(peer, ours, theirs)
+  local outcome = { peer = peer, ours = timing.median(ours), theirs = timing.median(theirs) }
+  outcome.ratio, outcome.low, outcome.high = timing.ratio(theirs, ours)
+  return outcome
+end
+
+local function contenders(peers)
+  local least, kept = math.huge, {}
   for _, peer in ipairs(peers) do
-    local theirs = results.take((peer.expected or peer.run)())
-    results.assert_same(our_results, theirs, peer.name, spec.tolerance)
+    peer.seconds = #peers > 1 and select(2, timing.calibrate(peer.timer)) or 0
+    least = math.min(least, peer.seconds)
   end
-  return ours, peers
+  for _, peer in ipairs(peers) do
+    kept[#kept + 1] = peer.seconds <= OUT_OF_THE_RUNNING * least and peer or nil
+  end
+  return kept
 end
 
----The outcome against the fastest peer.
----@param spec bench.Race
-function race.run(spec, n)
-  local ours, peers = checked_sides(spec, n)
-  local before = spec.makes_garbage and collectgarbage or nil
-  local timers = { timing.timer(ours, before) }
-  for at, peer in ipairs(peers) do
-    timers[at + 1] = peer.timer or timing.timer(peer.run, before)
+---@return bench.Outcome? outcome nil if no peer is installed
+function race.against_peers(row)
+  local workers = { start(row, true) }
+  local names, best = workers[1]:load(row), nil
+  local function timer(side)
+    if row.apart then
+      workers[#workers + 1] = start(row, true)
+      workers[#workers]:load(row)
+    end
+    return workers[#workers]:timer(side)
   end
-  local samples = timing.interleave(timers)
-  local our_samples, best = table.remove(samples, 1), nil
-  for at, peer in ipairs(peers) do
-    local outcome = { peer = peer.name, ours = timing.median(our_samples) }
-    outcome.theirs = timing.median(samples[at])
-    outcome.ratio, outcome.low, outcome.high = timing.ratio(samples[at], our_samples)
-    best = best and best.ratio <= outcome.ratio and best or outcome
+  local peers = {}
+  for at, name in ipairs(names) do
+    peers[#peers + 1] = not name:find("^%?") and { name = name, timer = timer(at + 1) } or nil
+  end
+  if #peers > 0 then
+    workers[1]:ask("check")
+    local timers, running = { timer(1) }, contenders(peers)
+    for at, peer in ipairs(running) do
+      timers[at + 1] = peer.timer
+    end
+    local samples = timing.interleave(timers)
+    for at, peer in ipairs(running) do
+      local outcome = outcome_of(peer.name, samples[1], samples[at + 1])
+      best = best and best.ratio <= outcome.ratio and best or outcome
+    end
+    best.is_partial = #peers < #names
+  end
+  for _, worker in ipairs(workers) do
+    worker:stop()
   end
   return best
 end
 
-local function verdict(outcome, aim)
-  if outcome.ratio < aim and outcome.ratio >= 0.95 * aim and outcome.high >= aim then
-    return "within noise"
-  end
-  return report.met(outcome.ratio >= aim)
+---@return string[] cells
+function race.measure(row)
+  local worker = start(row, true)
+  local cells = worker:load(row)
+  worker:stop()
+  return cells
 end
 
----@param spec bench.Race
----@return bench.Row
-function race.row(spec)
-  local size = spec.size or DEFAULT_SIZE
-  return {
-    name = spec.name,
-    heading = spec.heading or AGAINST_PEERS,
-    needs_installed_peers = spec.needs_installed_peers,
-    spec = spec,
-    check = function()
-      checked_sides(spec, math.min(size, CHECK_SIZE))
-    end,
-    measure = function()
-      local outcome = race.run(spec, size)
-      return {
-        outcome.peer,
-        report.seconds(outcome.ours),
-        report.seconds(outcome.theirs),
-        report.ratio(outcome.ratio, outcome.low, outcome.high),
-        spec.aim .. "x",
-        verdict(outcome, spec.aim),
-      }
-    end,
-  }
+local function against_checkout(row, checkout)
+  local ours, theirs, outcome = start(row, true), start(row, true, checkout), nil
+  ours:load(row)
+  ours:timer(1)(1)
+  local can_run, problem = pcall(function()
+    theirs:load(row)
+    theirs:timer(1)(1)
+  end)
+  if can_run then
+    outcome = outcome_of("baseline", unpack(timing.interleave({ ours:timer(1), theirs:timer(1) })))
+  end
+  ours:stop()
+  theirs:stop()
+  return outcome, problem
+end
+
+---A process can be unlucky in its addresses or its traces for as long as it lives, so a row that
+---seems slower gets the middle of three tries.
+---@param checkout string
+---@return bench.Outcome? outcome
+---@return string? problem why that checkout cannot run the row
+function race.against_baseline(row, checkout)
+  local outcome, problem = against_checkout(row, checkout)
+  if outcome and outcome.ratio < race.SLOWER then
+    local tries = { outcome, against_checkout(row, checkout), (against_checkout(row, checkout)) }
+    table.sort(tries, function(a, b)
+      return a.ratio < b.ratio
+    end)
+    outcome = tries[2]
+  end
+  return outcome, problem
 end
 
 return race

@@ -1,6 +1,4 @@
 -- Markdown on standard output, and what ends a run on standard error.
-local pp = require("parprim")
-
 local report = {}
 
 function report.fail(message)
@@ -9,7 +7,8 @@ function report.fail(message)
 end
 
 local function three_digits(value)
-  return (value < 10 and "%.2f" or value < 100 and "%.1f" or "%.0f"):format(value)
+  local format = value < 10 and "%.2f" or value < 100 and "%.1f" or "%.0f"
+  return (value < 0.1 and "%.2g" or format):format(value)
 end
 
 function report.seconds(seconds)
@@ -21,6 +20,10 @@ function report.seconds(seconds)
   end
 end
 
+function report.times(ratio)
+  return three_digits(ratio) .. "x"
+end
+
 function report.ratio(median, low, high)
   return ("%sx (%s to %s)"):format(three_digits(median), three_digits(low), three_digits(high))
 end
@@ -28,8 +31,8 @@ end
 ---Such as "10^6", or "1.6 x 10^7".
 function report.count(n)
   local mantissa, exponent = ("%e"):format(n):match("(.*)e(.*)")
-  local factor = tonumber(mantissa) == 1 and "" or tonumber(mantissa) .. " x "
-  return n < 1000 and tostring(n) or factor .. "10^" .. tonumber(exponent)
+  local factor = tonumber(mantissa) == 1 and "" or ("%g x "):format(mantissa)
+  return n < 1000 and ("%d"):format(n) or factor .. "10^" .. tonumber(exponent)
 end
 
 function report.met(met)
@@ -48,28 +51,11 @@ function report.heading(heading)
   print(("|---"):rep(#heading.columns) .. "|")
 end
 
-local function output_of(command)
+function report.output_of(command)
   local pipe = assert(io.popen(command .. " 2>/dev/null"))
-  local line = pipe:read("*l")
+  local output = pipe:read("*a")
   pipe:close()
-  return line or "unknown"
-end
-
-function report.header()
-  local info = pp.info()
-  print(
-    ("CPU: %s, %s cores. Instruction set: %s. %s. parprim %s, commit %s.\n"):format(
-      output_of("sed -n 's/^model name[^:]*: //p' /proc/cpuinfo"),
-      output_of("nproc"),
-      info.isa,
-      jit.version,
-      info.version,
-      output_of("git describe --always --dirty --exclude='*'")
-    )
-  )
-  print("One thread, 10^6 elements and a reused `out`, unless stated. A ratio is the peer's time")
-  print("over ours: the median of interleaved rounds, with its quartiles. An aim is met within")
-  print("noise when the upper quartile reaches it and the median is less than 5% short.")
+  return (output:gsub("\n$", ""))
 end
 
 return report

@@ -1,5 +1,4 @@
 -- Whether two sides gave the same results: arrays, lists or single values.
-local ffi = require("ffi")
 local pp = require("parprim")
 
 local results = {}
@@ -16,7 +15,7 @@ function results.take(...)
   for at, result in ipairs(taken) do
     if pp.isarray(result) then
       taken[at] = result:copy()
-      ffi.fill(result:pointer(), results.bytes(result), result.dtype == "bool" and 1 or 0x55)
+      result:fill(result.dtype == "bool" or 0x55)
     end
   end
   return taken

@@ -1,61 +1,72 @@
 -- Times several functions in turn, in many short rounds, so that a busy moment hits them alike.
-local ffi = require("ffi")
+local TURN_SECONDS, LONG_CALL_SECONDS, SIDE_SECONDS = 0.002, 0.05, 0.06
+local FEWEST_ROUNDS, MOST_ROUNDS = 3, 15
 
-ffi.cdef([[
-  typedef struct { long seconds, nanoseconds; } bench_time;
-  int clock_gettime(int clock, bench_time *time);
-]])
+-- Without the FFI there is only the processor's time, which serves for one thread.
+local timing = { now = os.clock }
 
-local CLOCK_MONOTONIC = 1
-local TURN_SECONDS = 0.002
-local SIDE_SECONDS = 0.1
-local FEWEST_ROUNDS, MOST_ROUNDS = 3, 21
-
-local timing = {}
-
-local time = ffi.new("bench_time")
-
-local function now()
-  ffi.C.clock_gettime(CLOCK_MONOTONIC, time)
-  return tonumber(time.seconds) + tonumber(time.nanoseconds) * 1e-9
+if jit then
+  local ffi = require("ffi")
+  ffi.cdef([[
+    typedef struct { long seconds, nanoseconds; } bench_time;
+    int clock_gettime(int clock, bench_time *time);
+  ]])
+  local CLOCK_MONOTONIC, time = 1, ffi.new("bench_time")
+  function timing.now()
+    ffi.C.clock_gettime(CLOCK_MONOTONIC, time)
+    return tonumber(time.seconds) + tonumber(time.nanoseconds) * 1e-9
+  end
 end
 
----A timer takes a number of calls, makes them, and returns the seconds that they took.
----@param run function
----@param before? function called ahead of each turn, off the clock
-function timing.timer(run, before)
+local LOOP = [[
+  local now, run, a, b, c, d, e, f = ...
   return function(calls)
-    if before then
-      before()
-    end
     local start = now()
-    for _ = 1, calls do
-      run()
-    end
+    for _ = 1, calls do run(%s) end
     return now() - start
+  end
+]]
+
+---A timer takes a number of calls, makes them, and returns the seconds that they took. Each has a
+---loop of its own, so that no two share a compiled trace and nothing stands between loop and call.
+---@param run function
+---@param ... any its arguments, at most six
+function timing.timer(run, ...)
+  local arguments = table.concat({ "a", "b", "c", "d", "e", "f" }, ", ", 1, select("#", ...))
+  return assert(load(LOOP:format(arguments)))(timing.now, run, ...)
+end
+
+local collect = timing.timer(collectgarbage)
+
+---Charges each turn for freeing its garbage: a full collection, less one that finds nothing.
+function timing.collecting(timer)
+  return function(calls)
+    return timer(calls) + math.max(0, collect(1) - collect(1))
   end
 end
 
 ---Also the warm-up.
 ---@return integer calls how many fill a turn
----@return number seconds how long that turn took
-local function calibrate(timer)
-  timer(1)
-  local calls, seconds = 1, timer(1)
-  while seconds < TURN_SECONDS do
+---@return number seconds the least that one took
+function timing.calibrate(timer)
+  local calls, least = 1, timer(1)
+  while least < LONG_CALL_SECONDS do
+    local seconds = timer(calls)
+    least = math.min(least > 0 and least or math.huge, seconds / calls)
+    if seconds >= TURN_SECONDS then
+      break
+    end
     calls = math.ceil(calls * math.min(10, 1.2 * TURN_SECONDS / seconds))
-    seconds = timer(calls)
   end
-  return calls, seconds
+  return calls, least
 end
 
+---@param fewest_rounds? integer
 ---@return number[][] samples for each timer, the seconds a call took in each round
-function timing.interleave(timers)
-  local calls, samples, round_seconds = {}, {}, 0
+function timing.interleave(timers, fewest_rounds)
+  local calls, samples = {}, {}
   for side, timer in ipairs(timers) do
-    local seconds
-    calls[side], seconds = calibrate(timer)
-    samples[side], round_seconds = {}, round_seconds + seconds
+    calls[side], samples[side] = timing.calibrate(timer), {}
   end
   local function take_turn(side)
     if calls[side] > 1 then
@@ -64,13 +75,16 @@ function timing.interleave(timers)
     return timers[side](calls[side]) / calls[side]
   end
   -- A round goes there and back, since a side that follows itself finds a warmer cache.
-  local rounds = math.floor(SIDE_SECONDS * #timers / (2 * round_seconds))
-  for round = 1, math.max(FEWEST_ROUNDS, math.min(MOST_ROUNDS, rounds)) do
+  local deadline = timing.now() + SIDE_SECONDS * #timers
+  for round = 1, MOST_ROUNDS do
     for side = 1, #timers do
       samples[side][round] = take_turn(side)
     end
     for side = #timers, 1, -1 do
       samples[side][round] = (samples[side][round] + take_turn(side)) / 2
+    end
+    if round >= (fewest_rounds or FEWEST_ROUNDS) and timing.now() > deadline then
+      break
     end
   end
   return samples

@@ -1,8 +1,6 @@
 -- Shuffles against memcpy. That moves nothing, so a plain loop says what ours must give.
-local data = require("bench.harness.data")
-local ffi = require("ffi")
 local pp = require("parprim")
-local race = require("bench.harness.race")
+local work = require("bench.harness.work")
 
 local SHUFFLES = {
   { name = "offset", distance = 5 },
@@ -27,38 +25,26 @@ local function model(a, tile, shuffle)
   return shuffled, shuffle.has_edges and edges or nil
 end
 
-local function prepare(shuffle, threads, items, n)
-  local a, out = data.random(n, "int32"), pp.zeros(n, "int32")
-  local call, options = pp.block[shuffle.name], { shape = threads, items = items, out = out }
-  if shuffle.has_edges then
-    options.out = { out, pp.zeros(math.ceil(n / (threads * items)), "int32") }
-  end
-  local function ours()
-    if shuffle.has_edges then
-      return call(a, options)
-    end
-    return call(a, shuffle.distance, options)
-  end
-  local memcpy = { name = "`memcpy`" }
-  function memcpy.run()
-    ffi.copy(out:pointer(), a:pointer(), 4 * n)
-  end
-  function memcpy.expected()
-    return model(a, threads * items, shuffle)
-  end
-  return ours, memcpy
-end
-
-local rows = {}
+local cases = {}
 for _, shuffle in ipairs(SHUFFLES) do
   for _, tile in ipairs({ { 256, 1 }, { 1024, 4 } }) do
-    rows[#rows + 1] = race.row({
-      name = ("`block.%s`, int32, %d x %d"):format(shuffle.name, tile[1], tile[2]),
-      aim = 0.8,
-      prepare = function(n)
-        return prepare(shuffle, tile[1], tile[2], n)
+    local threads, items = unpack(tile)
+    local function expected(x)
+      return model(x.a, threads * items, shuffle)
+    end
+    cases[#cases + 1] = {
+      name = ("`block.%s`, %d x %d"):format(shuffle.name, threads, items),
+      dtypes = { "int32" },
+      headline = shuffle.wraps and items == 1 and "int32",
+      options = { shape = threads, items = items },
+      ours = function(x, options)
+        if shuffle.has_edges then
+          return pp.block[shuffle.name](x.a, options)
+        end
+        return pp.block[shuffle.name](x.a, shuffle.distance, options)
       end,
-    })
+      whole = { { "`memcpy`", "copy_%s", expected = expected } },
+    }
   end
 end
-return rows
+return work.rows(cases)

@@ -1,11 +1,11 @@
 -- Pooled look-ups. Each call has other indices than the last, so a large table is not in the cache.
+-- The peers cannot reuse a result, so all sides make a new one.
 local data = require("bench.harness.data")
 local pp = require("parprim")
 local python = require("bench.harness.python")
-local race = require("bench.harness.race")
 local report = require("bench.harness.report")
+local threads = require("bench.harness.threads")
 
-local HEADING = race.heading("Embedding look-ups")
 local BAGS, BAG_LENGTH, TURNS = 4096, 40, 16
 local BATCH = { tables = 64, rows = 32000, dim = 64, bags = 256 }
 local FBGEMM = { layout = "fbgemm" }
@@ -20,24 +20,24 @@ local function bags_for(rows, bags)
   return { indices = indices, offsets = offsets }
 end
 
-local function in_turns(looker, x, result_length)
-  local options, count = { base = 0, out = pp.zeros(result_length, "float32") }, #x.indices / TURNS
+local function in_turns(embedding, x)
+  local options, count = { base = 0 }, #x.indices / TURNS
   local turns, turn = {}, 0
   for at = 1, TURNS do
     turns[at] = x.indices:slice((at - 1) * count + 1, at * count)
   end
   return function()
     turn = turn % TURNS + 1
-    return looker:lookup(turns[turn], x.offsets, options)
+    return embedding:lookup(turns[turn], x.offsets, options)
   end
 end
 
 ---The peer may take its indices in whichever dtype is faster for it.
 local function python_peers(name, x, lookup)
-  local ways = { "lookup(int32())", "lookup(int64())" }
-  local narrow, wide = python.peers(x, SETUP .. "lookup = " .. lookup, ways)
-  narrow.name, wide.name = name .. ", int32 indices", name .. ", int64 indices"
-  return narrow, wide
+  python.define(x)
+  local setup = SETUP .. "lookup = " .. lookup
+  return python.peer(name .. ": int32 indices", setup, "lookup(int32())"),
+    python.peer(name .. ": int64 indices", setup, "lookup(int64())")
 end
 
 local function one_table(format, rows, dim)
@@ -45,7 +45,7 @@ local function one_table(format, rows, dim)
   local e, x = pp.embedding.new(values, dim, { format = format }), bags_for(rows, BAGS)
   x.stored = format == "float32" and values or e:packed()
   local lookup = ("torch_lookup(stored, %d, '%s')"):format(rows, format)
-  return in_turns(e, x, BAGS * dim), python_peers("PyTorch", x, lookup)
+  return { run = in_turns(e, x) }, python_peers("PyTorch", x, lookup)
 end
 
 ---Also gives the tables' bytes, one after another.
@@ -61,25 +61,24 @@ local function batch_of(rows)
   local b, x = pp.embedding.batch(tables), bags_for(rows, BATCH.tables * BATCH.bags)
   x.stored = stored
   return function()
-    return in_turns(b, x, BATCH.bags * BATCH.tables * BATCH.dim)
+    return in_turns(b, x)
   end, x
 end
 
 local rows = {}
 
-local function add(spec)
-  spec.heading = HEADING
-  rows[#rows + 1] = race.row(spec)
+local function add(row)
+  row.is_new, row.makes_garbage, rows[#rows + 1] = true, true, row
 end
 
 for _, format in ipairs({ "float32", "int8", "int4" }) do
   for _, size in ipairs({ 1e4, 1e6 }) do
     for _, dim in ipairs({ 64, 128 }) do
+      local name = ("`lookup`, %s, %s rows of %d"):format(format, report.count(size), dim)
       add({
-        name = ("`lookup`, %s, %s rows of %d"):format(format, report.count(size), dim),
+        name = name,
+        headline = size == 1e6 and dim == 64 and format ~= "int4" and name,
         size = size,
-        aim = format == "int4" and 1.3 or 1,
-        needs_installed_peers = true,
         prepare = function(n)
           return one_table(format, n, dim)
         end,
@@ -98,8 +97,6 @@ end
 add({
   name = "a batch of 64 int8 tables",
   size = BATCH_SIZE,
-  aim = 1,
-  needs_installed_peers = true,
   prepare = function(n)
     local side, x = batch_of(rows_per_table(n))
     local lookup = ("fbgemm_lookup(stored, %d, %d, %d)"):format(
@@ -107,17 +104,18 @@ add({
       rows_per_table(n),
       BATCH.dim
     )
-    return side(), python_peers("FBGEMM", x, lookup)
+    return { run = side() }, python_peers("FBGEMM", x, lookup)
   end,
 })
 
 add({
-  name = "that batch on two threads",
+  name = "a batch of 64 int8 tables, on two threads",
+  title = "On two threads",
+  threaded = true,
   size = BATCH_SIZE,
-  aim = 1.6,
   prepare = function(n)
     local side = batch_of(rows_per_table(n))
-    return race.two_threads_against_one(side(), side())
+    return threads.two_against_one(side(), side())
   end,
 })
 

@@ -3,26 +3,21 @@ local data = require("bench.harness.data")
 local native = require("bench.harness.native")
 local pp = require("parprim")
 local python = require("bench.harness.python")
-local race = require("bench.harness.race")
 
-local HEADING = race.heading("Learning to rank")
 local GROUP, HEIGHT, COMPARED_GROUPS = 100, 32, 3
 local IMPORT = "import sys; sys.path += ['bench/peers/installed', 'spec/rank']; "
   .. "sys.dont_write_bytecode = True; import ranking; "
 
 local rows = {}
 
----@param spec table a bench.Race
-local function add(spec)
-  spec.heading, spec.needs_installed_peers = HEADING, true
-  rows[#rows + 1] = race.row(spec)
+local function add(row)
+  rows[#rows + 1] = row
 end
 
 ---@return bench.Peer
 local function peer(name, arrays, setup, way)
-  local found = python.peers(arrays, IMPORT .. setup, { way })
-  found.name = name
-  return found
+  python.define(arrays)
+  return python.peer(name, IMPORT .. setup, way)
 end
 
 local function inputs(n, top_label)
@@ -35,7 +30,6 @@ end
 
 add({
   name = "`rank.ndcg`, k = 10, groups of 100",
-  aim = 4,
   tolerance = 1e-12,
   prepare = function(n)
     local x = inputs(n, 4)
@@ -43,13 +37,12 @@ add({
       return (pp.rank.ndcg(x.scores, x.labels, { offsets = x.offsets, k = 10 }))
     end
     local setup = "judge = ranking.metric('ndcg@10', scores, labels, offsets)"
-    return ours, peer("XGBoost's `eval`", x, setup, "judge()")
+    return { run = ours }, peer("XGBoost: `eval`", x, setup, "judge()")
   end,
 })
 
 add({
   name = "`rank.auc`",
-  aim = 6,
   tolerance = 1e-12,
   prepare = function(n)
     local x = inputs(n, 1)
@@ -57,7 +50,7 @@ add({
       return (pp.rank.auc(x.scores, x.labels))
     end
     local setup = "judge = ranking.metric('auc', scores, labels)"
-    return ours, peer("XGBoost's `eval`", x, setup, "judge()")
+    return { run = ours }, peer("XGBoost: `eval`", x, setup, "judge()")
   end,
 })
 
@@ -65,7 +58,7 @@ add({
 -- for all in the comparison. It sums in float32, and the tolerance is for each value on its own.
 add({
   name = "`rank.gradients`, k = 32, groups of 100",
-  aim = 8,
+  headline = "`rank.gradients`, k = 32, groups of 100",
   tolerance = 1e-3,
   prepare = function(n)
     local x, compared = inputs(n, 4), COMPARED_GROUPS * GROUP
@@ -77,11 +70,12 @@ add({
     local arguments = "scores, labels, offsets, " .. HEIGHT
     local setup = ("rounds = ranking.Rounds(%s)"):format(arguments)
     local way = ("ranking.first_gradients(%s, %d)"):format(arguments, COMPARED_GROUPS)
-    local xgboost = peer("an XGBoost round, less one under squared error", x, setup, way)
-    function xgboost.timer(calls)
-      return python.evaluate(("rounds.gradient_seconds(%d)"):format(calls))
-    end
-    return ours, xgboost
+    local xgboost = peer("XGBoost: a round, less one under squared error", x, setup, way)
+    xgboost.timer = xgboost.run
+      and function(calls)
+        return python.evaluate(("rounds.gradient_seconds(%d)"):format(calls))
+      end
+    return { run = ours }, xgboost
   end,
 })
 
@@ -107,9 +101,8 @@ local function write_queries(path, bytes)
 end
 
 add({
-  name = "`rank.read`, 100 MB",
-  aim = 5,
-  size = 1e8,
+  name = "`rank.read`, 20 MB",
+  size = 2e7,
   makes_garbage = true,
   prepare = function(bytes)
     local path = native.directory .. "/queries.svm"
@@ -119,7 +112,8 @@ add({
       return read.labels, read.row_offsets, read.indices, read.values, read.qids
     end
     local arrays = { path = pp.frombytes(path, "uint8") }
-    return ours, peer("`load_svmlight_file`", arrays, "", "ranking.read(bytes(path).decode())")
+    return { run = ours },
+      peer("scikit-learn: `load_svmlight_file`", arrays, "", "ranking.read(bytes(path).decode())")
   end,
 })
 

@@ -1,31 +1,48 @@
 -- Membership: numbers against Boost, strings against a Lua table, hostile keys against random ones.
 local data = require("bench.harness.data")
 local ffi = require("ffi")
+local memory = require("bench.harness.memory")
 local new_table = require("table.new")
 local peers = require("bench.harness.native").peers
 local pp = require("parprim")
-local race = require("bench.harness.race")
 local report = require("bench.harness.report")
+local work = require("bench.harness.work")
 
-ffi.cdef([[
-  void *boost_set_new(const void *keys, int64_t n);
-  void boost_set_free(void *set);
-  void boost_set_contains(const void *set, const void *values, int64_t n, void *out);
-]])
+ffi.cdef("void *boost_set_new(const void *keys, int64_t n); void boost_set_free(void *set);")
 
-local function numbers(key_count, n)
-  local keys, values = data.keys_and_values(key_count, n)
-  local set, out = pp.set(keys), pp.zeros(n, "bool")
-  local boost = ffi.gc(peers.boost_set_new(keys:pointer(), #keys), peers.boost_set_free)
-  local function ours()
-    return set:contains(values, { out = out })
-  end
-  local function theirs()
-    peers.boost_set_contains(boost, values:pointer(), n, out:pointer())
-    return out
-  end
-  return ours, { name = "`boost::unordered_flat_set`", run = theirs }
+local function contains(key_count)
+  return {
+    name = ("`set:contains`, %s keys, half present"):format(report.count(key_count)),
+    dtypes = { "int64" },
+    headline = key_count == 1e6 and "int64",
+    inputs = function(n)
+      local keys, values = data.keys_and_values(math.min(key_count, n), n)
+      local boost = ffi.gc(peers.boost_set_new(keys:pointer(), #keys), peers.boost_set_free)
+      return { a = values, b = boost, set = pp.set(keys) }
+    end,
+    ours = function(x, options)
+      return x.set:contains(x.a, options)
+    end,
+    whole = { { "`boost::unordered_flat_set`", "boost_contains" } },
+  }
 end
+
+local rows = work.rows({
+  contains(1e3),
+  contains(1e6),
+  {
+    name = "`isin`, 10^5 keys, half present",
+    dtypes = { "int64" },
+    inputs = function(n)
+      local keys, values = data.keys_and_values(n / 10, n)
+      return { a = values, b = keys }
+    end,
+    ours = function(x, options)
+      return pp.isin(x.a, x.b, options)
+    end,
+    whole = { { "`boost::unordered_flat_set`", "boost_isin" }, "np.isin(a, b)" },
+  },
+})
 
 local function strings(key_count, n)
   local keys, values = {}, data.picks(n, 2 * key_count)
@@ -48,7 +65,7 @@ local function strings(key_count, n)
     end
     return found
   end
-  return ours, { name = "a Lua table, built and probed", run = theirs }
+  return { run = ours }, { name = "a Lua table, built and probed", run = theirs }
 end
 
 local function hostile(n)
@@ -58,36 +75,50 @@ local function hostile(n)
       return pp.set(values:slice(1, n / 2)):contains(values, { out = out })
     end
   end
-  return build_and_probe(data.hostile_keys(n)),
-    { name = "ours, on random keys", run = build_and_probe(data.random(n, "int64")) }
+  return { run = build_and_probe(data.hostile_keys(n)) }, {
+    name = "ours, on random keys",
+    run = build_and_probe(data.random(n, "int64")),
+  }
 end
 
-local rows = {}
-
-local function add(name, key_count, aim, prepare)
-  rows[#rows + 1] = race.row({
-    name = name:format(report.count(key_count)),
-    aim = aim,
-    makes_garbage = prepare == strings,
+for _, key_count in ipairs({ 1e3, 1e5 }) do
+  rows[#rows + 1] = {
+    name = ("`isin`, a list of 10^5 strings, %s keys"):format(report.count(key_count)),
+    size = 1e5,
+    makes_garbage = true,
     prepare = function(n)
-      return prepare(math.min(key_count, n), n)
+      return strings(math.min(key_count, n), n)
     end,
-  })
+  }
 end
-
-add("`set:contains`, int64, %s keys, half present", 1e3, 1.5, numbers)
-add("`set:contains`, int64, %s keys, half present", 1e6, 1.5, numbers)
-add("`isin`, lists of strings, %s keys", 1e3, 0.8, strings)
-add("`isin`, lists of strings, %s keys", 1e6, 1.5, strings)
 
 -- Level with random keys at every size is as linear as they are.
 for _, size in ipairs({ 1e4, 1e5, 1e6 }) do
-  rows[#rows + 1] = race.row({
+  rows[#rows + 1] = {
     name = ("`set` built and probed, %s multiples of 2^32"):format(report.count(size)),
-    aim = 0.5,
+    title = "Patterns of keys",
     size = size,
+    makes_garbage = true,
     prepare = hostile,
-  })
+  }
 end
+
+rows[#rows + 1] = {
+  name = "a `set` of int64",
+  title = "Memory",
+  columns = { "Work", "Takes" },
+  -- Tables grow in steps, so many sizes are tried and the worst counts.
+  measure = function(n)
+    local keys, worst = data.random(n, "int64"), 0
+    for step = 0, 150 do
+      local count = math.floor(1e3 * (n / 1e3) ^ (step / 150) + 0.5)
+      local bytes = memory.held(function()
+        return pp.set(keys:slice(1, count))
+      end)
+      worst = math.max(worst, bytes / count)
+    end
+    return { ("at most %.1f bytes a key, from 10^3 to %s keys"):format(worst, report.count(n)) }
+  end,
+}
 
 return rows

@@ -1,124 +1,64 @@
 -- Sorting, and what is built on it.
 local data = require("bench.harness.data")
 local ffi = require("ffi")
-local native = require("bench.harness.native")
 local new_table = require("table.new")
-local numpy = require("bench.harness.numpy")
+local peers = require("bench.harness.native").peers
 local pp = require("parprim")
-local race = require("bench.harness.race")
 local report = require("bench.harness.report")
+local work = require("bench.harness.work")
 
-ffi.cdef([[
-  void largest_float32(const void *in, int64_t n, int64_t k, void *out);
-  void vqsort_uint32(const void *in, const void *offsets, int64_t segments, void *out);
-  void vqsort_float32(const void *in, const void *offsets, int64_t segments, void *out);
-  void vqsort_float64(const void *in, const void *offsets, int64_t segments, void *out);
-]])
-
-local HEADING = race.heading("Sorting")
-
-local rows = {}
-
-local function add(case)
-  numpy.add(rows, HEADING, case)
+local function highway(symbol, name)
+  return { name or "Highway's vqsort", symbol .. "_%s", highway = true }
 end
 
-local function add_race(spec)
-  spec.heading = HEADING
-  rows[#rows + 1] = race.row(spec)
-end
-
-local function vqsort(x, options)
-  local sort, offsets = native.vqsort["vqsort_" .. x.a.dtype], options.offsets
-  offsets = offsets or data.offsets(#x.a, #x.a)
-  local function run()
-    sort(x.a:pointer(), offsets:pointer(), #offsets - 1, options.out:pointer())
-    return options.out
+local function ours(name)
+  return function(x, options)
+    return pp[name](x.a, options)
   end
-  return { name = "Highway's vqsort", run = run }
 end
 
-for _, dtype in ipairs({ "uint32", "float32", "float64", "int32" }) do
-  add({
-    name = "`sort`",
+local STD_SORT = { "`std::sort`", "std_sort_%s" }
+local VQARGSORT = highway("vqargsort", "vqsort of keys with positions")
+local PACKED, POSITIONS =
+  "packed_argsort(rows, positions)", "positions = np.arange(a.size).reshape(rows.shape)"
+
+---@param by_numpy string its fastest way to a stable order in this dtype
+local function argsort(dtype, by_numpy)
+  return {
+    name = "`argsort`",
     dtypes = { dtype },
-    charted = "sort / vqsort, NumPy",
-    ours = function(x, options)
-      return pp.sort(x.a, options)
-    end,
-    whole = { "np.copyto(out, a), out.sort(), out" },
-    segments = { "np.copyto(out, a), out_rows.sort(), out" },
-    more_peers = dtype ~= "int32" and vqsort or nil,
-  })
+    headline = "float32",
+    charted = true,
+    options = { base = 0 },
+    ours = ours("argsort"),
+    setup = POSITIONS,
+    whole = { VQARGSORT, by_numpy },
+    segments = dtype ~= "float32" and { VQARGSORT, by_numpy } or nil,
+  }
 end
 
-local function argsort(x, options)
-  options.base = 0
-  return pp.argsort(x.a, options)
-end
-
-local STABLE = "a.argsort(stable=True)"
-local STABLE_ROWS = "np.add(rows.argsort(stable=True), starts[:, None], out_rows)"
-local PACKED = "packed_argsort(rows, positions)"
-local POSITIONS = "positions = np.arange(a.size).reshape(rows.shape)"
-
-add({
-  name = "`argsort`",
-  dtypes = { "float32" },
-  aim = 10,
-  charted = "argsort / NumPy, stable",
-  ours = argsort,
-  whole = { STABLE },
-})
-
-add({
-  name = "`argsort`",
-  dtypes = { "int32" },
-  ours = argsort,
-  setup = POSITIONS,
-  whole = { STABLE, PACKED },
-  segments = { STABLE_ROWS, PACKED },
-})
-
-add({
-  name = "`argsort`",
-  dtypes = { "float64" },
-  ours = argsort,
-  whole = { STABLE },
-  segments = { STABLE_ROWS },
-})
-
-add_race({
-  name = "`topk`, 100, float32",
-  aim = 2.5,
-  charted = "topk / std::partial_sort_copy",
-  prepare = function(n)
-    local a, out = data.random(n, "float32"), pp.zeros(100, "float32")
-    local function ours()
-      return (pp.topk(a, #out, { out = out }))
-    end
-    local function theirs()
-      native.peers.largest_float32(a:pointer(), n, #out, out:pointer())
-      return out
-    end
-    return ours, { name = "`std::partial_sort_copy`", run = theirs }
-  end,
-})
-
-for _, topk in ipairs({ { 100, "whole" }, { 10, "segments" } }) do
-  local k, kind = unpack(topk)
-  add({
+local function topk(k, kind, ways)
+  return {
     name = "`topk`, " .. k,
+    dtypes = { "int32", "float32", "float64" },
+    headline = "float32",
+    charted = true,
+    -- No two are equal, as peers break ties in other ways.
+    inputs = function(n, dtype)
+      return { a = pp.argsort(data.random(n, "int32")):astype(dtype), parameter = k }
+    end,
+    options = { base = 0 },
     ours = function(x, options)
-      options.base = 0
       local values, positions = pp.topk(x.a, k, options)
       return values, positions
     end,
     [kind] = {
+      { "a C++ heap", "heap_topk_%s" },
       ("topk_by_partition(rows, %d, starts)"):format(k),
-      kind == "segments" and ("topk_by_sort(rows, %d, starts)"):format(k) or nil,
+      ("torch_topk(t.rows, %d, t.starts)"):format(k),
+      unpack(ways),
     },
-  })
+  }
 end
 
 ---Each key comes ten times, on average.
@@ -126,31 +66,42 @@ local function repeated_keys(n, dtype)
   return { a = data.whole(n, dtype, 0, n / 10) }
 end
 
-add({
-  name = "`unique`",
-  inputs = repeated_keys,
-  ours = function(x, options)
-    return pp.unique(x.a, options)
-  end,
-  whole = { "np.unique(a, return_counts=True)", "run_lengths(np.sort(a))" },
-})
-
-for _, dtype in ipairs({ "int32", "float64" }) do
-  add({
-    name = "`group`",
-    dtypes = { dtype },
+local rows = work.rows({
+  {
+    name = "`sort`",
+    dtypes = { "uint32", "int32", "float32", "float64" },
+    headline = "float32",
+    charted = true,
+    ours = ours("sort"),
+    whole = { highway("vqsort"), "np.copyto(out, a), out.sort(), out", STD_SORT },
+    segments = { highway("vqsort"), "np.copyto(out, a), out_rows.sort(), out", STD_SORT },
+  },
+  argsort("int32", PACKED),
+  -- The inputs are not negative, so their bits are in the same order.
+  argsort("float32", "packed_argsort(rows.view(np.int32), positions)"),
+  argsort("float64", "tieless_argsort(rows, starts)"),
+  topk(100, "whole", {}),
+  topk(10, "segments", { highway("vqtopk"), "topk_by_sort(rows, 10, starts)" }),
+  {
+    name = "`unique`",
     inputs = repeated_keys,
-    ours = function(x, options)
-      options.base = 0
-      return pp.group(x.a, options)
-    end,
+    ours = ours("unique"),
+    whole = { highway("vqunique"), "np.unique(a, return_counts=True)", "run_lengths(np.sort(a))" },
+  },
+  {
+    name = "`group`",
+    inputs = repeated_keys,
+    options = { base = 0 },
+    ours = ours("group"),
     setup = POSITIONS,
+    -- The keys are whole numbers in either dtype, which the last way takes for granted.
     whole = {
-      "group(a, " .. STABLE .. ")",
-      dtype == "int32" and "group(a, " .. PACKED .. "[0])" or nil,
+      highway("vqgroup"),
+      "group(a, a.argsort(stable=True))",
+      "group(a, " .. PACKED .. "[0])",
     },
-  })
-end
+  },
+})
 
 local function sorted_copy(list, comparator)
   local copy = new_table(#list, 0)
@@ -162,7 +113,7 @@ local function sorted_copy(list, comparator)
 end
 
 ---Each call takes the next of many lists: a branch predictor would learn a single short one.
-local function add_lists(name, size, aim, item, ours, theirs)
+local function add_lists(name, size, item, sort, by_table_sort, by_loop)
   local function prepare(n)
     local numbers, lists = data.random(math.max(n, 1e5), "float64"), {}
     for at = 1, #numbers do
@@ -170,16 +121,27 @@ local function add_lists(name, size, aim, item, ours, theirs)
       lists[list] = lists[list] or {}
       table.insert(lists[list], item(numbers[at], at))
     end
-    local function in_turn(sort)
+    local function in_turn(run)
       local calls = 0
       return function()
         calls = calls + 1
-        return sort(lists[calls % #lists + 1])
+        return run(lists[calls % #lists + 1])
       end
     end
-    return in_turn(ours), { name = "`table.sort`", run = in_turn(theirs) }
+    local sides =
+      { { run = in_turn(sort) }, { name = "`table.sort`", run = in_turn(by_table_sort) } }
+    sides[3] = by_loop and { name = "a Lua loop", run = in_turn(by_loop) }
+    return unpack(sides)
   end
-  add_race({ name = name:format(report.count(size)), size = size, aim = aim, prepare = prepare })
+  name = name:format(report.count(size))
+  rows[#rows + 1] = {
+    name = name,
+    headline = size > 100 and name,
+    is_new = true,
+    makes_garbage = true,
+    size = size,
+    prepare = prepare,
+  }
 end
 
 local function number(value)
@@ -195,22 +157,134 @@ local function lower_score(a, b)
   return a.score < b.score
 end
 
-add_lists("`sort`, a list of %s numbers", 1e5, 9, number, function(list)
+add_lists("`sort`, a list of %s numbers", 1e5, number, function(list)
   return pp.sort(list)
 end, sorted_copy)
 
-for _, records in ipairs({ { 1e4, 8 }, { 100, 3 } }) do
-  add_lists("`sort_by` a numeric field, %s records", records[1], records[2], record, function(list)
+for _, size in ipairs({ 1e4, 100 }) do
+  add_lists("`sort_by` a numeric field, %s records", size, record, function(list)
     return pp.sort_by(list, "score")
   end, function(list)
     return sorted_copy(list, lower_score)
   end)
 end
 
-add_lists("`topk_by` a numeric field, 100 of %s records", 1e4, 1, record, function(list)
+---Keeps the best so far in order, so that most records only fail one comparison.
+local function lowest_scores(list)
+  local best = {}
+  for _, item in ipairs(list) do
+    local at = math.min(#best + 1, 100)
+    if not best[at] or item.score < best[at].score then
+      while at > 1 and item.score < best[at - 1].score do
+        best[at] = best[at - 1]
+        at = at - 1
+      end
+      best[at] = item
+    end
+  end
+  return best
+end
+
+add_lists("`topk_by` a numeric field, 100 of %s records", 1e4, record, function(list)
   return pp.topk_by(list, 100, "score", { smallest = true })
 end, function(list)
   return { unpack(sorted_copy(list, lower_score), 1, 100) }
-end)
+end, lowest_scores)
 
+ffi.cdef("void stable_order(const void *keys, int64_t n, bool descending, void *order);")
+
+local K = 100
+
+-- Keys in the orders that trouble quicksorts and top-k filters, against random keys.
+local PATTERNS = {
+  {
+    "sorted",
+    function(at)
+      return at
+    end,
+  },
+  {
+    "reversed",
+    function(at, n)
+      return n - at
+    end,
+  },
+  {
+    "sawtooth",
+    function(at)
+      return at % 1000
+    end,
+  },
+  {
+    "organ-pipe",
+    function(at, n)
+      return math.min(at, n - at)
+    end,
+  },
+  {
+    "few-distinct",
+    function(_, _, pick)
+      return pick
+    end,
+  },
+}
+
+local function patterned(key_at, n, dtype)
+  local keys = data.picks(n, 16)
+  for at = 1, n do
+    keys[at] = key_at(at, n, keys[at])
+  end
+  return pp.array(keys, dtype)
+end
+
+local function expected(name, a)
+  local keys, order, values = a:astype("float64"), pp.zeros(#a, "int64"), {}
+  peers.stable_order(keys:pointer(), #keys, name == "topk", order:pointer())
+  for at = 1, name == "topk" and K or #keys do
+    values[at] = keys[order[at]]
+  end
+  if name == "topk" then
+    return values, order:slice(1, K)
+  end
+  return name == "sort" and values or order
+end
+
+local function call(name, a)
+  local options = {}
+  local function run()
+    if name == "topk" then
+      return pp.topk(a, K, options)
+    end
+    return pp[name](a, options)
+  end
+  options.out = run()
+  return run
+end
+
+local CALLS = {
+  { "sort", "uint32" },
+  { "sort", "float32" },
+  { "sort", "float64" },
+  { "argsort", "float32" },
+  { "argsort", "float64" },
+  { "topk", "float32" },
+}
+
+for _, case in ipairs(CALLS) do
+  local name, dtype = unpack(case)
+  for _, pattern in ipairs(PATTERNS) do
+    rows[#rows + 1] = {
+      name = ("`%s`, %s, %s"):format(name, dtype, pattern[1]),
+      title = "Patterns of keys",
+      prepare = function(n)
+        local a = patterned(pattern[2], n, dtype)
+        local random = { name = "ours, on random keys", run = call(name, data.random(n, dtype)) }
+        function random.expected()
+          return expected(name, a)
+        end
+        return { run = call(name, a) }, random
+      end,
+    }
+  end
+end
 return rows

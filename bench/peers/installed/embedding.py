@@ -6,9 +6,6 @@ import pathlib
 
 import torch
 
-torch.set_num_threads(1)
-torch.set_grad_enabled(False)
-
 
 def bag_turns(indices, offsets, dtype):
     """Gives each call's indices and offsets, round and round."""

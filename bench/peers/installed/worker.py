@@ -1,5 +1,7 @@
 """Runs NumPy and PyTorch for bench/harness/python.lua, one command a line on standard input.
 
+It first answers with its process id, and with a line that describes the libraries.
+
 array NAME DTYPE BYTES   followed by the bytes; defines NAME
 run STATEMENT
 results EXPRESSION       answers with a count, then `array|scalar DTYPE BYTES` and the bytes of each
@@ -8,12 +10,19 @@ forget                   drops what was defined
 """
 
 import functools
+import importlib.metadata
+import os
 import sys
 import timeit
+import types
 
 import numpy as np
+import torch
 
 CACHE_LINE = 64
+
+torch.set_num_threads(1)
+torch.set_grad_enabled(False)
 
 commands, answers = sys.stdin.buffer, sys.stdout.buffer
 
@@ -23,6 +32,12 @@ def zeros(count, dtype):
     size = count * np.dtype(dtype).itemsize
     block = np.zeros(size + CACHE_LINE, np.uint8)
     return block[-block.ctypes.data % CACHE_LINE :][:size].view(dtype)
+
+
+def tensors():
+    """Each array that is defined, as a tensor over the same memory."""
+    arrays = {name: value for name, value in names.items() if isinstance(value, np.ndarray)}
+    return types.SimpleNamespace(**{name: torch.from_numpy(a) for name, a in arrays.items()})
 
 
 def run_starts(a):
@@ -50,6 +65,14 @@ def packed_argsort(rows, positions):
     return packed
 
 
+def tieless_argsort(rows, starts):
+    """The vectorised argsort, which is not stable, unless there turn out to be ties."""
+    order = rows.argsort() + starts[:, None]
+    ordered = rows.ravel().take(order)
+    has_ties = (ordered[:, 1:] == ordered[:, :-1]).any()
+    return rows.argsort(stable=True) + starts[:, None] if has_ties else order
+
+
 def topk_by_partition(rows, k, starts):
     best = np.argpartition(rows, -k)[:, -k:]
     order = np.argsort(np.take_along_axis(rows, best, 1))[:, ::-1]
@@ -62,7 +85,13 @@ def topk_by_sort(rows, k, starts):
     return rows.ravel()[positions], positions
 
 
-HELPERS = (zeros, run_lengths, group, packed_argsort, topk_by_partition, topk_by_sort)
+def torch_topk(rows, k, starts):
+    values, positions = torch.topk(rows, k)
+    return values, positions.add_(starts[:, None])
+
+
+HELPERS = (zeros, tensors, run_lengths, group, packed_argsort, tieless_argsort)
+HELPERS += (topk_by_partition, topk_by_sort, torch_topk)
 names = {}
 
 
@@ -78,7 +107,7 @@ def answer(line, payload=b""):
 
 def forget(_):
     names.clear()
-    names.update({helper.__name__: helper for helper in HELPERS}, np=np)
+    names.update({helper.__name__: helper for helper in HELPERS}, np=np, torch=torch)
 
 
 def define_array(argument):
@@ -109,6 +138,20 @@ ACTIONS = {
     "forget": forget,
 }
 
+
+def description():
+    version = importlib.metadata.version
+    simd = np.show_config("dicts")["SIMD Extensions"]
+    return (
+        f"NumPy {np.__version__}: {(simd['baseline'] + simd.get('found', []))[-1]}. "
+        f"PyTorch {torch.__version__}: {torch.backends.cpu.get_cpu_capability()}. "
+        f"FBGEMM {version('fbgemm-gpu-cpu')}, XGBoost {version('xgboost-cpu')}, "
+        f"scikit-learn {version('scikit-learn')}"
+    )
+
+
+answer(os.getpid())
+answer(description())
 for command in commands:
     action, _, argument = command.decode().rstrip("\n").partition(" ")
     ACTIONS[action](argument)

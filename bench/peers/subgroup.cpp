@@ -1,6 +1,6 @@
 // Votes as per-lane loops. The lane count is a constant and nothing branches on the data, so the
 // compiler is free to unroll and vectorise them. Lengths are whole subgroups.
-#include <cstdint>
+#include "peers/work.hpp"
 
 namespace {
 
@@ -28,16 +28,23 @@ void vote(const T *__restrict in, int64_t n, uint32_t mask, uint8_t *__restrict 
 constexpr auto nonzero = [](auto value, auto) { return value != 0; };
 constexpr auto equal = [](auto value, auto lowest) { return value == lowest; };
 
+template <typename T>
+void vote_any(Work work) {
+  vote<false>(first_input<T>(work), work.a_length, work.parameter, result<uint8_t>(work), nonzero);
+}
+
+template <typename T>
+void vote_all(Work work) {
+  vote<true>(first_input<T>(work), work.a_length, work.parameter, result<uint8_t>(work), nonzero);
+}
+
+template <typename T>
+void vote_all_equal(Work work) {
+  vote<true>(first_input<T>(work), work.a_length, work.parameter, result<uint8_t>(work), equal);
+}
+
 } // namespace
 
-#define VOTE(name, type, every, test)                                                              \
-  extern "C" void name(const type *in, int64_t n, uint32_t mask, uint8_t *out) {                   \
-    vote<every>(in, n, mask, out, test);                                                           \
-  }
-
-VOTE(any_int32, int32_t, false, nonzero)
-VOTE(any_float32, float, false, nonzero)
-VOTE(all_int32, int32_t, true, nonzero)
-VOTE(all_float32, float, true, nonzero)
-VOTE(all_equal_int32, int32_t, true, equal)
-VOTE(all_equal_float32, float, true, equal)
+PEERS(vote_any)
+PEERS(vote_all)
+PEERS(vote_all_equal)

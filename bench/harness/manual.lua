@@ -1,0 +1,96 @@
+-- Writes one run's figures into the manual: the chart, and a table between two marks.
+local chart = require("bench.harness.chart")
+local report = require("bench.harness.report")
+local work = require("bench.harness.work")
+
+local PAGE, WORST_SHOWN, LEVEL = "docs/benchmarks.md", 5, 1.05
+local FIRST_MARK = "<!-- `make bench-docs` writes from here -->\n"
+local LAST_MARK = "<!-- to here -->\n"
+
+local manual = {}
+
+local function write(path, text)
+  local file = assert(io.open(path, "w"))
+  assert(file:write(text))
+  assert(file:close())
+end
+
+---Draws the lines that were measured at every size and against all their peers, if there are any.
+---@param rows bench.Row[] each with its `outcome`
+function manual.write_chart(path, rows)
+  local named, lines = {}, {}
+  for _, row in ipairs(rows) do
+    if row.chart and row.outcome and not row.outcome.is_partial then
+      local line = named[row.chart] or { name = row.chart, ratios = {} }
+      named[row.chart], line.ratios[#line.ratios + 1] = line, row.outcome.ratio
+      lines[#lines + 1] = #line.ratios == #work.CHARTED_SIZES and line or nil
+    end
+  end
+  if #lines > 0 then
+    write(path, chart.svg(work.CHARTED_SIZES, lines))
+    print("\nThe chart is in " .. path .. ".")
+  end
+end
+
+local function cell(row)
+  if not row then
+    return ""
+  end
+  local ratio = report.times(row.outcome.ratio)
+  ratio = row.outcome.ratio < 1 / LEVEL and "**" .. ratio .. "**" or ratio
+  return ratio .. " " .. row.outcome.peer:gsub(": .*", "")
+end
+
+---The headlines, best first. Lest their choice flatter us, a count of all races follows, and the
+---worst.
+local function figures(rows)
+  local races, works, named, won, lost = {}, {}, {}, 0, 0
+  for _, row in ipairs(rows) do
+    if not row.title then
+      races[#races + 1] = row
+      won = won + (row.outcome.ratio > LEVEL and 1 or 0)
+      lost = lost + (row.outcome.ratio < 1 / LEVEL and 1 or 0)
+    end
+    if row.headline and not named[row.headline] then
+      works[#works + 1], named[row.headline] = row, {}
+    end
+    if row.headline then
+      named[row.headline][row.is_new and "new" or "reused"] = row
+    end
+  end
+  local function is_better(a, b)
+    return a.outcome.ratio > b.outcome.ratio
+  end
+  table.sort(works, is_better)
+  table.sort(races, is_better)
+  local lines = { "| Work | With no new array | With a new result |", "|---|---|---|" }
+  for _, row in ipairs(works) do
+    local both = named[row.headline]
+    lines[#lines + 1] = ("| %s | %s | %s |"):format(row.headline, cell(both.reused), cell(both.new))
+  end
+  local tally =
+    "\nOf all %d races against peers, parprim won %d and lost %d by more than 5%%. Its worst:\n"
+  lines[#lines + 1] = tally:format(#races, won, lost)
+  for at = #races, #races - WORST_SHOWN + 1, -1 do
+    lines[#lines + 1] = ("- %s: %s"):format(races[at].name, cell(races[at]))
+  end
+  return table.concat(lines, "\n")
+end
+
+---@param machine string
+---@param rows bench.Row[] all of them, each with its `outcome`
+function manual.write(machine, rows)
+  local file = assert(io.open(PAGE))
+  local page = file:read("*a")
+  file:close()
+  local _, first = assert(page:find(FIRST_MARK, 1, true))
+  local last = assert(page:find(LAST_MARK, first, true))
+  write(
+    PAGE,
+    ("%s\n%s\n\n%s\n\n%s"):format(page:sub(1, first), figures(rows), machine, page:sub(last))
+  )
+  manual.write_chart("docs/ratios.svg", rows)
+  print("The table is in " .. PAGE .. ".")
+end
+
+return manual
