@@ -78,7 +78,7 @@ PP_SHARED double pp_random_real(const pp_random *random, uint64_t draw) {
 #define PP_BACKEND_array(X)                                                                        \
   /* Raw bytes. A GPU's backend also copies to and from the CPU and other GPUs. */                 \
   X(copy, const pp_array *from, const pp_array *to)                                                \
-  X(convert, const pp_array *from, const pp_array *to, pp_rounding rounding, int64_t *misfit)      \
+  X(convert, const pp_array *from, const pp_array *to, pp_rounding rounding, int64_t *invalid)      \
   X(fill, pp_element value, const pp_array *out)                                                   \
   X(range, const pp_range *range, const pp_array *out)                                             \
   X(random, const pp_random *random, const pp_array *out)

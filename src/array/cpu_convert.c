@@ -39,7 +39,7 @@ const float *pp_read_floats(const pp_array *array, int64_t first, int64_t count,
 typedef struct {
   const pp_array *from, *to;
   pp_rounding rounding;
-  _Atomic int64_t misfit;
+  _Atomic int64_t invalid;
 } conversion;
 
 static bool convert_batch(const conversion *job, int64_t first, int64_t count) {
@@ -65,16 +65,16 @@ static void convert_range(void *context, int64_t begin, int64_t end) {
            pp_scalar_store(job->to->dtype, job->to->data, at,
                            pp_scalar_load(job->from->dtype, job->from->data, at), job->rounding))
       at++;
-    pp_note_misfit(&job->misfit, at);
+    pp_note_invalid(&job->invalid, at);
     return;
   }
 }
 
 pp_status pp_cpu_convert(const pp_array *from, const pp_array *to, pp_rounding rounding,
-                         int64_t *misfit, pp_error *error) {
-  conversion job = {from, to, rounding, PP_NO_MISFIT};
+                         int64_t *invalid, pp_error *error) {
+  conversion job = {from, to, rounding, PP_ALL_VALID};
   pp_for_elements(from->length, CONVERT_GRAIN, convert_range, &job);
-  *misfit = job.misfit;
+  *invalid = job.invalid;
   return PP_OK;
 }
 

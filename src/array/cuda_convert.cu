@@ -1,6 +1,6 @@
 #include "cuda/backend.cuh"
 #include "cuda/dispatch.cuh"
-#include "cuda/misfit.cuh"
+#include "cuda/invalid.cuh"
 #include "cuda/packet.cuh"
 
 namespace parprim {
@@ -12,7 +12,7 @@ constexpr int ITEMS = packet_items<From, To, uint32_t>;
 
 template <typename From, typename To>
 __global__ void convert_packets(const From *from, pp_dtype from_dtype, To *to, pp_dtype to_dtype,
-                                int64_t length, pp_rounding rounding, misfit_flag misfit) {
+                                int64_t length, pp_rounding rounding, invalid_flag invalid) {
   constexpr int N = ITEMS<From, To>;
   for (int64_t first : packet_starts<N>(to, length)) {
     packet<From, N> source = load_packet<N>(from, first, length);
@@ -20,7 +20,7 @@ __global__ void convert_packets(const From *from, pp_dtype from_dtype, To *to, p
 #pragma unroll
     for (int k = 0; k < N; k++) // the zeros beyond the ends fit every dtype
       if (!to_word(to_dtype, to_scalar(from_dtype, source.item[k]), rounding, &result.item[k]))
-        return misfit.note(first + k);
+        return invalid.note(first + k);
     store_packet(to, first, length, result);
   }
 }
@@ -34,9 +34,9 @@ bool always_fits(pp_dtype from, pp_dtype to) {
 
 } // namespace
 
-pp_status convert(const pp_array *from, const pp_array *to, pp_rounding rounding, int64_t *misfit,
+pp_status convert(const pp_array *from, const pp_array *to, pp_rounding rounding, int64_t *invalid,
                   pp_error *error) {
-  auto run = [&](misfit_flag flag) {
+  auto run = [&](invalid_flag flag) {
     return with_word(from->dtype, [&]<typename From>(From) {
       return with_word(to->dtype, [&]<typename To>(To) {
         return launch(convert_packets<From, To>, packet_grid<ITEMS<From, To>>(to->length), error,
@@ -46,11 +46,11 @@ pp_status convert(const pp_array *from, const pp_array *to, pp_rounding rounding
     });
   };
   if (!always_fits(from->dtype, to->dtype))
-    return find_misfit(misfit, error, run);
+    return find_invalid(invalid, error, run);
   // Nothing to wait for, and no need of a flag.
-  *misfit = PP_NO_MISFIT;
+  *invalid = PP_ALL_VALID;
   rounding = PP_TRUNCATE; // under which no such store is refused
-  return run(misfit_flag{});
+  return run(invalid_flag{});
 }
 
 } // namespace parprim

@@ -30,7 +30,7 @@ pp_status pp_check_wrapped(pp_array *array, int64_t size, pp_context *context) {
                      "memory is too short: it has %" PRId64 " bytes, and %" PRId64
                      " of %s need %zu",
                      size, array->length, pp_dtype_name(array->dtype), pp_array_bytes(array));
-  return pp_check_whereabouts(array, &context->error);
+  return pp_check_memory_device(array, &context->error);
 }
 
 pp_status pp_fill(const pp_array *array, pp_scalar value, pp_context *context) {

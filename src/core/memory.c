@@ -14,7 +14,7 @@ void pp_fail_allocations_from(int64_t nth) {
   attempts_to_failure = nth;
 }
 
-bool pp_allocation_is_doomed(void) {
+bool pp_allocation_must_fail(void) {
   int64_t left = attempts_to_failure;
   while (left > 1 && !atomic_compare_exchange_weak(&attempts_to_failure, &left, left - 1)) {
   }
@@ -24,7 +24,7 @@ bool pp_allocation_is_doomed(void) {
 // Aligned by hand, with malloc's own pointer kept just below the block: posix_memalign is slower,
 // and the slivers that it splits off keep large freed blocks from being used again.
 pp_status pp_allocate(size_t bytes, void **block, pp_error *error) {
-  bool possible = bytes <= PTRDIFF_MAX - PP_CACHE_LINE && !pp_allocation_is_doomed();
+  bool possible = bytes <= PTRDIFF_MAX - PP_CACHE_LINE && !pp_allocation_must_fail();
   char *start = possible ? malloc(bytes + PP_CACHE_LINE) : NULL;
   if (!start)
     return PP_FAIL(error, PP_NO_MEMORY, "out of memory: cannot allocate %zu bytes", bytes);

@@ -18,6 +18,6 @@ int64_t pp_live_allocations(void);
 void pp_fail_allocations_from(int64_t nth);
 
 // Counts one attempt to get a block or a thread, and says whether it is to fail.
-bool pp_allocation_is_doomed(void);
+bool pp_allocation_must_fail(void);
 
 #endif

@@ -82,7 +82,7 @@ static void serve(void) {
 }
 
 static void start_workers(int wanted) {
-  while (pool.workers < wanted && !pp_allocation_is_doomed() && pp_start_thread(serve))
+  while (pool.workers < wanted && !pp_allocation_must_fail() && pp_start_thread(serve))
     pool.workers++;
 }
 

@@ -98,7 +98,7 @@ void pp_for_segment_runs(pp_segments segments, int64_t length, pp_segment_weight
   run_long_segments(&job, work);
 }
 
-pp_status pp_cpu_check_offsets(const pp_array *offsets, int64_t longest, int64_t *misfit,
+pp_status pp_cpu_check_offsets(const pp_array *offsets, int64_t longest, int64_t *invalid,
                                pp_error *error) {
   const int64_t *offset = offsets->data;
   int64_t at = 0;
@@ -107,6 +107,6 @@ pp_status pp_cpu_check_offsets(const pp_array *offsets, int64_t longest, int64_t
       if (offset[at] < offset[at - 1] || offset[at] - offset[at - 1] > longest)
         break;
   }
-  *misfit = at < offsets->length ? at : PP_NO_MISFIT;
+  *invalid = at < offsets->length ? at : PP_ALL_VALID;
   return PP_OK;
 }

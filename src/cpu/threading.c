@@ -76,7 +76,7 @@ void pp_for_elements(int64_t count, int64_t grain, pp_range_task task, void *con
   pp_for_ranges(pp_threads_for(count, grain), count, PP_CHUNK, task, context);
 }
 
-void pp_note_misfit(_Atomic int64_t *first, int64_t index) {
+void pp_note_invalid(_Atomic int64_t *first, int64_t index) {
   int64_t known = *first;
   while (index < known && !atomic_compare_exchange_weak(first, &known, index)) {
   }

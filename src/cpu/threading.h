@@ -40,6 +40,6 @@ void pp_for_ranges(int threads, int64_t count, int64_t unit, pp_range_task task,
 void pp_for_elements(int64_t count, int64_t grain, pp_range_task task, void *context);
 
 // Lowers `*first` to `index`, so that all threads agree on the first element at fault.
-void pp_note_misfit(_Atomic int64_t *first, int64_t index);
+void pp_note_invalid(_Atomic int64_t *first, int64_t index);
 
 #endif

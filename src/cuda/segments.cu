@@ -1,6 +1,6 @@
 #include "cuda/backend.cuh"
 #include "cuda/dispatch.cuh"
-#include "cuda/misfit.cuh"
+#include "cuda/invalid.cuh"
 #include "cuda/packet.cuh"
 
 namespace parprim {
@@ -9,7 +9,7 @@ namespace {
 constexpr int N = packet_items<int64_t>;
 
 __global__ void check_offset_packets(const int64_t *offsets, int64_t length, uint64_t longest,
-                                     misfit_flag misfit) {
+                                     invalid_flag invalid) {
   for (int64_t first : packet_starts<N>(offsets, length)) {
     packet<int64_t, N> loaded = load_packet<N>(offsets, first, length);
     int64_t before = first > 0 ? offsets[first - 1] : 0;
@@ -19,7 +19,7 @@ __global__ void check_offset_packets(const int64_t *offsets, int64_t length, uin
       uint64_t step = static_cast<uint64_t>(offset) - static_cast<uint64_t>(before);
       bool fits = offset >= before && step <= (first + k == 0 ? 0 : longest);
       if (!fits && first + k < length)
-        return misfit.note(first + k);
+        return invalid.note(first + k);
       before = offset;
     }
   }
@@ -27,9 +27,9 @@ __global__ void check_offset_packets(const int64_t *offsets, int64_t length, uin
 
 } // namespace
 
-pp_status check_offsets(const pp_array *offsets, int64_t longest, int64_t *misfit,
+pp_status check_offsets(const pp_array *offsets, int64_t longest, int64_t *invalid,
                         pp_error *error) {
-  return find_misfit(misfit, error, [&](misfit_flag flag) {
+  return find_invalid(invalid, error, [&](invalid_flag flag) {
     return launch(check_offset_packets, packet_grid<N>(offsets->length), error,
                   data_of<int64_t>(offsets), offsets->length, longest, flag);
   });

@@ -3,7 +3,7 @@
 // nothing (unless noted). Any array may be empty. Positions here start at 0, and results that hold
 // them are 4 or 8 bytes wide, and wide enough.
 //
-// A function with a `misfit` argument sets it to the first element at fault, or to PP_NO_MISFIT,
+// A function with an `invalid` argument sets it to the first element at fault, or to PP_ALL_VALID,
 // and still returns PP_OK; the ops layer words the error.
 //
 // Functions are listed as X(name, parameters...). Each also takes a pp_error last, and returns a
@@ -13,7 +13,7 @@
 
 #include "families.h"
 
-#define PP_NO_MISFIT INT64_MAX
+#define PP_ALL_VALID INT64_MAX
 
 // Those that belong to no one family.
 // clang-format off
@@ -22,7 +22,7 @@
   X(allocate, pp_array *array)                                                                     \
   /* The int64 offset at fault is a first one that is not 0, or one that is below the one          \
      before it, or more than `longest` above it. */                                                \
-  X(check_offsets, const pp_array *offsets, int64_t longest, int64_t *misfit)
+  X(check_offsets, const pp_array *offsets, int64_t longest, int64_t *invalid)
 // clang-format on
 
 // Applies the macro PP_MEMBER, which the user defines around it, to every function.

@@ -59,7 +59,7 @@ pp_status pp_synchronize(pp_error *error) {
   return plugin ? plugin->synchronize(error) : PP_OK;
 }
 
-pp_status pp_check_whereabouts(const pp_array *array, pp_error *error) {
+pp_status pp_check_memory_device(const pp_array *array, pp_error *error) {
   const pp_plugin *plugin = pp_loaded_plugin();
   return plugin ? plugin->check_memory(array, error) : PP_OK;
 }

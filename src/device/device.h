@@ -21,6 +21,6 @@ int pp_next_usable_gpu(int device);
 pp_status pp_synchronize(pp_error *error);
 
 // Refuses somebody else's memory if it is known not to be on the array's device.
-pp_status pp_check_whereabouts(const pp_array *array, pp_error *error);
+pp_status pp_check_memory_device(const pp_array *array, pp_error *error);
 
 #endif

@@ -62,15 +62,15 @@ pp_status pp_convert(const pp_array *from, const char *name, pp_dtype dtype, pp_
   // Wrapped bools may be any nonzero byte, and converting makes them 1.
   if (dtype == from->dtype && dtype != PP_BOOL)
     return pp_transfer(from, result, context);
-  int64_t misfit = 0;
+  int64_t invalid = 0;
   bool mixes_kinds = (dtype == PP_BOOL) != (from->dtype == PP_BOOL);
   if (rounding == PP_TRUNCATE || !mixes_kinds || from->length == 0)
-    PP_TRY(pp_backend_of(from->device)->convert(from, result, rounding, &misfit, &context->error));
-  if (misfit == PP_NO_MISFIT)
+    PP_TRY(pp_backend_of(from->device)->convert(from, result, rounding, &invalid, &context->error));
+  if (invalid == PP_ALL_VALID)
     return PP_OK;
   pp_scalar value;
-  PP_TRY(pp_read_element(from, misfit, &value, context));
-  return pp_refuse_value(name, misfit, value, dtype, context);
+  PP_TRY(pp_read_element(from, invalid, &value, context));
+  return pp_refuse_value(name, invalid, value, dtype, context);
 }
 
 pp_status pp_duplicate(const pp_array *from, pp_dtype dtype, int device, pp_array *result,

@@ -28,10 +28,11 @@ pp_status pp_as_offsets(const pp_array *array, int64_t longest, pp_array *offset
   if (offsets->length == 0)
     return PP_REFUSE(&context->error,
                      "offsets must start at 0, but is empty; {0} means no segments");
-  int64_t misfit;
-  PP_TRY(pp_backend_of(offsets->device)->check_offsets(offsets, longest, &misfit, &context->error));
-  if (misfit != PP_NO_MISFIT)
-    return refuse_offset(offsets, misfit, longest, context);
+  int64_t invalid;
+  PP_TRY(
+      pp_backend_of(offsets->device)->check_offsets(offsets, longest, &invalid, &context->error));
+  if (invalid != PP_ALL_VALID)
+    return refuse_offset(offsets, invalid, longest, context);
   pp_scalar last;
   PP_TRY(pp_read_element(offsets, offsets->length - 1, &last, context));
   *end = last.integer;

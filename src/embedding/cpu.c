@@ -50,9 +50,9 @@ static int64_t first_at_fault(const window *found, int64_t count, const pp_row_p
   return at;
 }
 
-// Moves the window on, but not beyond `limit`. False, with the misfit noted, for a bad index.
+// Moves the window on, but not beyond `limit`. False, with the invalid noted, for a bad index.
 static bool advance(window *found, const pp_table *table, const pp_row_picks *picks, int64_t limit,
-                    _Atomic int64_t *misfit) {
+                    _Atomic int64_t *invalid) {
   found->begin = found->end;
   found->end = pp_min(found->begin + WINDOW_ROWS, limit);
   int64_t count = pp_min(PP_BATCH, limit - found->begin);
@@ -74,7 +74,7 @@ static bool advance(window *found, const pp_table *table, const pp_row_picks *pi
     positions.positions = pp_read_positions(indices, found->begin, count, &room);
   if (embedding_kernels()->find_rows(table, &positions, found->rows))
     return true;
-  pp_note_misfit(misfit, first_at_fault(found, count, picks));
+  pp_note_invalid(invalid, first_at_fault(found, count, picks));
   return false;
 }
 
@@ -96,7 +96,7 @@ typedef struct {
   const pp_bags *bags;
   int64_t bags_per_table;
   float *out;
-  _Atomic int64_t misfit;
+  _Atomic int64_t invalid;
 } pooling;
 
 // Bags `begin` to `end` of one table. A bag that crosses windows is pooled a piece at a time.
@@ -117,7 +117,7 @@ static void pool_bags(pooling *job, int64_t table_index, int64_t begin, int64_t 
     int64_t start = at, stop = pp_load_position(dtype, offsets, bag + 1), pooled = 0;
     while (at < stop) {
       if (at == found.end) {
-        if (!advance(&found, table, &bags->picks, limit, &job->misfit))
+        if (!advance(&found, table, &bags->picks, limit, &job->invalid))
           return;
         if (bags->weights)
           weights = pp_read_floats(bags->weights, at, found.end - at, weight_room);
@@ -146,8 +146,8 @@ static void pool_table(void *context, int64_t table_index) {
 }
 
 pp_status pp_cpu_embedding_lookup(const pp_table_batch *batch, const pp_bags *bags,
-                                  const pp_array *out, int64_t *misfit, pp_error *error) {
-  pooling job = {batch, bags, out->length / batch->width, out->data, PP_NO_MISFIT};
+                                  const pp_array *out, int64_t *invalid, pp_error *error) {
+  pooling job = {batch, bags, out->length / batch->width, out->data, PP_ALL_VALID};
   if (batch->tables_per_thread == 0) {
     int threads = threads_for_rows(batch->tables, bags->picks.indices->length, out);
     pp_for_ranges(threads, job.bags_per_table, 1, pool_some_bags, &job);
@@ -156,7 +156,7 @@ pp_status pp_cpu_embedding_lookup(const pp_table_batch *batch, const pp_bags *ba
         pp_calculate_num_threads(batch->table_count, pp_max_threads(), batch->tables_per_thread);
     pp_pool_run((int)threads, batch->table_count, pool_table, &job);
   }
-  *misfit = job.misfit;
+  *invalid = job.invalid;
   return PP_OK;
 }
 
@@ -166,7 +166,7 @@ typedef struct {
   const pp_row_picks *picks;
   const float *query;
   float *out;
-  _Atomic int64_t misfit;
+  _Atomic int64_t invalid;
 } row_job;
 
 static void read_rows(void *context, int64_t begin, int64_t end) {
@@ -174,7 +174,7 @@ static void read_rows(void *context, int64_t begin, int64_t end) {
   const pp_row_shape *shape = &job->table->row;
   window found;
   found.end = begin;
-  while (found.end < end && advance(&found, job->table, job->picks, end, &job->misfit)) {
+  while (found.end < end && advance(&found, job->table, job->picks, end, &job->invalid)) {
     pp_row_run run = {found.rows, NULL, found.end - found.begin};
     if (job->query)
       embedding_kernels()->dot(shape, &run, job->query, job->out + found.begin);
@@ -185,20 +185,20 @@ static void read_rows(void *context, int64_t begin, int64_t end) {
 
 static int64_t run_row_job(row_job *job, int64_t count, const pp_array *out) {
   pp_for_ranges(threads_for_rows(job->table, count, out), count, 1, read_rows, job);
-  return job->misfit;
+  return job->invalid;
 }
 
 pp_status pp_cpu_embedding_gather(const pp_table *table, const pp_row_picks *picks,
-                                  const pp_array *out, int64_t *misfit, pp_error *error) {
-  row_job job = {table, picks, NULL, out->data, PP_NO_MISFIT};
-  *misfit = run_row_job(&job, picks->indices->length, out);
+                                  const pp_array *out, int64_t *invalid, pp_error *error) {
+  row_job job = {table, picks, NULL, out->data, PP_ALL_VALID};
+  *invalid = run_row_job(&job, picks->indices->length, out);
   return PP_OK;
 }
 
 pp_status pp_cpu_embedding_dot(const pp_table *table, const pp_row_picks *picks,
-                               const pp_array *query, const pp_array *out, int64_t *misfit,
+                               const pp_array *query, const pp_array *out, int64_t *invalid,
                                pp_error *error) {
-  row_job job = {table, picks, query->data, out->data, PP_NO_MISFIT};
-  *misfit = run_row_job(&job, out->length, out);
+  row_job job = {table, picks, query->data, out->data, PP_ALL_VALID};
+  *invalid = run_row_job(&job, out->length, out);
   return PP_OK;
 }

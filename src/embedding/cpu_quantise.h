@@ -3,13 +3,13 @@
 
 #include "embedding/quantise.h"
 
-// As pp_rank_of_float gives them.
+// As pp_ordinal_of_float gives them.
 typedef struct {
   int32_t low, high;
-} pp_rank_range;
+} pp_ordinal_range;
 
 typedef struct {
-  pp_rank_range (*widen)(const float *values, int64_t count, pp_rank_range range);
+  pp_ordinal_range (*widen)(const float *values, int64_t count, pp_ordinal_range range);
   void (*encode)(pp_row_format format, const pp_quantiser *plan, const float *values, int64_t count,
                  uint8_t *codes);
 } pp_quantise_kernels;

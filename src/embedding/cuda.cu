@@ -2,7 +2,7 @@
 // rows to their own columns in index order, so the bits are the CPU's.
 #include "cuda/backend.cuh"
 #include "cuda/dispatch.cuh"
-#include "cuda/misfit.cuh"
+#include "cuda/invalid.cuh"
 #include "embedding/cuda_rows.cuh"
 
 namespace parprim {
@@ -31,10 +31,10 @@ struct row_finder {
   numbers indices;
   int base;
   bool skips_none;
-  misfit_flag misfit;
+  invalid_flag invalid;
 
-  row_finder(const pp_row_picks *picks, misfit_flag flag)
-      : indices(picks->indices), base(picks->base), skips_none(picks->skips_none), misfit(flag) {}
+  row_finder(const pp_row_picks *picks, invalid_flag flag)
+      : indices(picks->indices), base(picks->base), skips_none(picks->skips_none), invalid(flag) {}
 
   // Where an index's row starts in the table's bytes; NO_ROW for none, and for an index at fault.
   __device__ int64_t find(const pp_table &table, int64_t at) const {
@@ -42,7 +42,7 @@ struct row_finder {
     if (position >= base && position - base < table.rows)
       return (position - base) * table.row.bytes;
     if (!skips_none || position != base - 1)
-      misfit.note(at);
+      invalid.note(at);
     return NO_ROW;
   }
 };
@@ -63,12 +63,13 @@ __device__ void store_columns(float *to, const float (&values)[COLUMNS]) {
     to[k] = values[k];
 }
 
-__global__ void find_bad_offset(numbers offsets, int64_t length, int64_t end, misfit_flag misfit) {
+__global__ void find_bad_offset(numbers offsets, int64_t length, int64_t end,
+                                invalid_flag invalid) {
   for (int64_t at : grid_indices(length)) {
     int64_t offset = offsets.position(at);
     bool rises = at == 0 ? offset == 0 : offset >= offsets.position(at - 1);
     if (!rises || (at == length - 1 && offset != end))
-      return misfit.note(at);
+      return invalid.note(at);
   }
 }
 
@@ -218,18 +219,18 @@ __global__ void dot_rows(pp_table table, row_finder finder, int64_t count, team 
 } // namespace
 
 pp_status check_bags(const pp_array *offsets, int64_t end, bool *are_right, pp_error *error) {
-  int64_t misfit;
-  PP_TRY(find_misfit(&misfit, error, [&](misfit_flag flag) {
+  int64_t invalid;
+  PP_TRY(find_invalid(&invalid, error, [&](invalid_flag flag) {
     return launch(find_bad_offset, grid_for(offsets->length), error, numbers(offsets),
                   offsets->length, end, flag);
   }));
-  *are_right = offsets->length > 0 && misfit == PP_NO_MISFIT;
+  *are_right = offsets->length > 0 && invalid == PP_ALL_VALID;
   return PP_OK;
 }
 
 // One launch for each kind of reader that the tables need.
 pp_status embedding_lookup(const pp_table_batch *batch, const pp_bags *bags, const pp_array *out,
-                           int64_t *misfit, pp_error *error) {
+                           int64_t *invalid, pp_error *error) {
   const int64_t count = batch->table_count;
   int64_t widest[READER_KINDS] = {};
   for (const pp_table *table = batch->tables; table < batch->tables + count; table++) {
@@ -243,7 +244,7 @@ pp_status embedding_lookup(const pp_table_batch *batch, const pp_bags *bags, con
         cudaMemcpy(tables.get(), batch->tables, count * sizeof(pp_table), cudaMemcpyHostToDevice),
         error);
   }
-  return find_misfit(misfit, error, [&](misfit_flag flag) {
+  return find_invalid(invalid, error, [&](invalid_flag flag) {
     pooling job = {{&bags->picks, flag}, numbers(bags->offsets), numbers(bags->weights),
                    bags->mode,           bags->counts_skipped,   out->length / batch->width,
                    batch->width,         data_of<float>(out)};
@@ -262,9 +263,9 @@ pp_status embedding_lookup(const pp_table_batch *batch, const pp_bags *bags, con
 }
 
 pp_status embedding_gather(const pp_table *table, const pp_row_picks *picks, const pp_array *out,
-                           int64_t *misfit, pp_error *error) {
+                           int64_t *invalid, pp_error *error) {
   const int64_t count = picks->indices->length;
-  return find_misfit(misfit, error, [&](misfit_flag flag) {
+  return find_invalid(invalid, error, [&](invalid_flag flag) {
     return with_reader(reader_for(*table), [&]<typename Reader>(Reader) {
       team crew = team::covering(table->row.dim, Reader::COLUMNS, 1);
       return launch(gather_rows<Reader>, crew.grid_of(count), error, *table,
@@ -274,8 +275,8 @@ pp_status embedding_gather(const pp_table *table, const pp_row_picks *picks, con
 }
 
 pp_status embedding_dot(const pp_table *table, const pp_row_picks *picks, const pp_array *query,
-                        const pp_array *out, int64_t *misfit, pp_error *error) {
-  auto run = [&](misfit_flag flag) {
+                        const pp_array *out, int64_t *invalid, pp_error *error) {
+  auto run = [&](invalid_flag flag) {
     return with_reader(reader_for(*table), [&]<typename Reader>(Reader) {
       team crew = team::covering(table->row.dim, Reader::COLUMNS, 1);
       return launch(dot_rows<Reader>, crew.grid_of(out->length), error, *table,
@@ -284,9 +285,9 @@ pp_status embedding_dot(const pp_table *table, const pp_row_picks *picks, const 
     });
   };
   if (picks->indices)
-    return find_misfit(misfit, error, run);
-  *misfit = PP_NO_MISFIT; // so there is nothing to wait for
-  return run(misfit_flag{});
+    return find_invalid(invalid, error, run);
+  *invalid = PP_ALL_VALID; // so there is nothing to wait for
+  return run(invalid_flag{});
 }
 
 } // namespace parprim

@@ -161,19 +161,19 @@ PP_SHARED float pp_load_float(pp_dtype dtype, const void *data, int64_t at) {
 #define PP_BACKEND_embedding(X)                                                                    \
   /* The value at fault is one that is not finite as a float32. In a row that has none, and        \
      whose scale or bias is too large, it is the first. */                                         \
-  X(quantise, const pp_array *values, const pp_table *table, int64_t *misfit)                      \
-  /* Between two layouts of one format. The misfit is a row whose scale or bias is too large. */   \
-  X(repack, const pp_table *from, const pp_row_shape *to, const pp_array *out, int64_t *misfit)    \
+  X(quantise, const pp_array *values, const pp_table *table, int64_t *invalid)                      \
+  /* Between two layouts of one format. The row at fault is one whose scale or bias is too large. */   \
+  X(repack, const pp_table *from, const pp_row_shape *to, const pp_array *out, int64_t *invalid)    \
   /* Whether there is at least one offset, and they are whole and rise from 0 to `end`. */         \
   X(check_bags, const pp_array *offsets, int64_t end, bool *are_right)                             \
   /* The offsets have been checked. */                                                             \
   X(embedding_lookup, const pp_table_batch *batch, const pp_bags *bags, const pp_array *out,       \
-    int64_t *misfit)                                                                               \
+    int64_t *invalid)                                                                               \
   X(embedding_gather, const pp_table *table, const pp_row_picks *picks, const pp_array *out,       \
-    int64_t *misfit)                                                                               \
+    int64_t *invalid)                                                                               \
   /* `query` is float32. Null indices stand for every row. */                                      \
   X(embedding_dot, const pp_table *table, const pp_row_picks *picks, const pp_array *query,        \
-    const pp_array *out, int64_t *misfit)
+    const pp_array *out, int64_t *invalid)
 // clang-format on
 
 #endif

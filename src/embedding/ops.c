@@ -83,15 +83,15 @@ pp_status pp_embedding_lookup(const pp_table_batch *batch, const pp_bags *bags, 
   PP_TRY(pp_check_numbers(indices, "indices", context));
   PP_TRY(check_weights(bags, context));
   PP_TRY(check_offsets(bags->offsets, indices->length, context));
-  int64_t all_bags = bags->offsets->length - 1, misfit;
+  int64_t all_bags = bags->offsets->length - 1, invalid;
   if (all_bags % batch->table_count != 0)
     return PP_REFUSE(&context->error,
                      "offsets must mark as many bags for each of the %" PRId64
                      " tables, but its %" PRId64 " entries mark %" PRId64 " in all",
                      batch->table_count, all_bags + 1, all_bags);
   PP_TRY(prepare_rows(out, all_bags / batch->table_count, batch->width, indices->device, context));
-  PP_TRY(pp_backend_of(out->device)->embedding_lookup(batch, bags, out, &misfit, &context->error));
-  return misfit == PP_NO_MISFIT ? PP_OK : refuse_index_in_bag(batch, bags, misfit, context);
+  PP_TRY(pp_backend_of(out->device)->embedding_lookup(batch, bags, out, &invalid, &context->error));
+  return invalid == PP_ALL_VALID ? PP_OK : refuse_index_in_bag(batch, bags, invalid, context);
 }
 
 pp_status pp_embedding_gather(const pp_table *table, const pp_row_picks *picks, pp_array *out,
@@ -100,11 +100,12 @@ pp_status pp_embedding_gather(const pp_table *table, const pp_row_picks *picks, 
                            {PP_INPUT, "indices", picks->indices}, {PP_RESULT, "out", out}));
   PP_TRY(pp_check_numbers(picks->indices, "indices", context));
   PP_TRY(prepare_rows(out, picks->indices->length, table->row.dim, table->array.device, context));
-  int64_t misfit;
-  PP_TRY(pp_backend_of(out->device)->embedding_gather(table, picks, out, &misfit, &context->error));
-  if (misfit == PP_NO_MISFIT)
+  int64_t invalid;
+  PP_TRY(
+      pp_backend_of(out->device)->embedding_gather(table, picks, out, &invalid, &context->error));
+  if (invalid == PP_ALL_VALID)
     return PP_OK;
-  return refuse_index(picks, misfit, table->rows, "", "skip_none", context);
+  return refuse_index(picks, invalid, table->rows, "", "skip_none", context);
 }
 
 pp_status pp_embedding_dot(const pp_table *table, const pp_row_picks *picks, const pp_array *query,
@@ -118,7 +119,7 @@ pp_status pp_embedding_dot(const pp_table *table, const pp_row_picks *picks, con
     return PP_REFUSE(&context->error,
                      "query must have the table's dim, %" PRId64 ", got a length of %" PRId64,
                      table->row.dim, query->length);
-  int64_t count = picks->indices ? picks->indices->length : table->rows, misfit;
+  int64_t count = picks->indices ? picks->indices->length : table->rows, invalid;
   PP_TRY(prepare_rows(out, count, 1, query->device, context));
   if (query->dtype != PP_FLOAT32) {
     pp_array *converted = pp_scratch(context);
@@ -126,8 +127,8 @@ pp_status pp_embedding_dot(const pp_table *table, const pp_row_picks *picks, con
     query = converted;
   }
   PP_TRY(pp_backend_of(out->device)
-             ->embedding_dot(table, picks, query, out, &misfit, &context->error));
-  if (misfit == PP_NO_MISFIT)
+             ->embedding_dot(table, picks, query, out, &invalid, &context->error));
+  if (invalid == PP_ALL_VALID)
     return PP_OK;
-  return refuse_index(picks, misfit, table->rows, "", NULL, context);
+  return refuse_index(picks, invalid, table->rows, "", NULL, context);
 }

@@ -65,11 +65,11 @@ pp_status pp_encode_rows(const pp_array *values, pp_row_shape shape, pp_array *s
   if (!pp_is_quantised(shape.format))
     return values->dtype == dtype ? PP_OK
                                   : pp_convert(values, "values", dtype, PP_EXACT, stored, context);
-  int64_t rows = values->length / shape.dim, misfit;
+  int64_t rows = values->length / shape.dim, invalid;
   PP_TRY(pp_array_allocate(stored, dtype, rows * shape.bytes, values->device, &context->error));
   pp_table table = {*stored, shape, rows, 0};
-  PP_TRY(pp_backend_of(values->device)->quantise(values, &table, &misfit, &context->error));
-  return misfit == PP_NO_MISFIT ? PP_OK : refuse_to_quantise(values, misfit, shape, context);
+  PP_TRY(pp_backend_of(values->device)->quantise(values, &table, &invalid, &context->error));
+  return invalid == PP_ALL_VALID ? PP_OK : refuse_to_quantise(values, invalid, shape, context);
 }
 
 pp_status pp_repack_rows(const pp_table *table, pp_row_layout layout, pp_array *packed,
@@ -77,12 +77,12 @@ pp_status pp_repack_rows(const pp_table *table, pp_row_layout layout, pp_array *
   pp_row_shape shape = pp_shape_rows(table->row.format, layout, table->row.dim);
   int device = table->array.device;
   PP_TRY(pp_array_allocate(packed, PP_UINT8, table->rows * shape.bytes, device, &context->error));
-  int64_t misfit;
-  PP_TRY(pp_backend_of(device)->repack(table, &shape, packed, &misfit, &context->error));
-  if (misfit == PP_NO_MISFIT)
+  int64_t invalid;
+  PP_TRY(pp_backend_of(device)->repack(table, &shape, packed, &invalid, &context->error));
+  if (invalid == PP_ALL_VALID)
     return PP_OK;
   return PP_REFUSE(&context->error,
                    "row %" PRId64 " does not fit the layout \"%s\": "
                    "float16 cannot hold its scale or bias",
-                   misfit + 1, pp_row_layout_names[layout]);
+                   invalid + 1, pp_row_layout_names[layout]);
 }

@@ -16,14 +16,14 @@ PP_SHARED int32_t pp_flip_negative(int32_t bits) {
   return bits ^ (int32_t)((uint32_t)(bits >> 31) >> 1);
 }
 
-PP_SHARED int32_t pp_rank_of_float(float value) {
+PP_SHARED int32_t pp_ordinal_of_float(float value) {
   int32_t bits;
   memcpy(&bits, &value, sizeof bits);
   return pp_flip_negative(bits);
 }
 
-PP_SHARED float pp_float_of_rank(int32_t rank) {
-  int32_t bits = pp_flip_negative(rank);
+PP_SHARED float pp_float_of_ordinal(int32_t ordinal) {
+  int32_t bits = pp_flip_negative(ordinal);
   float value;
   memcpy(&value, &bits, sizeof value);
   return value;

@@ -2,14 +2,14 @@
 
 #include "cpu/kernel.h"
 
-static pp_rank_range widen(const float *values, int64_t count, pp_rank_range range) {
+static pp_ordinal_range widen(const float *values, int64_t count, pp_ordinal_range range) {
   int32_t low = range.low, high = range.high;
   for (int64_t i = 0; i < count; i++) {
-    int32_t rank = pp_rank_of_float(values[i]);
-    low = rank < low ? rank : low;
-    high = rank > high ? rank : high;
+    int32_t ordinal = pp_ordinal_of_float(values[i]);
+    low = ordinal < low ? ordinal : low;
+    high = ordinal > high ? ordinal : high;
   }
-  return (pp_rank_range){low, high};
+  return (pp_ordinal_range){low, high};
 }
 
 static void encode(pp_row_format format, const pp_quantiser *plan, const float *values,

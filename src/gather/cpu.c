@@ -27,7 +27,7 @@ typedef struct {
   const pp_addressing *addressing;
   pp_gather_source source;
   const pp_array *out; // null to check the positions and no more
-  _Atomic int64_t misfit;
+  _Atomic int64_t invalid;
 } gathering;
 
 // Returns how many positions at the front need no check.
@@ -55,23 +55,23 @@ static void gather_range(void *context, int64_t begin, int64_t end) {
     outside +=
         gather_kernels(8)->first_outside(positions + outside, count - outside, lowest, highest);
     if (outside < count) {
-      pp_note_misfit(&job->misfit, at + outside);
+      pp_note_invalid(&job->invalid, at + outside);
       return;
     }
   }
 }
 
 pp_status pp_cpu_check_positions(const pp_array *positions, const pp_addressing *addressing,
-                                 int64_t *misfit, pp_error *error) {
-  gathering job = {.positions = positions, .addressing = addressing, .misfit = PP_NO_MISFIT};
+                                 int64_t *invalid, pp_error *error) {
+  gathering job = {.positions = positions, .addressing = addressing, .invalid = PP_ALL_VALID};
   pp_for_elements(positions->length, PP_GRAIN_BYTES / sizeof(int64_t), gather_range, &job);
-  *misfit = job.misfit;
+  *invalid = job.invalid;
   return PP_OK;
 }
 
 pp_status pp_cpu_gather(const pp_array *a, const pp_array *positions,
                         const pp_addressing *addressing, int64_t width, pp_element fallback,
-                        const pp_array *out, int64_t *misfit, pp_error *error) {
+                        const pp_array *out, int64_t *invalid, pp_error *error) {
   int element_bytes = pp_width(a->dtype);
   int64_t row_bytes = width * element_bytes, count = positions->length;
   for (int bits = 8 * element_bytes; bits < 64; bits *= 2)
@@ -80,10 +80,10 @@ pp_status pp_cpu_gather(const pp_array *a, const pp_array *positions,
                    addressing,
                    {a->data, addressing->rows, row_bytes, addressing->base, fallback.u64},
                    out,
-                   PP_NO_MISFIT};
+                   PP_ALL_VALID};
   pp_for_ranges(pp_threads_for(count * (row_bytes + BYTES_PER_JUMP), PP_GRAIN_BYTES), count,
                 pp_divide_up(PP_CHUNK, width), gather_range, &job);
-  *misfit = job.misfit;
+  *invalid = job.invalid;
   return PP_OK;
 }
 

@@ -2,26 +2,26 @@
 
 #include "cuda/backend.cuh"
 #include "cuda/dispatch.cuh"
-#include "cuda/misfit.cuh"
+#include "cuda/invalid.cuh"
 #include "cuda/packet.cuh"
 
 namespace parprim {
 namespace {
 
-__global__ void find_bad_position(position_reader positions, int64_t count, misfit_flag misfit) {
+__global__ void find_bad_position(position_reader positions, int64_t count, invalid_flag invalid) {
   for (int64_t at : grid_indices(count))
     if (!positions.allows(positions.position(at)))
-      return misfit.note(at);
+      return invalid.note(at);
 }
 
 // One thread an element, so that a row is read and written by neighbours.
 template <typename Word>
 __global__ void gather_elements(const Word *a, position_reader positions, int64_t width,
-                                Word fallback, Word *out, int64_t length, misfit_flag misfit) {
+                                Word fallback, Word *out, int64_t length, invalid_flag invalid) {
   for (int64_t at : grid_indices(length)) {
     int64_t nth = width == 1 ? at : at / width, position = positions.position(nth);
     if (!positions.allows(position))
-      return misfit.note(nth);
+      return invalid.note(nth);
     int64_t row = position - positions.addressing.base;
     out[at] = row < 0 ? fallback : a[row * width + (at - nth * width)];
   }
@@ -58,17 +58,17 @@ __global__ void expand_packets(const Word *values, const int64_t *offsets, int64
 } // namespace
 
 pp_status check_positions(const pp_array *positions, const pp_addressing *addressing,
-                          int64_t *misfit, pp_error *error) {
-  return find_misfit(misfit, error, [&](misfit_flag flag) {
+                          int64_t *invalid, pp_error *error) {
+  return find_invalid(invalid, error, [&](invalid_flag flag) {
     return launch(find_bad_position, grid_for(positions->length), error,
                   position_reader(positions, addressing), positions->length, flag);
   });
 }
 
 pp_status gather(const pp_array *a, const pp_array *positions, const pp_addressing *addressing,
-                 int64_t width, pp_element fallback, const pp_array *out, int64_t *misfit,
+                 int64_t width, pp_element fallback, const pp_array *out, int64_t *invalid,
                  pp_error *error) {
-  return find_misfit(misfit, error, [&](misfit_flag flag) {
+  return find_invalid(invalid, error, [&](invalid_flag flag) {
     return with_word(a->dtype, [&]<typename Word>(Word) {
       return launch(gather_elements<Word>, grid_for(out->length), error, data_of<Word>(a),
                     position_reader(positions, addressing), width, static_cast<Word>(fallback.u64),

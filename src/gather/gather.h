@@ -30,10 +30,10 @@ PP_SHARED int64_t pp_highest_position(const pp_addressing *addressing) {
 // What a backend does for this family, under the rules of device/backend.h.
 // clang-format off
 #define PP_BACKEND_gather(X)                                                                       \
-  X(check_positions, const pp_array *positions, const pp_addressing *addressing, int64_t *misfit)  \
+  X(check_positions, const pp_array *positions, const pp_addressing *addressing, int64_t *invalid)  \
   /* Rows have `width` elements, and none gives a row of `fallback`. Checks the positions too. */  \
   X(gather, const pp_array *a, const pp_array *positions, const pp_addressing *addressing,         \
-    int64_t width, pp_element fallback, const pp_array *out, int64_t *misfit)                      \
+    int64_t width, pp_element fallback, const pp_array *out, int64_t *invalid)                      \
   X(column, const pp_array *a, int64_t column, int64_t width, const pp_array *out)                 \
   X(expand, const pp_array *values, const pp_array *offsets, const pp_array *out)
 // clang-format on

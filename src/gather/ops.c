@@ -26,21 +26,21 @@ pp_status pp_refuse_position(const pp_array *positions, int64_t at, const pp_add
                    pp_subscript(at).text, words->place, pp_decimal(value).text, cause, hint);
 }
 
-static pp_status check_misfit(const pp_array *positions, const pp_addressing *addressing,
-                              int64_t misfit, const char *option, pp_context *context) {
-  if (misfit == PP_NO_MISFIT)
+static pp_status refuse_invalid(const pp_array *positions, const pp_addressing *addressing,
+                                int64_t invalid, const char *option, pp_context *context) {
+  if (invalid == PP_ALL_VALID)
     return PP_OK;
   pp_position_words words = {"positions", "", option, "positions", "there is nothing to point at"};
-  return pp_refuse_position(positions, misfit, addressing, &words, context);
+  return pp_refuse_position(positions, invalid, addressing, &words, context);
 }
 
 pp_status pp_check_addressing(const pp_array *positions, const pp_addressing *addressing,
                               const char *option, pp_context *context) {
   PP_TRY(pp_check_whole_numbers(positions, "positions", context));
   const pp_backend *backend = pp_backend_of(positions->device);
-  int64_t misfit;
-  PP_TRY(backend->check_positions(positions, addressing, &misfit, &context->error));
-  return check_misfit(positions, addressing, misfit, option, context);
+  int64_t invalid;
+  PP_TRY(backend->check_positions(positions, addressing, &invalid, &context->error));
+  return refuse_invalid(positions, addressing, invalid, option, context);
 }
 
 static pp_status plan_gather(int64_t length, const pp_array *positions,
@@ -71,10 +71,10 @@ pp_status pp_gather(const pp_array *a, const pp_array *positions, const pp_gathe
     PP_TRY(pp_as_element(request->default_value, "default", a->dtype, &fallback, context));
   PP_TRY(pp_prepare_result(out, a->dtype, positions->length * request->width, a->device, context));
   const pp_backend *backend = pp_backend_of(a->device);
-  int64_t misfit;
-  PP_TRY(backend->gather(a, positions, &addressing, request->width, fallback, out, &misfit,
+  int64_t invalid;
+  PP_TRY(backend->gather(a, positions, &addressing, request->width, fallback, out, &invalid,
                          &context->error));
-  return check_misfit(positions, &addressing, misfit, "default", context);
+  return refuse_invalid(positions, &addressing, invalid, "default", context);
 }
 
 pp_status pp_column(const pp_array *a, int64_t column, int64_t width, pp_array *out,

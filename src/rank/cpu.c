@@ -12,14 +12,14 @@ enum { DISCOUNT_GRAIN = 16384 };
 
 PP_KERNELS(pp_rank_kernels, rank)
 
-const pp_rank_kernels *pp_ranker(void) {
+const pp_rank_kernels *pp_active_rank_kernels(void) {
   return rank_kernels();
 }
 
 typedef struct {
   const pp_array *values;
   double lowest, highest;
-  _Atomic int64_t misfit;
+  _Atomic int64_t invalid;
 } range_check;
 
 static void check_some(void *context, int64_t begin, int64_t end) {
@@ -28,21 +28,22 @@ static void check_some(void *context, int64_t begin, int64_t end) {
   for (int64_t first = begin; first < end; first += PP_BATCH) {
     int64_t count = pp_min(PP_BATCH, end - first), at = 0;
     const double *values = pp_read_reals(job->values, first, count, &room);
-    if (pp_ranker()->are_within(values, count, job->lowest, job->highest))
+    if (pp_active_rank_kernels()->are_within(values, count, job->lowest, job->highest))
       continue;
     // With a bound, as the input may have changed since.
-    while (at < count - 1 && pp_ranker()->are_within(values + at, 1, job->lowest, job->highest))
+    while (at < count - 1 &&
+           pp_active_rank_kernels()->are_within(values + at, 1, job->lowest, job->highest))
       at++;
-    pp_note_misfit(&job->misfit, first + at);
+    pp_note_invalid(&job->invalid, first + at);
     return;
   }
 }
 
-pp_status pp_cpu_check_range(const pp_array *values, double lowest, double highest, int64_t *misfit,
-                             pp_error *error) {
-  range_check job = {values, lowest, highest, PP_NO_MISFIT};
+pp_status pp_cpu_check_range(const pp_array *values, double lowest, double highest,
+                             int64_t *invalid, pp_error *error) {
+  range_check job = {values, lowest, highest, PP_ALL_VALID};
   pp_for_elements(values->length, PP_GRAIN_BYTES / sizeof(double), check_some, &job);
-  *misfit = job.misfit;
+  *invalid = job.invalid;
   return PP_OK;
 }
 
@@ -59,7 +60,7 @@ int pp_read_grades(const pp_array *labels, const pp_rank_group *group, uint8_t *
   for (int64_t first = 0; first < group->rows; first += PP_BATCH) {
     int64_t count = pp_min(PP_BATCH, group->rows - first);
     const double *reals = pp_read_reals(labels, group->begin + first, count, &room);
-    int top = pp_ranker()->to_grades(reals, count, grades + first);
+    int top = pp_active_rank_kernels()->to_grades(reals, count, grades + first);
     if (top < 0)
       return top;
     highest = top > highest ? top : highest;
@@ -128,16 +129,17 @@ typedef struct {
   double *values;
 } measuring;
 
-static pp_merit ndcg_merit(const measuring *job, const pp_rank_group *group) {
+static pp_metric_fraction ndcg_fraction(const measuring *job, const pp_rank_group *group) {
   const pp_ranking *ranking = job->ranking;
   pp_best_order best = pp_find_best_order(ranking, group, job->discounts, group->scratch);
   if (best.dcg == 0)
-    return (pp_merit){0, 0};
+    return (pp_metric_fraction){0, 0};
   pp_order_group(ranking->scores, group, pp_min(ranking->k, group->rows), group->scratch);
-  return (pp_merit){dcg_of(ranking, group, group->scratch, job->discounts, best.scale), best.dcg};
+  return (pp_metric_fraction){dcg_of(ranking, group, group->scratch, job->discounts, best.scale),
+                              best.dcg};
 }
 
-static pp_merit precision_merit(const measuring *job, const pp_rank_group *group) {
+static pp_metric_fraction precision_fraction(const measuring *job, const pp_rank_group *group) {
   const pp_ranking *ranking = job->ranking;
   int64_t places = pp_min(ranking->k, group->rows), *order = group->scratch, hits = 0;
   pp_order_group(ranking->scores, group, places, order);
@@ -148,19 +150,19 @@ static pp_merit precision_merit(const measuring *job, const pp_rank_group *group
     precisions += pp_precision_at((double)(hit * hits), place);
   }
   if (job->metric == PP_PRECISION)
-    return (pp_merit){(double)hits, (double)group->rows};
+    return (pp_metric_fraction){(double)hits, (double)group->rows};
   int64_t relevant = 0;
   for (int64_t row = 0; row < group->rows; row++)
     relevant += pp_is_relevant(label_of(ranking, group, row));
-  return (pp_merit){precisions, (double)relevant};
+  return (pp_metric_fraction){precisions, (double)relevant};
 }
 
 static void measure_group(void *context, const pp_rank_group *group) {
   const measuring *job = context;
-  pp_merit merit = job->metric == PP_AUC    ? pp_count_ordered_pairs(job->ranking, group)
-                   : job->metric == PP_NDCG ? ndcg_merit(job, group)
-                                            : precision_merit(job, group);
-  job->values[group->index] = pp_metric_value(job->metric, merit, job->ranking->k, job->empty);
+  pp_metric_fraction fraction = job->metric == PP_AUC ? pp_count_ordered_pairs(job->ranking, group)
+                                : job->metric == PP_NDCG ? ndcg_fraction(job, group)
+                                                         : precision_fraction(job, group);
+  job->values[group->index] = pp_metric_value(job->metric, fraction, job->ranking->k, job->empty);
 }
 
 pp_status pp_cpu_rank_measure(const pp_ranking *ranking, pp_metric metric, double empty,

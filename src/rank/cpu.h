@@ -29,14 +29,14 @@ pp_best_order pp_find_best_order(const pp_ranking *ranking, const pp_rank_group 
                                  const double *discounts, int64_t *words);
 
 enum { PP_AUC_WORDS = 3 };
-pp_merit pp_count_ordered_pairs(const pp_ranking *ranking, const pp_rank_group *group);
+pp_metric_fraction pp_count_ordered_pairs(const pp_ranking *ranking, const pp_rank_group *group);
 
 // A group's rows by place. Each list is padded to a multiple of PP_PAIR_LANES.
 typedef struct {
   pp_pair_rule rule;
   double *scores, *worths, *as_upper, *as_lower;
   double *gradients, *hessians;
-} pp_contenders;
+} pp_documents;
 
 enum { PP_PAIR_LANES = 4, PP_TILE_UPPERS = 128, PP_TILE_LOWERS = 256 };
 
@@ -50,11 +50,11 @@ typedef struct {
   bool (*are_within)(const double *values, int64_t count, double lowest, double highest);
   // As pp_read_grades, for a batch.
   int (*to_grades)(const double *labels, int64_t count, uint8_t *grades);
-  // Adds each pair's pull to its lower row, writes each upper row's sum to `upper_sums`, and gives
-  // the tile's strength.
-  double (*pull_tile)(const pp_contenders *rows, pp_pair_tile tile, pp_pull *upper_sums);
+  // Adds each pair's lambda to its lower row, writes each upper row's sum to `upper_sums`, and
+  // gives the tile's strength.
+  double (*add_tile_lambdas)(const pp_documents *rows, pp_pair_tile tile, pp_lambda *upper_sums);
 } pp_rank_kernels;
 
-const pp_rank_kernels *pp_ranker(void);
+const pp_rank_kernels *pp_active_rank_kernels(void);
 
 #endif

@@ -23,26 +23,26 @@ static double weight_of(const ranked_rows *all, int64_t row) {
 }
 
 static int64_t score_at(const ranked_rows *all, int64_t place) {
-  return pp_rank_at(&all->ordering, all->scores, all->order[place]);
+  return pp_ordinal_at(&all->ordering, all->scores, all->order[place]);
 }
 
 static inline int64_t key_at(const void *keys, int width, int64_t at) {
   return width == 4 ? ((const int32_t *)keys)[at] : ((const int64_t *)keys)[at];
 }
 
-// Writes the ranks of the positives' scores from the front and the others' from the back, and gives
-// the place where they meet.
+// Writes the ordinals of the positives' scores from the front and the others' from the back, and
+// gives the place where they meet.
 static inline int64_t split_by_label(const ranked_rows *all, const uint8_t *grades, void *keys,
                                      int width) {
-  int64_t front = 0, back = all->rows - 1, ranks[GATHERED];
+  int64_t front = 0, back = all->rows - 1, ordinals[GATHERED];
   for (int64_t first = 0; first < all->rows; first += GATHERED) {
     int64_t count = pp_min(GATHERED, all->rows - first);
     const char *scores = (const char *)all->scores + first * pp_width(all->ordering.dtype);
-    pp_orderer(&all->ordering)->rank(&all->ordering, scores, count, ranks);
+    pp_ordering_kernels_for(&all->ordering)->ordinal(&all->ordering, scores, count, ordinals);
     for (int64_t at = 0; at < count; at++) {
       int64_t is_positive = grades[first + at];
-      pp_store_bits(width, keys, front, (uint64_t)ranks[at]);
-      pp_store_bits(width, keys, back, (uint64_t)ranks[at]);
+      pp_store_bits(width, keys, front, (uint64_t)ordinals[at]);
+      pp_store_bits(width, keys, back, (uint64_t)ordinals[at]);
       front += is_positive;
       back -= 1 - is_positive;
     }
@@ -69,13 +69,12 @@ static inline bool advance(merge *at, const void *keys, int width, int64_t posit
 }
 
 // The usual case, two grades and no weights, sorts only scores: no row has to be fetched by index.
-static inline __attribute__((always_inline)) pp_merit count_by_merging(const ranked_rows *all,
-                                                                       const uint8_t *grades,
-                                                                       char *keys, int width,
-                                                                       int threads) {
+static inline __attribute__((always_inline)) pp_metric_fraction
+count_by_merging(const ranked_rows *all, const uint8_t *grades, char *keys, int width,
+                 int threads) {
   int64_t rows = all->rows, positives = split_by_label(all, grades, keys, width);
   if (positives == rows)
-    return (pp_merit){0, 0};
+    return (pp_metric_fraction){0, 0};
   pp_quicksort(keys, width, positives, threads);
   pp_quicksort(keys + positives * width, width, rows - positives, threads);
   merge strict = {0, positives, 0}, lenient = strict;
@@ -83,12 +82,12 @@ static inline __attribute__((always_inline)) pp_merit count_by_merging(const ran
     goes_on = advance(&strict, keys, width, positives, rows, false);
     goes_on |= advance(&lenient, keys, width, positives, rows, true);
   }
-  return (pp_merit){((double)strict.pairs + (double)lenient.pairs) / 2,
-                    (double)(positives * (rows - positives))};
+  return (pp_metric_fraction){((double)strict.pairs + (double)lenient.pairs) / 2,
+                              (double)(positives * (rows - positives))};
 }
 
 // With no branch on a label. Rows are fetched ahead of the sums that wait for them.
-static pp_merit count_two_grades(const ranked_rows *all, const uint8_t *grades) {
+static pp_metric_fraction count_two_grades(const ranked_rows *all, const uint8_t *grades) {
   double positive = 0, negative = 0, tied_positive = 0, tied_negative = 0, in_order = 0;
   int64_t tied_score = 0;
   for (int64_t first = 0; first < all->rows; first += GATHERED) {
@@ -109,7 +108,7 @@ static pp_merit count_two_grades(const ranked_rows *all, const uint8_t *grades) 
       negative += as_negative, tied_negative += as_negative;
     }
   }
-  return (pp_merit){in_order, positive * negative};
+  return (pp_metric_fraction){in_order, positive * negative};
 }
 
 // A Fenwick tree of each class's weight.
@@ -139,8 +138,8 @@ static double pairs_with(const class_weights *tree, const ranked_rows *all, cons
   return pairs;
 }
 
-static pp_merit count_classes(const ranked_rows *all, const uint32_t *classes,
-                              const class_weights *tree) {
+static pp_metric_fraction count_classes(const ranked_rows *all, const uint32_t *classes,
+                                        const class_weights *tree) {
   memset(tree->nodes, 0, (size_t)(tree->classes + 1) * sizeof(double));
   double doubled = 0;
   for (int64_t first = 0, end = 0; first < all->rows; first = end) {
@@ -152,7 +151,7 @@ static pp_merit count_classes(const ranked_rows *all, const uint32_t *classes,
       add_weight(tree, classes[*row], weight_of(all, *row));
     doubled += before + (end - first > 1 ? pairs_with(tree, all, classes, first, end) : before);
   }
-  return (pp_merit){doubled / 2, pairs_with(tree, all, classes, 0, all->rows)};
+  return (pp_metric_fraction){doubled / 2, pairs_with(tree, all, classes, 0, all->rows)};
 }
 
 // Gives the number of classes.
@@ -160,9 +159,9 @@ static int64_t classify_by_sorting(const pp_array *labels, const pp_rank_group *
                                    int64_t *order, uint32_t *classes) {
   pp_order_group(labels, group, group->rows, order);
   pp_ordering ordering = pp_plan_ordering(labels->dtype, true);
-  int64_t class_id = 0, previous = pp_rank_at(&ordering, labels->data, group->begin + order[0]);
+  int64_t class_id = 0, previous = pp_ordinal_at(&ordering, labels->data, group->begin + order[0]);
   for (const int64_t *row = order; row < order + group->rows; row++) {
-    int64_t label = pp_rank_at(&ordering, labels->data, group->begin + *row);
+    int64_t label = pp_ordinal_at(&ordering, labels->data, group->begin + *row);
     class_id += label != previous;
     classes[*row] = (uint32_t)class_id;
     previous = label;
@@ -179,13 +178,13 @@ static double weight_scale(const pp_array *weights, const pp_rank_group *group) 
   return pp_safe_scale(heaviest);
 }
 
-pp_merit pp_count_ordered_pairs(const pp_ranking *ranking, const pp_rank_group *group) {
+pp_metric_fraction pp_count_ordered_pairs(const pp_ranking *ranking, const pp_rank_group *group) {
   int64_t rows = group->rows, *order = group->scratch;
   uint8_t *grades = (uint8_t *)(order + rows);
   uint32_t *classes = (uint32_t *)(order + rows) + pp_divide_up(rows, 4);
   int top = pp_read_grades(ranking->labels, group, grades);
   if (top == 0)
-    return (pp_merit){0, 0};
+    return (pp_metric_fraction){0, 0};
   ranked_rows all = {.ordering = pp_plan_ordering(ranking->scores->dtype, true),
                      .scores = pp_array_at(ranking->scores, group->begin),
                      .weights = ranking->weights,

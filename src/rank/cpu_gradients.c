@@ -6,7 +6,7 @@
 #include "cpu/threading.h"
 #include "rank/cpu.h"
 
-// Scratch for a row: its index, six lists of pp_contenders, and its part of a band's sums. A tile
+// Scratch for a row: its index, six lists of pp_documents, and its part of a band's sums. A tile
 // has fewer upper rows than the group has rows, and takes two words for each and one for its
 // strength.
 enum { WORDS_PER_ROW = 1 + 6 + 2, ROWS_PER_RANGE = 1024 };
@@ -23,29 +23,29 @@ typedef struct {
   const pp_rank_group *group;
   int64_t padded_rows;
   int64_t *order;
-  pp_contenders rows;
+  pp_documents rows;
   pp_best_order best; // for NDCG
   double factor;
 
   int64_t first_upper, uppers; // the band at hand
   double *strengths;           // one a tile
-  pp_pull *upper_sums;         // `uppers` a tile
+  pp_lambda *upper_sums;       // `uppers` a tile
 } group_job;
 
 static void lay_out(group_job *job) {
   int64_t padded = job->padded_rows;
   double *lists = (double *)(job->order + padded);
-  job->rows = (pp_contenders){.scores = lists,
-                              .worths = lists + padded,
-                              .as_upper = lists + 2 * padded,
-                              .as_lower = lists + 3 * padded,
-                              .gradients = lists + 4 * padded,
-                              .hessians = lists + 5 * padded};
+  job->rows = (pp_documents){.scores = lists,
+                             .worths = lists + padded,
+                             .as_upper = lists + 2 * padded,
+                             .as_lower = lists + 3 * padded,
+                             .gradients = lists + 4 * padded,
+                             .hessians = lists + 5 * padded};
   job->strengths = lists + 6 * padded;
-  job->upper_sums = (pp_pull *)(job->strengths + pp_divide_up(padded, PP_TILE_LOWERS));
+  job->upper_sums = (pp_lambda *)(job->strengths + pp_divide_up(padded, PP_TILE_LOWERS));
 }
 
-static void set_row(const pp_contenders *rows, int64_t place, double score, double worth,
+static void set_row(const pp_documents *rows, int64_t place, double score, double worth,
                     pp_leverage leverage) {
   rows->scores[place] = score;
   rows->worths[place] = worth;
@@ -74,7 +74,7 @@ static void gather_rows(void *context, int64_t begin, int64_t end) {
   }
 }
 
-static void set_map_leverages(const pp_contenders *rows, int64_t count) {
+static void set_map_leverages(const pp_documents *rows, int64_t count) {
   double relevant = 0, hits = 0, harmonic_hits = 0;
   for (int64_t place = 0; place < count; place++)
     relevant += rows->worths[place];
@@ -104,26 +104,26 @@ static void rank_rows(group_job *job) {
   job->rows.rule = pp_plan_pairs(all->rule, job->rows.scores[0], bottom_score);
 }
 
-static void pull_tiles(void *context, int64_t begin, int64_t end) {
+static void add_tiles_lambdas(void *context, int64_t begin, int64_t end) {
   const group_job *job = context;
   for (int64_t index = begin; index < end; index++) {
     int64_t first_lower = job->first_upper + index * PP_TILE_LOWERS;
     pp_pair_tile tile = {job->first_upper, job->uppers, first_lower,
                          pp_min(PP_TILE_LOWERS, job->padded_rows - first_lower)};
-    job->strengths[index] =
-        pp_ranker()->pull_tile(&job->rows, tile, job->upper_sums + index * job->uppers);
+    job->strengths[index] = pp_active_rank_kernels()->add_tile_lambdas(
+        &job->rows, tile, job->upper_sums + index * job->uppers);
   }
 }
 
 // Gives the band's strength.
-static double pull_band(group_job *job) {
+static double add_band_lambdas(group_job *job) {
   int64_t tiles = pp_divide_up(job->padded_rows - job->first_upper, PP_TILE_LOWERS);
   int64_t pairs = pp_trapezoid_area(job->group->rows - job->first_upper, job->uppers);
   int threads = job->group->threads > 1 ? pp_threads_for(pairs, PP_PAIR_GRAIN) : 1;
-  pp_for_ranges(threads, tiles, 1, pull_tiles, job);
+  pp_for_ranges(threads, tiles, 1, add_tiles_lambdas, job);
   double strength = 0;
   for (int64_t tile = 0; tile < tiles; tile++) {
-    const pp_pull *sums = job->upper_sums + tile * job->uppers;
+    const pp_lambda *sums = job->upper_sums + tile * job->uppers;
     strength += job->strengths[tile];
     for (int64_t upper = 0; upper < job->uppers; upper++) {
       job->rows.gradients[job->first_upper + upper] += sums[upper].gradient;
@@ -157,7 +157,7 @@ static void differentiate_group(void *context, const pp_rank_group *group) {
   int64_t height = pp_trapezoid_rows(group->rows, ranking->k);
   for (; job.first_upper < height; job.first_upper += PP_TILE_UPPERS) {
     job.uppers = pp_min(PP_TILE_UPPERS, height - job.first_upper);
-    strength += pull_band(&job);
+    strength += add_band_lambdas(&job);
   }
   double weight = ranking->group_weights ? pp_element_of(ranking->group_weights, group->index) : 1;
   job.factor = pp_group_factor(all->rule, strength, weight, ranking->offsets->length - 1);

@@ -4,7 +4,7 @@
 
 #include <cub/block/block_scan.cuh>
 
-#include "cuda/misfit.cuh"
+#include "cuda/invalid.cuh"
 #include "sort/cuda.cuh"
 
 namespace parprim {
@@ -45,11 +45,11 @@ __global__ void add_carries(term *terms, int64_t count, const term *totals) {
 }
 
 __global__ void find_outlier(reals_view values, int64_t count, double lowest, double highest,
-                             misfit_flag misfit) {
+                             invalid_flag invalid) {
   for (int64_t at : grid_indices(count)) {
     double value = values[at];
     if (!(value >= lowest && value <= highest))
-      return misfit.note(at);
+      return invalid.note(at);
   }
 }
 
@@ -88,11 +88,11 @@ __global__ void write_precision_terms(groups_view groups, const int64_t *order, 
   }
 }
 
-__global__ void write_values(groups_view groups, const term *merits, pp_metric metric, int64_t k,
+__global__ void write_values(groups_view groups, const term *fractions, pp_metric metric, int64_t k,
                              double empty, double *values) {
   for (int64_t index : grid_indices(groups.count)) {
     group_span group = groups[index];
-    term sums = group.begin < group.end ? merits[group.end - 1] : term{};
+    term sums = group.begin < group.end ? fractions[group.end - 1] : term{};
     values[index] = pp_metric_value(metric, {sums.first, sums.second}, k, empty);
   }
 }
@@ -112,32 +112,34 @@ __global__ void write_weight_terms(reals_view values, reals_view weights, int64_
   }
 }
 
-pp_status find_merits(const pp_ranking &ranking, pp_metric metric, term *merits, pp_error *error) {
+pp_status find_fractions(const pp_ranking &ranking, pp_metric metric, term *fractions,
+                         pp_error *error) {
   groups_view groups(ranking);
   reals_view labels(ranking.labels);
   scratch<int64_t> order, best_order;
   PP_TRY(order.allocate(groups.rows, error));
   PP_TRY(order_groups(*ranking.scores, ranking, order.get(), error));
   if (metric == PP_AUC)
-    return count_ordered_pairs(ranking, order.get(), merits, error);
+    return count_ordered_pairs(ranking, order.get(), fractions, error);
   if (metric == PP_NDCG) {
     PP_TRY(best_order.allocate(groups.rows, error));
     PP_TRY(order_groups(*ranking.labels, ranking, best_order.get(), error));
-    return sum_dcg(ranking, order.get(), {labels, ranking.gain, best_order.get()}, merits, error);
+    return sum_dcg(ranking, order.get(), {labels, ranking.gain, best_order.get()}, fractions,
+                   error);
   }
   bool is_average = metric == PP_AVERAGE_PRECISION;
   if (is_average)
-    PP_TRY(count_hits(ranking, order.get(), merits, error));
+    PP_TRY(count_hits(ranking, order.get(), fractions, error));
   PP_TRY(launch(write_precision_terms, grid_for(groups.rows), error, groups, order.get(), labels,
-                is_average, ranking.k, merits));
-  return accumulate(merits, groups.rows, error);
+                is_average, ranking.k, fractions));
+  return accumulate(fractions, groups.rows, error);
 }
 
 } // namespace
 
-pp_status check_range(const pp_array *values, double lowest, double highest, int64_t *misfit,
+pp_status check_range(const pp_array *values, double lowest, double highest, int64_t *invalid,
                       pp_error *error) {
-  return find_misfit(misfit, error, [&](misfit_flag flag) {
+  return find_invalid(invalid, error, [&](invalid_flag flag) {
     return launch(find_outlier, grid_for(values->length), error, reals_view(values), values->length,
                   lowest, highest, flag);
   });
@@ -146,10 +148,10 @@ pp_status check_range(const pp_array *values, double lowest, double highest, int
 pp_status rank_measure(const pp_ranking *ranking, pp_metric metric, double empty,
                        const pp_array *values, pp_error *error) {
   groups_view groups(*ranking);
-  scratch<term> merits;
-  PP_TRY(merits.allocate(groups.rows, error));
-  PP_TRY(find_merits(*ranking, metric, merits.get(), error));
-  return launch(write_values, grid_for(groups.count), error, groups, merits.get(), metric,
+  scratch<term> fractions;
+  PP_TRY(fractions.allocate(groups.rows, error));
+  PP_TRY(find_fractions(*ranking, metric, fractions.get(), error));
+  return launch(write_values, grid_for(groups.count), error, groups, fractions.get(), metric,
                 ranking->k, empty, data_of<double>(values));
 }
 
@@ -200,12 +202,12 @@ pp_status order_groups(const pp_array &values, const pp_ranking &ranking, int64_
   return argsort(&sorting, &positions, error);
 }
 
-pp_status sum_dcg(const pp_ranking &ranking, const int64_t *order, gains_view gains, term *merits,
-                  pp_error *error) {
+pp_status sum_dcg(const pp_ranking &ranking, const int64_t *order, gains_view gains,
+                  term *fractions, pp_error *error) {
   groups_view groups(ranking);
   PP_TRY(launch(write_dcg_terms, grid_for(groups.rows), error, groups, order, gains, ranking.k,
-                merits));
-  return accumulate(merits, groups.rows, error);
+                fractions));
+  return accumulate(fractions, groups.rows, error);
 }
 
 pp_status count_hits(const pp_ranking &ranking, const int64_t *order, term *hits, pp_error *error) {

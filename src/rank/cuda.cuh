@@ -73,10 +73,10 @@ struct gains_view {
   }
 };
 
-// Each of these leaves a group's pp_merit in its last term.
-pp_status sum_dcg(const pp_ranking &ranking, const int64_t *order, gains_view gains, term *merits,
-                  pp_error *error);
-pp_status count_ordered_pairs(const pp_ranking &ranking, const int64_t *order, term *merits,
+// Each of these leaves a group's pp_metric_fraction in its last term.
+pp_status sum_dcg(const pp_ranking &ranking, const int64_t *order, gains_view gains,
+                  term *fractions, pp_error *error);
+pp_status count_ordered_pairs(const pp_ranking &ranking, const int64_t *order, term *fractions,
                               pp_error *error);
 
 // In each slot: the relevant rows so far, and the sum of 1 / (place + 1) over them.

@@ -18,7 +18,7 @@ struct ties_view {
   __device__ int64_t operator[](int64_t index) const {
     int width = pp_width(ordering.dtype), spare_bits = 64 - 8 * width;
     auto bits = static_cast<int64_t>(pp_load_bits(width, data, index) << spare_bits);
-    return pp_rank_of(&ordering, bits >> spare_bits);
+    return pp_ordinal_of(&ordering, bits >> spare_bits);
   }
 };
 
@@ -96,14 +96,14 @@ __global__ void write_weights(round_view round, term *in_cohort, term *in_tie) {
 
 // Each row adds the pairs that it ends.
 __global__ void add_pairs(round_view round, const term *in_cohort, const term *in_tie,
-                          term *merits) {
+                          term *fractions) {
   for (int64_t slot : grid_indices(round.groups.rows)) {
     group_span group = round.groups.holding(slot);
     term own = round.weight_of(round.row_in(slot), group), seen = in_cohort[slot];
-    term tied = in_tie[slot], sums = merits[slot];
+    term tied = in_tie[slot], sums = fractions[slot];
     sums.first += pp_pairs_in_order(own.first, own.second, seen.first, tied.first, tied.second);
     sums.second += own.second * seen.first + own.first * seen.second;
-    merits[slot] = {sums.first, sums.second, slot == group.begin};
+    fractions[slot] = {sums.first, sums.second, slot == group.begin};
   }
 }
 
@@ -147,7 +147,7 @@ pp_status regroup(const pp_ranking &ranking, const round_view &round, int64_t *r
                       regrouping, error);
 }
 
-pp_status count_round(const round_view &round, term *merits, pp_error *error) {
+pp_status count_round(const round_view &round, term *fractions, pp_error *error) {
   int64_t rows = round.groups.rows;
   scratch<term> in_cohort, in_tie;
   PP_TRY(in_cohort.allocate(rows, error));
@@ -155,12 +155,12 @@ pp_status count_round(const round_view &round, term *merits, pp_error *error) {
   PP_TRY(launch(write_weights, grid_for(rows), error, round, in_cohort.get(), in_tie.get()));
   PP_TRY(accumulate(in_cohort.get(), rows, error));
   PP_TRY(accumulate(in_tie.get(), rows, error));
-  return launch(add_pairs, grid_for(rows), error, round, in_cohort.get(), in_tie.get(), merits);
+  return launch(add_pairs, grid_for(rows), error, round, in_cohort.get(), in_tie.get(), fractions);
 }
 
 } // namespace
 
-pp_status count_ordered_pairs(const pp_ranking &ranking, const int64_t *order, term *merits,
+pp_status count_ordered_pairs(const pp_ranking &ranking, const int64_t *order, term *fractions,
                               pp_error *error) {
   groups_view groups(ranking);
   reals_view weights(ranking.weights);
@@ -169,8 +169,8 @@ pp_status count_ordered_pairs(const pp_ranking &ranking, const int64_t *order, t
   scratch<int64_t> regrouping;
   double top_class;
   PP_TRY(classes.allocate(groups.rows, error));
-  PP_TRY(classify(ranking, classes.get(), merits, &top_class, error));
-  PP_TRY_CUDA(cudaMemsetAsync(merits, 0, groups.rows * sizeof(term)), error);
+  PP_TRY(classify(ranking, classes.get(), fractions, &top_class, error));
+  PP_TRY_CUDA(cudaMemsetAsync(fractions, 0, groups.rows * sizeof(term)), error);
   if (ranking.weights) {
     PP_TRY(heaviest.allocate_filled(groups.count, 0, error));
     PP_TRY(
@@ -185,10 +185,10 @@ pp_status count_ordered_pairs(const pp_ranking &ranking, const int64_t *order, t
   for (; round.bit >= 0; round.bit--) {
     if (round.regrouping)
       PP_TRY(regroup(ranking, round, regrouping.get(), error));
-    PP_TRY(count_round(round, merits, error));
+    PP_TRY(count_round(round, fractions, error));
     round.regrouping = regrouping.get();
   }
-  return accumulate(merits, groups.rows, error);
+  return accumulate(fractions, groups.rows, error);
 }
 
 } // namespace parprim

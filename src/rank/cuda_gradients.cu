@@ -7,7 +7,7 @@
 namespace parprim {
 namespace {
 
-struct contenders_view {
+struct documents_view {
   groups_view groups;
   pp_lambda_rule rule;
   int64_t k;
@@ -16,10 +16,10 @@ struct contenders_view {
   __device__ pp_pair_rule rule_of(group_span group) const {
     return pp_plan_pairs(&rule, scores[group.begin], scores[group.end - 1]);
   }
-  __device__ pp_contender upper(int64_t slot) const {
+  __device__ pp_document upper(int64_t slot) const {
     return {scores[slot], worths[slot], as_upper[slot]};
   }
-  __device__ pp_contender lower(int64_t slot) const {
+  __device__ pp_document lower(int64_t slot) const {
     return {scores[slot], worths[slot], as_lower[slot]};
   }
   __device__ int64_t height_of(group_span group) const {
@@ -31,7 +31,7 @@ struct contenders_view {
 };
 
 // `sums` holds the DCGs or the hits, as the objective needs.
-__global__ void gather_rows(contenders_view rows, const int64_t *order, reals_view scores,
+__global__ void gather_rows(documents_view rows, const int64_t *order, reals_view scores,
                             gains_view gains, const term *sums) {
   for (int64_t slot : grid_indices(rows.groups.rows)) {
     group_span group = rows.groups.holding(slot);
@@ -53,25 +53,25 @@ __global__ void gather_rows(contenders_view rows, const int64_t *order, reals_vi
   }
 }
 
-__global__ void pull_lower_rows(contenders_view rows, pp_pull *sums, term *strengths) {
+__global__ void add_lower_lambdas(documents_view rows, pp_lambda *sums, term *strengths) {
   for (int64_t slot : grid_indices(rows.groups.rows)) {
     group_span group = rows.groups.holding(slot);
     pp_pair_rule rule = rows.rule_of(group);
-    pp_contender own = rows.lower(slot);
-    pp_pull sum = {0, 0};
+    pp_document own = rows.lower(slot);
+    pp_lambda sum = {0, 0};
     double strength = 0;
     int64_t end = pp_min(slot, group.begin + rows.height_of(group));
     for (int64_t upper = group.begin; upper < end; upper++) {
-      pp_pull pull = pp_pull_of(rule, rows.upper(upper), own);
-      sum = {sum.gradient - pull.gradient, sum.hessian + pull.hessian};
-      strength += fabs(pull.gradient);
+      pp_lambda lambda = pp_lambda_of(rule, rows.upper(upper), own);
+      sum = {sum.gradient - lambda.gradient, sum.hessian + lambda.hessian};
+      strength += fabs(lambda.gradient);
     }
     sums[slot] = sum;
     strengths[slot] = {strength, 0, slot == group.begin};
   }
 }
 
-__global__ void pull_upper_rows(contenders_view rows, term *team_sums) {
+__global__ void add_upper_lambdas(documents_view rows, term *team_sums) {
   for (int64_t slot : grid_indices(rows.groups.rows)) {
     group_span group = rows.groups.holding(slot);
     int64_t team_size = rows.team_size(group);
@@ -79,11 +79,11 @@ __global__ void pull_upper_rows(contenders_view rows, term *team_sums) {
     term sum = {0, 0, member == 0};
     if (team < rows.height_of(group)) {
       pp_pair_rule rule = rows.rule_of(group);
-      pp_contender upper = rows.upper(group.begin + team);
+      pp_document upper = rows.upper(group.begin + team);
       for (int64_t lower = group.begin + team + 1 + member; lower < group.end; lower += team_size) {
-        pp_pull pull = pp_pull_of(rule, upper, rows.lower(lower));
-        sum.first += pull.gradient;
-        sum.second += pull.hessian;
+        pp_lambda lambda = pp_lambda_of(rule, upper, rows.lower(lower));
+        sum.first += lambda.gradient;
+        sum.second += lambda.hessian;
       }
     }
     team_sums[slot] = sum;
@@ -91,16 +91,16 @@ __global__ void pull_upper_rows(contenders_view rows, term *team_sums) {
 }
 
 struct sums_view {
-  const pp_pull *as_lower;
+  const pp_lambda *as_lower;
   const term *teams, *strengths;
 };
 
-__global__ void write_results(contenders_view rows, const int64_t *order, sums_view sums,
+__global__ void write_results(documents_view rows, const int64_t *order, sums_view sums,
                               reals_view group_weights, float *gradients, float *hessians) {
   for (int64_t slot : grid_indices(rows.groups.rows)) {
     group_span group = rows.groups.holding(slot);
     int64_t place = slot - group.begin;
-    pp_pull sum = sums.as_lower[slot];
+    pp_lambda sum = sums.as_lower[slot];
     if (place < rows.height_of(group)) {
       term team = sums.teams[group.begin + (place + 1) * rows.team_size(group) - 1];
       sum = {sum.gradient + team.first, sum.hessian + team.second};
@@ -112,7 +112,7 @@ __global__ void write_results(contenders_view rows, const int64_t *order, sums_v
   }
 }
 
-pp_status rank_rows(const pp_ranking &ranking, const contenders_view &rows, int64_t *order,
+pp_status rank_rows(const pp_ranking &ranking, const documents_view &rows, int64_t *order,
                     pp_error *error) {
   int64_t count = rows.groups.rows;
   pp_objective objective = rows.rule.objective;
@@ -143,22 +143,22 @@ pp_status rank_gradients(const pp_ranking *ranking, const pp_lambda_rule *rule, 
   scratch<double> lists;
   PP_TRY(order.allocate(count, error));
   PP_TRY(lists.allocate(4 * count, error));
-  contenders_view rows = {.groups = groups_view(*ranking),
-                          .rule = *rule,
-                          .k = ranking->k,
-                          .scores = lists.get(),
-                          .worths = lists.get() + count,
-                          .as_upper = lists.get() + 2 * count,
-                          .as_lower = lists.get() + 3 * count};
+  documents_view rows = {.groups = groups_view(*ranking),
+                         .rule = *rule,
+                         .k = ranking->k,
+                         .scores = lists.get(),
+                         .worths = lists.get() + count,
+                         .as_upper = lists.get() + 2 * count,
+                         .as_lower = lists.get() + 3 * count};
   PP_TRY(rank_rows(*ranking, rows, order.get(), error));
 
-  scratch<pp_pull> as_lower;
+  scratch<pp_lambda> as_lower;
   scratch<term> teams, strengths;
   PP_TRY(as_lower.allocate(count, error));
   PP_TRY(teams.allocate(count, error));
   PP_TRY(strengths.allocate(count, error));
-  PP_TRY(launch(pull_lower_rows, grid_for(count), error, rows, as_lower.get(), strengths.get()));
-  PP_TRY(launch(pull_upper_rows, grid_for(count), error, rows, teams.get()));
+  PP_TRY(launch(add_lower_lambdas, grid_for(count), error, rows, as_lower.get(), strengths.get()));
+  PP_TRY(launch(add_upper_lambdas, grid_for(count), error, rows, teams.get()));
   PP_TRY(accumulate(teams.get(), count, error));
   PP_TRY(accumulate(strengths.get(), count, error));
   return launch(write_results, grid_for(count), error, rows, order.get(),

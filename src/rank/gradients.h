@@ -19,7 +19,7 @@ typedef struct {
   double score;
   double worth; // ascends with the label; NaN for a row that is in no pair
   double leverage;
-} pp_contender;
+} pp_document;
 
 // A row's leverage on either side of a pair.
 typedef struct {
@@ -66,7 +66,7 @@ PP_SHARED double pp_decay(double x) {
 // What a pair adds to its upper row. The lower row gets the opposite gradient and the same hessian.
 typedef struct {
   double gradient, hessian;
-} pp_pull;
+} pp_lambda;
 
 typedef struct {
   bool is_pairwise;
@@ -81,8 +81,8 @@ PP_SHARED pp_pair_rule pp_plan_pairs(const pp_lambda_rule *rule, double top_scor
 }
 
 // `odds` is from pp_odds_of_swap.
-PP_SHARED pp_pull pp_pull_at_odds(pp_pair_rule rule, pp_contender upper, pp_contender lower,
-                                  double odds) {
+PP_SHARED pp_lambda pp_lambda_at_odds(pp_pair_rule rule, pp_document upper, pp_document lower,
+                                      double odds) {
   double gap = fabs(upper.score - lower.score), step = upper.worth - lower.worth;
   double weight = rule.is_pairwise ? 1 : fabs(step) * fabs(upper.leverage - lower.leverage);
   weight = fabs(step) > 0 ? weight : 0;
@@ -91,17 +91,17 @@ PP_SHARED pp_pull pp_pull_at_odds(pp_pair_rule rule, pp_contender upper, pp_cont
   // The chances that the scores give to the pair's order and to the opposite one.
   double kept = 1 / (1 + odds), swapped = odds * kept;
   double variance = kept * swapped;
-  pp_pull pull = {(step > 0 ? -swapped : kept) * weight,
-                  2 * (variance > 1e-16 ? variance : 1e-16) * weight};
-  return pull;
+  pp_lambda lambda = {(step > 0 ? -swapped : kept) * weight,
+                      2 * (variance > 1e-16 ? variance : 1e-16) * weight};
+  return lambda;
 }
 
 PP_SHARED double pp_odds_of_swap(double upper_score, double lower_score) {
   return pp_decay(fabs(upper_score - lower_score));
 }
 
-PP_SHARED pp_pull pp_pull_of(pp_pair_rule rule, pp_contender upper, pp_contender lower) {
-  return pp_pull_at_odds(rule, upper, lower, pp_odds_of_swap(upper.score, lower.score));
+PP_SHARED pp_lambda pp_lambda_of(pp_pair_rule rule, pp_document upper, pp_document lower) {
+  return pp_lambda_at_odds(rule, upper, lower, pp_odds_of_swap(upper.score, lower.score));
 }
 
 // What a group's sums are multiplied by. `strength` sums the magnitudes of its pairs' gradients.

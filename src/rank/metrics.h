@@ -66,15 +66,16 @@ PP_SHARED double pp_pairs_in_order(double positive, double negative, double posi
 //   precision          relevant places                 rows
 typedef struct {
   double achieved, possible;
-} pp_merit;
+} pp_metric_fraction;
 
 // `empty` is the value where nothing is possible. Rounding never takes a value above 1.
-PP_SHARED double pp_metric_value(pp_metric metric, pp_merit merit, int64_t k, double empty) {
+PP_SHARED double pp_metric_value(pp_metric metric, pp_metric_fraction fraction, int64_t k,
+                                 double empty) {
   bool counts_rows = metric == PP_AVERAGE_PRECISION || metric == PP_PRECISION;
-  double possible = counts_rows && merit.possible > (double)k ? (double)k : merit.possible;
+  double possible = counts_rows && fraction.possible > (double)k ? (double)k : fraction.possible;
   if (possible == 0)
     return empty;
-  return merit.achieved < possible ? merit.achieved / possible : 1;
+  return fraction.achieved < possible ? fraction.achieved / possible : 1;
 }
 
 // Sums over the groups that are not skipped, with each weight multiplied by `scale`.

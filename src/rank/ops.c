@@ -22,19 +22,19 @@ static pp_status check_range(const pp_array *array, const char *name, const valu
   if (!pp_is_float(array->dtype) && (double)pp_lowest_integer(array->dtype) >= range->lowest &&
       (double)pp_highest_integer(array->dtype) <= range->highest)
     return PP_OK;
-  int64_t misfit;
+  int64_t invalid;
   PP_TRY(pp_backend_of(array->device)
-             ->check_range(array, range->lowest, range->highest, &misfit, &context->error));
-  if (misfit == PP_NO_MISFIT)
+             ->check_range(array, range->lowest, range->highest, &invalid, &context->error));
+  if (invalid == PP_ALL_VALID)
     return PP_OK;
   pp_scalar value;
-  PP_TRY(pp_read_element(array, misfit, &value, context));
+  PP_TRY(pp_read_element(array, invalid, &value, context));
   double real = pp_scalar_to_double(value);
   const char *cause = real < 0 && range->lowest == 0 ? ", which is negative" : "";
   if (range == &EXPONENTS && real > 0 && isfinite(real))
     cause = "; for larger labels use gain = \"linear\"";
   return PP_REFUSE(&context->error, "%s %s, but %s%s is %s%s", name, range->rule, name,
-                   pp_subscript(misfit).text, pp_brief_decimal(value, array->dtype).text, cause);
+                   pp_subscript(invalid).text, pp_brief_decimal(value, array->dtype).text, cause);
 }
 
 static pp_status check_one_each(const pp_array *array, const char *name, int64_t length,
@@ -57,7 +57,7 @@ static pp_status check_weights(const pp_array *weights, const char *name, int64_
 
 // Gives the ranking int64 offsets.
 static pp_status find_groups(pp_ranking *ranking, pp_context *context) {
-  int64_t rows = ranking->scores->length, whole[] = {0, rows}, misfit;
+  int64_t rows = ranking->scores->length, whole[] = {0, rows}, invalid;
   pp_segments groups = {.offsets = ranking->offsets};
   PP_TRY(pp_check_segments(&groups, rows, context));
   if (!groups.offsets) {
@@ -70,10 +70,10 @@ static pp_status find_groups(pp_ranking *ranking, pp_context *context) {
   if (rows <= PP_MAX_GROUP)
     return PP_OK;
   PP_TRY(pp_backend_of(offsets->device)
-             ->check_offsets(offsets, PP_MAX_GROUP, &misfit, &context->error));
-  if (misfit != PP_NO_MISFIT)
+             ->check_offsets(offsets, PP_MAX_GROUP, &invalid, &context->error));
+  if (invalid != PP_ALL_VALID)
     return PP_REFUSE(&context->error, "group %" PRId64 " has more rows than the limit, %" PRId64,
-                     misfit, PP_MAX_GROUP);
+                     invalid, PP_MAX_GROUP);
   return PP_OK;
 }
 

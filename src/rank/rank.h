@@ -19,7 +19,7 @@ typedef struct {
 // clang-format off
 #define PP_BACKEND_rank(X)                                                                         \
   /* The element at fault is NaN, or outside `lowest` to `highest`. */                             \
-  X(check_range, const pp_array *values, double lowest, double highest, int64_t *misfit)           \
+  X(check_range, const pp_array *values, double lowest, double highest, int64_t *invalid)           \
   /* One float64 a group. */                                                                       \
   X(rank_measure, const pp_ranking *ranking, pp_metric metric, double empty,                       \
     const pp_array *values)                                                                        \

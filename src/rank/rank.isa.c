@@ -54,8 +54,8 @@ static void list_odds(double upper_score, const double *restrict scores, int64_t
     odds[at] = pp_odds_of_swap(upper_score, scores[at]);
 }
 
-PP_INLINE double pull_tile_by(pp_pair_rule rule, const pp_contenders *rows, pp_pair_tile tile,
-                              pp_pull *upper_sums) {
+PP_INLINE double add_tile_lambdas_by(pp_pair_rule rule, const pp_documents *rows, pp_pair_tile tile,
+                                     pp_lambda *upper_sums) {
   const double *scores = rows->scores + tile.first_lower;
   const double *leverages = rows->as_lower + tile.first_lower;
   double *lower_gradients = rows->gradients + tile.first_lower;
@@ -72,7 +72,7 @@ PP_INLINE double pull_tile_by(pp_pair_rule rule, const pp_contenders *rows, pp_p
   lane_sums strength = {0};
   for (int64_t nth = 0; nth < tile.uppers; nth++) {
     int64_t place = tile.first_upper + nth, own = place - tile.first_lower;
-    pp_contender upper = {rows->scores[place], rows->worths[place], rows->as_upper[place]};
+    pp_document upper = {rows->scores[place], rows->worths[place], rows->as_upper[place]};
     // On the diagonal a row leaves the pairs once it has been an upper one, so that loops can start
     // at a whole vector.
     if (own >= 0)
@@ -82,35 +82,35 @@ PP_INLINE double pull_tile_by(pp_pair_rule rule, const pp_contenders *rows, pp_p
     if (!is_narrow)
       list_odds(upper.score, scores + first, end - first, odds + first);
     for (int64_t at = first; at < end; at++) {
-      pp_contender lower = {scores[at], worths[at], leverages[at]};
-      pp_pull pull = pp_pull_at_odds(rule, upper, lower, odds[at] * factor);
-      gradients[at] = pull.gradient;
-      hessians[at] = pull.hessian;
+      pp_document lower = {scores[at], worths[at], leverages[at]};
+      pp_lambda lambda = pp_lambda_at_odds(rule, upper, lower, odds[at] * factor);
+      gradients[at] = lambda.gradient;
+      hessians[at] = lambda.hessian;
     }
     lane_sums gradient = {0}, hessian = {0};
     for (int64_t step = first; step < end; step += PP_PAIR_LANES) {
       for (int64_t vector = 0, at = step; vector < VECTORS; vector++, at += LANES) {
-        reals pulls = *(reals *)(gradients + at), curvatures = *(reals *)(hessians + at);
-        *(reals *)(lower_gradients + at) -= pulls;
+        reals lambdas = *(reals *)(gradients + at), curvatures = *(reals *)(hessians + at);
+        *(reals *)(lower_gradients + at) -= lambdas;
         *(reals *)(lower_hessians + at) += curvatures;
-        gradient.vectors[vector] += pulls;
+        gradient.vectors[vector] += lambdas;
         hessian.vectors[vector] += curvatures;
-        strength.vectors[vector] += magnitudes(pulls);
+        strength.vectors[vector] += magnitudes(lambdas);
       }
     }
-    upper_sums[nth] = (pp_pull){total(gradient), total(hessian)};
+    upper_sums[nth] = (pp_lambda){total(gradient), total(hessian)};
   }
   return total(strength);
 }
 
-static double pull_tile(const pp_contenders *rows, pp_pair_tile tile, pp_pull *upper_sums) {
+static double add_tile_lambdas(const pp_documents *rows, pp_pair_tile tile, pp_lambda *upper_sums) {
   if (rows->rule.is_pairwise)
     return rows->rule.divides_by_gap
-               ? pull_tile_by((pp_pair_rule){true, true}, rows, tile, upper_sums)
-               : pull_tile_by((pp_pair_rule){true, false}, rows, tile, upper_sums);
+               ? add_tile_lambdas_by((pp_pair_rule){true, true}, rows, tile, upper_sums)
+               : add_tile_lambdas_by((pp_pair_rule){true, false}, rows, tile, upper_sums);
   return rows->rule.divides_by_gap
-             ? pull_tile_by((pp_pair_rule){false, true}, rows, tile, upper_sums)
-             : pull_tile_by((pp_pair_rule){false, false}, rows, tile, upper_sums);
+             ? add_tile_lambdas_by((pp_pair_rule){false, true}, rows, tile, upper_sums)
+             : add_tile_lambdas_by((pp_pair_rule){false, false}, rows, tile, upper_sums);
 }
 
-const pp_rank_kernels PP_KERNEL(rank) = {are_within, to_grades, pull_tile};
+const pp_rank_kernels PP_KERNEL(rank) = {are_within, to_grades, add_tile_lambdas};

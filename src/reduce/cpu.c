@@ -7,17 +7,17 @@
 
 PP_KERNELS_BY_DTYPE(pp_reduce_kernels, reduce)
 
-const pp_reduce_kernels *pp_reducer(pp_dtype dtype) {
+const pp_reduce_kernels *pp_reduce_kernels_for(pp_dtype dtype) {
   return reduce_kernels(dtype);
 }
 
 typedef struct {
   pp_reduction reduction;
-  bool locates;
+  bool wants_index;
   int base;
   const pp_array *a, *out;
   const pp_reduce_kernels *kernels;
-  _Atomic int64_t misfit;
+  _Atomic int64_t invalid;
 } folding;
 
 // The results of the chunks from element `begin` on.
@@ -32,7 +32,7 @@ static pp_partial fold_chunk(const folding *job, int64_t begin, int64_t end) {
                                                pp_min(PP_CHUNK, end - begin));
 }
 
-static void fold_chunks(void *context, int64_t begin, int64_t end) {
+static void upsweep(void *context, int64_t begin, int64_t end) {
   round_of_chunks *round = context;
   for (int64_t at = begin; at < end; at += PP_CHUNK)
     round->partials[at / PP_CHUNK] = fold_chunk(round->job, round->begin + at, round->begin + end);
@@ -52,10 +52,10 @@ static outcome fold_long(const folding *job, int64_t begin, int64_t end, int thr
   round.job = job;
   for (round.begin = begin; round.begin < end; round.begin += round_length) {
     int64_t length = pp_min(round_length, end - round.begin);
-    pp_for_ranges(threads, length, PP_CHUNK, fold_chunks, &round);
-    for (int64_t at = 0; at < length; at += PP_CHUNK) {
+    pp_for_ranges(threads, length, PP_CHUNK, upsweep, &round);
+    for (int64_t at = 0; at < length; at += PP_CHUNK) { // the spine
       pp_partial partial = round.partials[at / PP_CHUNK];
-      if (job->locates && pp_beats(op, dtype, partial, result.value))
+      if (job->wants_index && pp_beats(op, dtype, partial, result.value))
         result.chunk = round.begin + at;
       result.value = pp_combine(op, dtype, result.value, partial);
     }
@@ -78,7 +78,7 @@ static void reduce_run(void *context, const pp_segment_run *run) {
     } else if (begin < end) {
       result = fold((const char *)a.data + begin * width, end - begin);
     } else if (job->reduction.refuses_empty) {
-      pp_note_misfit(&job->misfit, segment);
+      pp_note_invalid(&job->invalid, segment);
       return;
     }
     pp_store_partial(out.dtype, out.data, segment, result);
@@ -86,7 +86,7 @@ static void reduce_run(void *context, const pp_segment_run *run) {
 }
 
 // Finds the extreme's value first, which is fast, and then searches one chunk for it.
-static void locate_run(void *context, const pp_segment_run *run) {
+static void argminmax_run(void *context, const pp_segment_run *run) {
   const folding *job = context;
   const pp_bounds bounds = run->bounds;
   int64_t begin = pp_segment_start(bounds, run->first), end;
@@ -110,20 +110,20 @@ static void run_job(folding *job, pp_segments segments) {
   int64_t grain = 2 * PP_GRAIN_BYTES / pp_width(job->a->dtype);
   pp_for_segment_runs(segments, job->a->length,
                       pp_folding_weights(pp_is_whole_array(segments) ? grain : grain / 4),
-                      job->locates ? locate_run : reduce_run, job);
+                      job->wants_index ? argminmax_run : reduce_run, job);
 }
 
 pp_status pp_cpu_reduce(const pp_reduction *reduction, const pp_array *a, pp_segments segments,
-                        const pp_array *out, int64_t *misfit, pp_error *error) {
-  folding job = {.reduction = *reduction, .a = a, .out = out, .misfit = PP_NO_MISFIT};
+                        const pp_array *out, int64_t *invalid, pp_error *error) {
+  folding job = {.reduction = *reduction, .a = a, .out = out, .invalid = PP_ALL_VALID};
   run_job(&job, segments);
-  *misfit = job.misfit;
+  *invalid = job.invalid;
   return PP_OK;
 }
 
 pp_status pp_cpu_argminmax(pp_fold op, const pp_array *a, pp_segments segments, int base,
                            const pp_array *out, pp_error *error) {
-  folding job = {.reduction.op = op, .locates = true, .base = base, .a = a, .out = out};
+  folding job = {.reduction.op = op, .wants_index = true, .base = base, .a = a, .out = out};
   run_job(&job, segments);
   return PP_OK;
 }

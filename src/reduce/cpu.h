@@ -17,6 +17,6 @@ typedef struct {
   int64_t (*find)(const void *data, int64_t count, pp_partial value);
 } pp_reduce_kernels;
 
-const pp_reduce_kernels *pp_reducer(pp_dtype dtype);
+const pp_reduce_kernels *pp_reduce_kernels_for(pp_dtype dtype);
 
 #endif

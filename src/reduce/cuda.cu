@@ -1,6 +1,6 @@
-// CUB's reductions would take ten times as long to compile for each folder.
+// CUB's reductions would take ten times as long to compile for each monoid.
 #include "cuda/backend.cuh"
-#include "cuda/misfit.cuh"
+#include "cuda/invalid.cuh"
 #include "cuda/packet.cuh"
 #include "reduce/cuda_upsweep.cuh"
 
@@ -10,33 +10,33 @@ namespace {
 constexpr int SHARES_PER_MULTIPROCESSOR = 64;
 constexpr int LAST_WARPS = 32; // whose results the host combines
 
-template <typename Folder, typename Value>
-__global__ void fold_last(Folder folder, const Value *tails, int64_t count, Value *totals) {
+template <typename Monoid, typename Value>
+__global__ void spine(Monoid monoid, const Value *tails, int64_t count, Value *totals) {
   int thread = blockIdx.x * blockDim.x + threadIdx.x;
-  Value own = fold_values(folder, tails, 0, count, thread, LAST_WARPS * WARP_THREADS);
-  own = team::warp().reduce(own, folder);
+  Value own = fold_values(monoid, tails, 0, count, thread, LAST_WARPS * WARP_THREADS);
+  own = team::warp().reduce(own, monoid);
   if (thread % WARP_THREADS == 0)
     totals[thread / WARP_THREADS] = own;
 }
 
 // `out` is on the CPU.
-template <typename Folder>
-pp_status fold_whole(Folder folder, const pp_array *a, const pp_array *out, pp_error *error) {
-  using Value = typename Folder::value;
+template <typename Monoid>
+pp_status fold_whole(Monoid monoid, const pp_array *a, const pp_array *out, pp_error *error) {
+  using Value = typename Monoid::value;
   int64_t shares = pp_min(pp_divide_up(pp_array_bytes(a), WARP_THREADS * VECTOR_BYTES),
                           SHARES_PER_MULTIPROCESSOR * current_device().multiprocessors);
   scratch<Value> room;
   PP_TRY(room.allocate(LAST_WARPS + shares, error));
   Value *totals = room.get(), *tails = totals + LAST_WARPS;
-  PP_TRY(fold_tails(folder, *a, pp_bounds_of({}, a->length), shares, 0, tails, error));
-  PP_TRY(launch(fold_last<Folder, Value>, team::warp().grid_of(LAST_WARPS), error, folder, tails,
+  PP_TRY(upsweep(monoid, *a, pp_bounds_of({}, a->length), shares, 0, tails, error));
+  PP_TRY(launch(spine<Monoid, Value>, team::warp().grid_of(LAST_WARPS), error, monoid, tails,
                 shares, totals));
   packet<Value, LAST_WARPS> last;
   PP_TRY(read_back(reinterpret_cast<decltype(last) *>(totals), &last, error));
-  Value result = folder.identity;
+  Value result = monoid.identity;
   for (Value total : last.item)
-    result = folder(result, total);
-  pp_store_bits(pp_width(out->dtype), out->data, 0, folder.give(out->dtype, result));
+    result = monoid(result, total);
+  pp_store_bits(pp_width(out->dtype), out->data, 0, monoid.give(out->dtype, result));
   return PP_OK;
 }
 
@@ -44,18 +44,18 @@ constexpr int64_t SEGMENT_SHARE = 4096;
 constexpr int USUAL_PER_MEMBER = 8, MOST_PER_MEMBER = 64;
 
 // The tails of the shares that end in a segment, and then what is left of it.
-template <typename Folder, typename Value>
-__device__ __forceinline__ Value fold_segment(const Folder &folder, const pp_array &a,
+template <typename Monoid, typename Value>
+__device__ __forceinline__ Value fold_segment(const Monoid &monoid, const pp_array &a,
                                               const Value *tails, team crew, int64_t start,
                                               int64_t stop) {
   constexpr int IN_FLIGHT = 4;
   const int64_t last_share = static_cast<uint64_t>(stop) / SEGMENT_SHARE;
   const int64_t first = pp_max(start, last_share * SEGMENT_SHARE);
   const int count = stop - first;
-  Value own = folder.identity;
+  Value own = monoid.identity;
   if (first > start)
-    own = fold_values(folder, tails, start / SEGMENT_SHARE, last_share, crew.member(), crew.size);
-  with_elements<Folder>(a, [&]<typename Word>(Word *data, pp_dtype dtype) {
+    own = fold_values(monoid, tails, start / SEGMENT_SHARE, last_share, crew.member(), crew.size);
+  with_elements<Monoid>(a, [&]<typename Word>(Word *data, pp_dtype dtype) {
 #pragma unroll 1
     for (int round = crew.member(); round < count; round += IN_FLIGHT * crew.size) {
       Word words[IN_FLIGHT] = {};
@@ -66,16 +66,16 @@ __device__ __forceinline__ Value fold_segment(const Folder &folder, const pp_arr
 #pragma unroll
       for (int nth = 0; nth < IN_FLIGHT; nth++)
         if (int at = round + nth * crew.size; at < count)
-          own = folder(own, folder.take(dtype, words[nth], first + at));
+          own = monoid(own, monoid.take(dtype, words[nth], first + at));
     }
   });
-  return crew.reduce(own, folder);
+  return crew.reduce(own, monoid);
 }
 
 // A team takes a segment. Those that are long for it wait, and the whole warp takes them in turn.
-template <typename Folder, typename Value>
+template <typename Monoid, typename Value>
 __global__ void __launch_bounds__(BLOCK_THREADS, 4)
-    fold_teams_segments(Folder folder, pp_array a, pp_bounds bounds, const Value *tails, team crew,
+    fold_teams_segments(Monoid monoid, pp_array a, pp_bounds bounds, const Value *tails, team crew,
                         int64_t jobs, Value empty, pp_array out) {
   const team warp = team::warp();
   for (int64_t segment : crew.jobs(jobs)) {
@@ -84,75 +84,75 @@ __global__ void __launch_bounds__(BLOCK_THREADS, 4)
     const bool is_long = stop - start > MOST_PER_MEMBER * crew.size;
     unsigned waiting = warp.ballot(is_long && crew.member() == 0);
     Value total = empty;
-    team hands = crew;
+    team workers = crew;
     int owner = warp.member();
     for (int64_t from = start, to = is_long ? start : stop;;) { // one call, as it is inlined
-      Value folded = fold_segment(folder, a, tails, hands, from, to);
+      Value folded = fold_segment(monoid, a, tails, workers, from, to);
       if (owner == warp.member() && from < to)
         total = folded;
       if (!waiting)
         break;
       owner = __ffs(waiting) - 1;
       waiting &= waiting - 1;
-      hands = warp;
+      workers = warp;
       from = warp.from_member(start, owner);
       to = warp.from_member(stop, owner);
     }
     if (crew.member() == 0 && segment < out.length)
-      with_elements<Folder>(
-          out, [&](auto *data, pp_dtype dtype) { data[segment] = folder.give(dtype, total); });
+      with_elements<Monoid>(
+          out, [&](auto *data, pp_dtype dtype) { data[segment] = monoid.give(dtype, total); });
   }
 }
 
-template <typename Folder>
-pp_status fold_segments(Folder folder, typename Folder::value empty, const pp_array *a,
+template <typename Monoid>
+pp_status fold_segments(Monoid monoid, typename Monoid::value empty, const pp_array *a,
                         pp_segments segments, const pp_array *out, pp_error *error) {
-  using Value = typename Folder::value;
+  using Value = typename Monoid::value;
   if (out->length == 0)
     return PP_OK;
   pp_bounds bounds = pp_bounds_of(segments, a->length);
   int64_t shares = a->length / SEGMENT_SHARE;
   scratch<Value> tails;
   PP_TRY(tails.allocate(shares, error));
-  PP_TRY(fold_tails(folder, *a, bounds, shares, SEGMENT_SHARE, tails.get(), error));
+  PP_TRY(upsweep(monoid, *a, bounds, shares, SEGMENT_SHARE, tails.get(), error));
   team crew = team::covering(a->length / out->length, USUAL_PER_MEMBER, 1);
   int teams_per_warp = WARP_THREADS / crew.size;
   int64_t jobs = pp_divide_up(out->length, teams_per_warp) * teams_per_warp;
-  return launch(fold_teams_segments<Folder, Value>, crew.grid_of(jobs), error, folder, *a, bounds,
+  return launch(fold_teams_segments<Monoid, Value>, crew.grid_of(jobs), error, monoid, *a, bounds,
                 tails.get(), crew, jobs, empty, *out);
 }
 
-__global__ void find_empty_segment(pp_bounds bounds, misfit_flag misfit) {
+__global__ void find_empty_segment(pp_bounds bounds, invalid_flag invalid) {
   for (int64_t segment : grid_indices(bounds.count))
     if (pp_segment_length(bounds, segment) == 0)
-      return misfit.note(segment);
+      return invalid.note(segment);
 }
 
 } // namespace
 
 pp_status reduce(const pp_reduction *reduction, const pp_array *a, pp_segments segments,
-                 const pp_array *out, int64_t *misfit, pp_error *error) {
-  *misfit = PP_NO_MISFIT;
+                 const pp_array *out, int64_t *invalid, pp_error *error) {
+  *invalid = PP_ALL_VALID;
   if (segments.offsets && reduction->refuses_empty)
-    PP_TRY(find_misfit(misfit, error, [&](misfit_flag flag) {
+    PP_TRY(find_invalid(invalid, error, [&](invalid_flag flag) {
       return launch(find_empty_segment, grid_for(out->length), error,
                     pp_bounds_of(segments, a->length), flag);
     }));
-  if (*misfit != PP_NO_MISFIT)
+  if (*invalid != PP_ALL_VALID)
     return PP_OK;
-  return with_folder(reduction->op, a->dtype, [&](auto folder) {
+  return with_monoid(reduction->op, a->dtype, [&](auto monoid) {
     if (pp_is_whole_array(segments))
-      return fold_whole(folder, a, out, error);
-    return fold_segments(folder, folder.of(a->dtype, reduction->empty), a, segments, out, error);
+      return fold_whole(monoid, a, out, error);
+    return fold_segments(monoid, monoid.of(a->dtype, reduction->empty), a, segments, out, error);
   });
 }
 
 pp_status argminmax(pp_fold op, const pp_array *a, pp_segments segments, int base,
                     const pp_array *out, pp_error *error) {
-  locator folder{extreme(op), base};
+  arg_extreme monoid{extreme(op), base};
   if (pp_is_whole_array(segments))
-    return fold_whole(folder, a, out, error);
-  return fold_segments(folder, folder.identity, a, segments, out, error);
+    return fold_whole(monoid, a, out, error);
+  return fold_segments(monoid, monoid.identity, a, segments, out, error);
 }
 
 } // namespace parprim

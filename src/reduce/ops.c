@@ -49,9 +49,9 @@ pp_status pp_reduce_whole(pp_fold op, const pp_scalar *empty, const pp_array *a,
   PP_TRY(plan_reduction(op, empty, out.dtype, &reduction, context));
   pp_store_partial(out.dtype, &element, 0, reduction.empty);
   PP_TRY(pp_as_foldable(op, &a, context));
-  int64_t misfit;
+  int64_t invalid;
   if (a->length > 0)
-    PP_TRY(pp_backend_of(a->device)->reduce(&reduction, a, (pp_segments){0}, &out, &misfit,
+    PP_TRY(pp_backend_of(a->device)->reduce(&reduction, a, (pp_segments){0}, &out, &invalid,
                                             &context->error));
   *value = pp_scalar_load(out.dtype, &element, 0);
   *found = a->length > 0 || !reduction.refuses_empty;
@@ -69,13 +69,13 @@ pp_status pp_reduce_segments(pp_fold op, const pp_scalar *empty, const pp_array 
   PP_TRY(pp_as_foldable(op, &a, context));
   PP_TRY(
       pp_prepare_result(out, dtype, pp_bounds_of(segments, a->length).count, a->device, context));
-  int64_t misfit;
-  PP_TRY(pp_backend_of(a->device)->reduce(&reduction, a, segments, out, &misfit, &context->error));
-  if (misfit == PP_NO_MISFIT)
+  int64_t invalid;
+  PP_TRY(pp_backend_of(a->device)->reduce(&reduction, a, segments, out, &invalid, &context->error));
+  if (invalid == PP_ALL_VALID)
     return PP_OK;
   return PP_REFUSE(&context->error,
                    "segment %" PRId64 " is empty and has no %s; the option empty can give it one",
-                   misfit + 1, pp_fold_names[op]);
+                   invalid + 1, pp_fold_names[op]);
 }
 
 pp_status pp_argminmax_whole(pp_fold op, const pp_array *a, int64_t *index, pp_context *context) {

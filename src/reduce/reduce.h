@@ -172,7 +172,7 @@ typedef struct {
   /* For a whole array `a` is not empty, and `out` is one element on the CPU. The segment at       \
      fault is an empty one that the reduction refuses. */                                          \
   X(reduce, const pp_reduction *reduction, const pp_array *a, pp_segments segments,                \
-    const pp_array *out, int64_t *misfit)                                                          \
+    const pp_array *out, int64_t *invalid)                                                          \
   /* Likewise `base` plus the index of the first minimum or maximum, or `base - 1` for none. */    \
   X(argminmax, pp_fold op, const pp_array *a, pp_segments segments, int base, const pp_array *out)
 // clang-format on

@@ -51,7 +51,7 @@ typedef struct {
   pp_partial partials[PP_CHUNKS_A_ROUND];
 } round_of_chunks;
 
-static void total_chunks(void *context, int64_t begin, int64_t end) {
+static void upsweep(void *context, int64_t begin, int64_t end) {
   round_of_chunks *round = context;
   for (int64_t at = begin; at < end; at += PP_CHUNK) {
     int64_t count = pp_min(PP_CHUNK, end - at);
@@ -60,7 +60,17 @@ static void total_chunks(void *context, int64_t begin, int64_t end) {
   }
 }
 
-static void scan_chunks(void *context, int64_t begin, int64_t end) {
+// Turns the totals into carries, and returns the next round's.
+static pp_partial spine(round_of_chunks *round, int64_t length, pp_partial carry) {
+  for (int64_t chunk = 0; chunk * PP_CHUNK < length; chunk++) {
+    pp_partial total = round->partials[chunk];
+    round->partials[chunk] = carry;
+    carry = pp_combine(round->job->scanning.op, round->job->out->dtype, carry, total);
+  }
+  return carry;
+}
+
+static void downsweep(void *context, int64_t begin, int64_t end) {
   const round_of_chunks *round = context;
   const scan_job *job = round->job;
   const pp_array *in = job->a->dtype == job->out->dtype ? job->a : job->out;
@@ -76,13 +86,9 @@ static void scan_on_threads(const scan_job *job, int64_t begin, int64_t end, int
   round.job = job;
   for (round.begin = begin; round.begin < end; round.begin += round_length) {
     int64_t length = pp_min(round_length, end - round.begin);
-    pp_for_ranges(threads, length, PP_CHUNK, total_chunks, &round);
-    for (int64_t chunk = 0; chunk * PP_CHUNK < length; chunk++) {
-      pp_partial total = round.partials[chunk];
-      round.partials[chunk] = carry;
-      carry = pp_combine(job->scanning.op, job->out->dtype, carry, total);
-    }
-    pp_for_ranges(threads, length, PP_CHUNK, scan_chunks, &round);
+    pp_for_ranges(threads, length, PP_CHUNK, upsweep, &round);
+    carry = spine(&round, length, carry);
+    pp_for_ranges(threads, length, PP_CHUNK, downsweep, &round);
   }
 }
 
@@ -107,7 +113,7 @@ static void scan_run(void *context, const pp_segment_run *run) {
 // A running product of floats rounds element by element, which no chunk's total can foretell.
 static pp_fold_kernel total_kernel(pp_fold op, pp_dtype dtype) {
   if (!pp_is_float(dtype) || pp_fold_is_extreme(op))
-    return pp_reducer(dtype)->fold[op];
+    return pp_reduce_kernels_for(dtype)->fold[op];
   return op == PP_FOLD_SUM ? scan_kernels(dtype)->running_total : NULL;
 }
 

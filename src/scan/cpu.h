@@ -1,5 +1,5 @@
-// A segment is scanned in the chunks of reduce/cpu.h. Threads first fold their chunks, to learn
-// what each one starts from, and then scan them.
+// A segment is scanned in the chunks of reduce/cpu.h. On threads that takes three phases: the
+// upsweep totals each chunk, the spine scans the totals, and the downsweep scans each chunk.
 #ifndef PP_SCAN_CPU_H
 #define PP_SCAN_CPU_H
 

@@ -1,5 +1,6 @@
-// The commonest sums are CUB's, which reads the array once. In every other scan a warp walks
-// through a share, and starts from the tails of the shares before it.
+// The commonest sums are CUB's, which reads the array once. Every other scan has an upsweep, and a
+// downsweep in which a warp walks through a share. Each warp folds the tails of the shares before
+// its own, so there is no separate spine.
 #include <cub/device/device_scan.cuh>
 
 #include "cuda/backend.cuh"
@@ -23,12 +24,12 @@ __global__ void mark_heads(pp_bounds bounds, uint32_t *heads) {
       atomicOr(heads + start / 32, 1U << start % 32);
 }
 
-template <typename Folder>
+template <typename Monoid>
 struct scanner {
-  using value = typename Folder::value;
+  using value = typename Monoid::value;
   using items = packet<value, LANE_ITEMS>;
 
-  Folder folder;
+  Monoid monoid;
   value init;
   bool is_exclusive;
   pp_array a, out;
@@ -39,7 +40,7 @@ struct scanner {
 
   __device__ __forceinline__ items load(int64_t first) const {
     items taken = {};
-    with_elements<Folder>(a, [&]<typename Word>(Word *data, pp_dtype dtype) {
+    with_elements<Monoid>(a, [&]<typename Word>(Word *data, pp_dtype dtype) {
       constexpr int N = PACKET<Word>;
       packet<Word, N> words[LANE_ITEMS / N];
 #pragma unroll
@@ -47,20 +48,20 @@ struct scanner {
         words[k / N] = load_packet<N>(data, first + k, a.length);
 #pragma unroll
       for (int k = 0; k < LANE_ITEMS; k++)
-        taken.item[k] = folder.take(dtype, words[k / N].item[k % N], first + k);
+        taken.item[k] = monoid.take(dtype, words[k / N].item[k % N], first + k);
     });
     return taken;
   }
 
   __device__ __forceinline__ void store(int64_t first, const items &results) const {
-    with_elements<Folder>(out, [&]<typename Word>(Word *data, pp_dtype dtype) {
+    with_elements<Monoid>(out, [&]<typename Word>(Word *data, pp_dtype dtype) {
       constexpr int N = PACKET<Word>;
 #pragma unroll
       for (int start = 0; start < LANE_ITEMS; start += N) {
         packet<Word, N> words;
 #pragma unroll
         for (int k = 0; k < N; k++)
-          words.item[k] = folder.give(dtype, results.item[start + k]);
+          words.item[k] = monoid.give(dtype, results.item[start + k]);
         store_packet(data, first + start, out.length, words);
       }
     });
@@ -78,10 +79,10 @@ struct scanner {
                                               value &carry) const {
     const team warp = team::warp();
     const int lane = warp.member();
-    value total = lane == 0 ? carry : folder.identity;
+    value total = lane == 0 ? carry : monoid.identity;
 #pragma unroll
     for (int k = 0; k < LANE_ITEMS; k++)
-      total = folder(own_heads >> k & 1 ? init : total, taken.item[k]);
+      total = monoid(own_heads >> k & 1 ? init : total, taken.item[k]);
     unsigned barriers = warp.ballot(own_heads != 0 || lane == 0);
     int reach = __clz(barriers << (WARP_THREADS - 1 - lane)); // lanes back to the nearest
     auto from_below = [&](int distance) {
@@ -90,7 +91,7 @@ struct scanner {
     };
 #pragma unroll
     for (int distance = 1; distance < WARP_THREADS; distance *= 2) {
-      value joined = folder(from_below(distance), total);
+      value joined = monoid(from_below(distance), total);
       total = distance <= reach ? joined : total;
     }
     value below = from_below(1), before = lane == 0 ? carry : below;
@@ -100,22 +101,22 @@ struct scanner {
 };
 
 // All shares run at once, unless wider values would spill.
-template <typename Folder>
-constexpr int RESIDENT_BLOCKS = sizeof(typename Folder::value) > 8
+template <typename Monoid>
+constexpr int RESIDENT_BLOCKS = sizeof(typename Monoid::value) > 8
                                     ? 2
                                     : SHARES_PER_MULTIPROCESSOR *WARP_THREADS / BLOCK_THREADS;
 
-template <typename Folder>
-__global__ void __launch_bounds__(BLOCK_THREADS, RESIDENT_BLOCKS<Folder>)
-    scan_shares(scanner<Folder> job) {
+template <typename Monoid>
+__global__ void __launch_bounds__(BLOCK_THREADS, RESIDENT_BLOCKS<Monoid>)
+    downsweep(scanner<Monoid> job) {
   const team warp = team::warp();
-  const Folder &folder = job.folder;
+  const Monoid &monoid = job.monoid;
   for (int64_t share : warp.jobs(job.shares)) {
     const int64_t start = share * job.share_length;
     const int64_t stop = pp_min(start + job.share_length, job.a.length);
-    const int64_t first_tail = start_of_holder(job.bounds, start) / job.share_length;
-    auto carry = fold_values(folder, job.tails, first_tail, share, warp.member(), WARP_THREADS);
-    carry = folder(job.init, warp.reduce(carry, folder));
+    const int64_t first_tail = segment_start_at(job.bounds, start) / job.share_length;
+    auto carry = fold_values(monoid, job.tails, first_tail, share, warp.member(), WARP_THREADS);
+    carry = monoid(job.init, warp.reduce(carry, monoid));
     for (int64_t step = start; step < stop; step += WARP_ITEMS) {
       const int64_t first = step + warp.member() * LANE_ITEMS;
       const unsigned heads = job.heads_from(first);
@@ -124,7 +125,7 @@ __global__ void __launch_bounds__(BLOCK_THREADS, RESIDENT_BLOCKS<Folder>)
 #pragma unroll
       for (int k = 0; k < LANE_ITEMS; k++) {
         auto before = heads >> k & 1 ? job.init : running;
-        running = folder(before, items.item[k]);
+        running = monoid(before, items.item[k]);
         items.item[k] = job.is_exclusive ? before : running;
       }
       job.store(first, items);
@@ -132,24 +133,24 @@ __global__ void __launch_bounds__(BLOCK_THREADS, RESIDENT_BLOCKS<Folder>)
   }
 }
 
-template <typename Folder>
-pp_status scan_in_shares(Folder folder, const pp_scanning *scanning, const pp_array *a,
+template <typename Monoid>
+pp_status scan_in_shares(Monoid monoid, const pp_scanning *scanning, const pp_array *a,
                          pp_segments segments, const pp_array *out, pp_error *error) {
   int64_t most_shares = SHARES_PER_MULTIPROCESSOR * current_device().multiprocessors;
   int64_t share_length = pp_divide_up(a->length, most_shares * WARP_ITEMS) * WARP_ITEMS;
   share_length = pp_max(share_length, LEAST_SHARE);
   int64_t shares = pp_divide_up(a->length, share_length);
   pp_bounds bounds = pp_bounds_of(segments, a->length);
-  scratch<typename Folder::value> tails;
+  scratch<typename Monoid::value> tails;
   scratch<uint32_t> heads;
   PP_TRY(tails.allocate(shares - 1, error));
   if (!pp_is_whole_array(segments)) {
     PP_TRY(heads.allocate_filled(pp_divide_up(a->length, 32), 0, error));
     PP_TRY(launch(mark_heads, grid_for(bounds.count), error, bounds, heads.get()));
   }
-  PP_TRY(fold_tails(folder, *a, bounds, shares - 1, share_length, tails.get(), error));
-  scanner<Folder> job = {.folder = folder,
-                         .init = folder.of(a->dtype, scanning->init),
+  PP_TRY(upsweep(monoid, *a, bounds, shares - 1, share_length, tails.get(), error));
+  scanner<Monoid> job = {.monoid = monoid,
+                         .init = monoid.of(a->dtype, scanning->init),
                          .is_exclusive = scanning->is_exclusive,
                          .a = *a,
                          .out = *out,
@@ -158,7 +159,7 @@ pp_status scan_in_shares(Folder folder, const pp_scanning *scanning, const pp_ar
                          .shares = shares,
                          .share_length = share_length,
                          .tails = tails.get()};
-  return launch(scan_shares<Folder>, team::warp().grid_of(shares), error, job);
+  return launch(downsweep<Monoid>, team::warp().grid_of(shares), error, job);
 }
 
 template <typename Element, typename Total, typename Result>
@@ -195,8 +196,8 @@ pp_status scan(const pp_scanning *scanning, const pp_array *a, pp_segments segme
     if (width == 8)
       return sum_running<uint64_t, uint64_t, uint64_t>(scanning, a, out, error);
   }
-  return with_folder(scanning->op, a->dtype, [&](auto folder) {
-    return scan_in_shares(folder, scanning, a, segments, out, error);
+  return with_monoid(scanning->op, a->dtype, [&](auto monoid) {
+    return scan_in_shares(monoid, scanning, a, segments, out, error);
   });
 }
 

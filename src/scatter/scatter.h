@@ -3,7 +3,7 @@
 #define PP_SCATTER_SCATTER_H
 
 #include "gather/gather.h"
-#include "scatter/order_bits.h"
+#include "scatter/ordinal_bits.h"
 
 typedef enum { PP_SCATTER_SET, PP_SCATTER_SUM, PP_SCATTER_MIN, PP_SCATTER_MAX } pp_scatter_op;
 
@@ -36,9 +36,9 @@ PP_SHARED uint64_t pp_scatter_combine(pp_scatter_op op, pp_dtype dtype, uint64_t
     return value;
   if (op == PP_SCATTER_SUM)
     return pp_scatter_sum(dtype, held, value);
-  uint64_t old_rank = pp_rank_bits(dtype, held), new_rank = pp_rank_bits(dtype, value);
+  uint64_t old_ordinal = pp_ordinal_bits(dtype, held), new_ordinal = pp_ordinal_bits(dtype, value);
   uint64_t extreme =
-      (op == PP_SCATTER_MIN ? new_rank < old_rank : new_rank > old_rank) ? value : held;
+      (op == PP_SCATTER_MIN ? new_ordinal < old_ordinal : new_ordinal > old_ordinal) ? value : held;
   const uint64_t magnitude = pp_magnitude_bits(dtype), infinity = pp_infinity_bits(dtype);
   if ((held & magnitude) > infinity)
     return held;

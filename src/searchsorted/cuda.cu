@@ -12,7 +12,7 @@ __device__ __forceinline__ uint64_t search_key(pp_dtype dtype, uint64_t bits) {
   if (dtype == PP_BOOL)
     return magnitude != 0;
   return magnitude > pp_infinity_bits(dtype) ? UINT64_MAX
-                                             : pp_rank_bits(dtype, magnitude ? bits : 0);
+                                             : pp_ordinal_bits(dtype, magnitude ? bits : 0);
 }
 
 template <typename Word>

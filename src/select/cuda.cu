@@ -12,12 +12,12 @@ namespace {
 
 struct marker {
   pp_mark_rule rule;
-  pp_likeness likeness;
+  pp_run_equality equality;
 
   __device__ bool marks(int64_t at, uint64_t element, uint64_t before) const {
     if (rule == PP_MARK_NONZERO)
-      return (element & likeness.magnitude) != 0;
-    return at == 0 || !pp_share_a_run(likeness, element, before);
+      return (element & equality.magnitude) != 0;
+    return at == 0 || !pp_share_a_run(equality, element, before);
   }
 };
 
@@ -65,8 +65,10 @@ pp_status select_positions(const pp_marks *marks, int base, Position *out, pp_er
   const pp_array *source = marks->source;
   if (marks->count == 0)
     return PP_OK;
-  is_marked_position is_marked = {
-      source->data, pp_width(source->dtype), base, {marks->rule, pp_likeness_of(source->dtype)}};
+  is_marked_position is_marked = {source->data,
+                                  pp_width(source->dtype),
+                                  base,
+                                  {marks->rule, pp_run_equality_of(source->dtype)}};
   scratch<int64_t> count;
   PP_TRY(count.allocate(1, error));
   return run_cub(error, [&](void *storage, size_t &bytes) {
@@ -113,7 +115,7 @@ pp_status mark(const pp_array *source, pp_marks *marks, pp_error *error) {
     grid shape = packet_grid<packet_items<Word>>(source->length);
     shape.blocks = pp_min(shape.blocks, 8 * current_device().multiprocessors);
     return launch(count_marked_packets<Word>, shape, error, data_of<Word>(source), source->length,
-                  marker{rule, pp_likeness_of(source->dtype)}, total.get());
+                  marker{rule, pp_run_equality_of(source->dtype)}, total.get());
   }));
   unsigned long long count;
   PP_TRY(read_back(total.get(), &count, error));

@@ -20,16 +20,17 @@ typedef struct {
 typedef struct {
   uint64_t magnitude; // those with none of these bits: both zeros
   uint64_t alike;     // those whose magnitude is above this: all NaNs, and every true
-} pp_likeness;
+} pp_run_equality;
 
-PP_SHARED pp_likeness pp_likeness_of(pp_dtype dtype) {
-  pp_likeness likeness = {pp_magnitude_bits(dtype), dtype == PP_BOOL ? 0 : pp_infinity_bits(dtype)};
-  return likeness;
+PP_SHARED pp_run_equality pp_run_equality_of(pp_dtype dtype) {
+  pp_run_equality equality = {pp_magnitude_bits(dtype),
+                              dtype == PP_BOOL ? 0 : pp_infinity_bits(dtype)};
+  return equality;
 }
 
-PP_SHARED bool pp_share_a_run(pp_likeness likeness, uint64_t a, uint64_t b) {
-  uint64_t size_a = a & likeness.magnitude, size_b = b & likeness.magnitude;
-  return a == b || (size_a | size_b) == 0 || (size_a > likeness.alike && size_b > likeness.alike);
+PP_SHARED bool pp_share_a_run(pp_run_equality equality, uint64_t a, uint64_t b) {
+  uint64_t size_a = a & equality.magnitude, size_b = b & equality.magnitude;
+  return a == b || (size_a | size_b) == 0 || (size_a > equality.alike && size_b > equality.alike);
 }
 
 // What a backend does for this family, under the rules of device/backend.h.

@@ -18,8 +18,8 @@ enum { SPARSE = 48 };
 typedef enum { NONZERO, OTHER_BITS, OTHER_VALUE } criterion;
 
 // Lanes are all ones where they get no mark.
-PP_INLINE words unmarked_lanes(criterion test, const word *a, pp_likeness likeness) {
-  const word magnitude = (word)likeness.magnitude;
+PP_INLINE words unmarked_lanes(criterion test, const word *a, pp_run_equality equality) {
+  const word magnitude = (word)equality.magnitude;
   words here = *(const words *)a;
   if (test == NONZERO)
     return (words)((here & magnitude) == 0);
@@ -30,28 +30,28 @@ PP_INLINE words unmarked_lanes(criterion test, const word *a, pp_likeness likene
   reals real = (reals)here, real_before = (reals)before;
   return (words)((real == real_before) | ((real != real) & (real_before != real_before)));
 #else
-  const word alike = (word)likeness.alike;
+  const word alike = (word)equality.alike;
   words size = here & magnitude, size_before = before & magnitude;
   return (words)((here == before) | ((size | size_before) == 0) |
                  ((size > alike) & (size_before > alike)));
 #endif
 }
 
-PP_INLINE uint32_t mark_group(criterion test, const word *a, pp_likeness likeness) {
+PP_INLINE uint32_t mark_group(criterion test, const word *a, pp_run_equality equality) {
   uint32_t unmarked = 0;
   for (int lane = 0; lane < GROUP; lane += LANES)
-    unmarked |= pp_lane_bits((pp_bytes)unmarked_lanes(test, a + lane, likeness), WIDTH) << lane;
+    unmarked |= pp_lane_bits((pp_bytes)unmarked_lanes(test, a + lane, equality), WIDTH) << lane;
   return ~unmarked;
 }
 
 // For a group at either end of the array, where a vector would reach outside.
-static uint32_t mark_one_by_one(criterion test, const word *a, int64_t count, pp_likeness likeness,
-                                bool is_first) {
+static uint32_t mark_one_by_one(criterion test, const word *a, int64_t count,
+                                pp_run_equality equality, bool is_first) {
   uint32_t bits = 0;
   for (int i = 0; i < count; i++) {
     bool is_marked = test == NONZERO
-                         ? (a[i] & likeness.magnitude) != 0
-                         : (is_first && i == 0) || !pp_share_a_run(likeness, a[i], a[i - 1]);
+                         ? (a[i] & equality.magnitude) != 0
+                         : (is_first && i == 0) || !pp_share_a_run(equality, a[i], a[i - 1]);
     bits |= (uint32_t)is_marked << i;
   }
   return bits;
@@ -59,19 +59,19 @@ static uint32_t mark_one_by_one(criterion test, const word *a, int64_t count, pp
 
 PP_INLINE int64_t mark(criterion test, const word *a, int64_t length, pp_dtype dtype, bool is_first,
                        uint32_t *bits) {
-  const pp_likeness likeness = pp_likeness_of(dtype);
+  const pp_run_equality equality = pp_run_equality_of(dtype);
   int64_t count = 0, at = 0;
   if (is_first) {
-    *bits = mark_one_by_one(test, a, pp_min(length, GROUP), likeness, true);
+    *bits = mark_one_by_one(test, a, pp_min(length, GROUP), equality, true);
     count += pp_count_bits(*bits++);
     at += GROUP;
   }
   for (; at + GROUP <= length; at += GROUP) {
-    *bits = mark_group(test, a + at, likeness);
+    *bits = mark_group(test, a + at, equality);
     count += pp_count_bits(*bits++);
   }
   if (at < length) {
-    *bits = mark_one_by_one(test, a + at, length - at, likeness, false);
+    *bits = mark_one_by_one(test, a + at, length - at, equality, false);
     count += pp_count_bits(*bits);
   }
   return count;

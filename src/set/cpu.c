@@ -13,15 +13,15 @@ PP_KERNELS(pp_set_kernels, set)
 typedef struct {
   const uint64_t *words;
   int64_t count;
-  bool has_strangers;
-  bool is_stranger[PP_BATCH]; // the domain has no such value, so its word means nothing
+  bool has_out_of_domain;
+  bool is_out_of_domain[PP_BATCH]; // the domain has no such value, so its word means nothing
   pp_batch room;
 } word_batch;
 
 static void read_words(const pp_array *values, int64_t first, int64_t end, pp_dtype domain,
                        word_batch *batch) {
   int64_t count = batch->count = pp_min(PP_BATCH, end - first);
-  bool strangers = false;
+  bool any_out_of_domain = false;
   uint64_t *words = batch->room.words;
   batch->words = words;
   if (pp_is_float(values->dtype)) {
@@ -33,7 +33,7 @@ static void read_words(const pp_array *values, int64_t first, int64_t end, pp_dt
                   : domain == PP_INT64 ? pp_key_word(value, PP_INT64, &word)
                                        : pp_key_word(value, PP_UINT64, &word);
       memcpy(words + i, &word, sizeof word); // over the double that it came from
-      strangers |= batch->is_stranger[i] = !fits;
+      any_out_of_domain |= batch->is_out_of_domain[i] = !fits;
     }
   } else {
     const int64_t *integers = pp_read_integers(values, first, count, &batch->room);
@@ -42,16 +42,17 @@ static void read_words(const pp_array *values, int64_t first, int64_t end, pp_dt
       for (int64_t i = 0; i < count; i++) {
         pp_scalar value = are_unsigned ? pp_unsigned_scalar((uint64_t)integers[i])
                                        : pp_integer_scalar(integers[i]);
-        strangers |= batch->is_stranger[i] = !pp_key_word(value, PP_FLOAT64, words + i);
+        any_out_of_domain |= batch->is_out_of_domain[i] =
+            !pp_key_word(value, PP_FLOAT64, words + i);
       }
     } else {
       batch->words = (const uint64_t *)integers;
       if (are_unsigned != (domain == PP_UINT64))
         for (int64_t i = 0; i < count; i++)
-          strangers |= batch->is_stranger[i] = integers[i] < 0;
+          any_out_of_domain |= batch->is_out_of_domain[i] = integers[i] < 0;
     }
   }
-  batch->has_strangers = strangers;
+  batch->has_out_of_domain = any_out_of_domain;
 }
 
 pp_status pp_cpu_set_insert(const pp_set *set, const pp_array *keys, pp_insertion *outcome,
@@ -79,16 +80,17 @@ typedef struct {
 static void write_found(const search *job, const word_batch *batch, int64_t at) {
   uint8_t *found = pp_array_at(job->out, at);
   set_kernels()->contains(job->set, batch->words, batch->count, found, job->counts);
-  if (batch->has_strangers)
+  if (batch->has_out_of_domain)
     for (int64_t i = 0; i < batch->count; i++)
-      found[i] &= !batch->is_stranger[i];
+      found[i] &= !batch->is_out_of_domain[i];
 }
 
 static void write_positions(const search *job, const word_batch *batch, int64_t at) {
   int64_t positions[PP_BATCH];
   set_kernels()->find(job->set, batch->words, batch->count, positions);
   for (int64_t i = 0; i < batch->count; i++)
-    positions[i] = (batch->has_strangers && batch->is_stranger[i] ? -1 : positions[i]) + job->base;
+    positions[i] =
+        (batch->has_out_of_domain && batch->is_out_of_domain[i] ? -1 : positions[i]) + job->base;
   pp_converter(job->out->dtype)
       ->from_integers(positions, batch->count, pp_array_at(job->out, at), false);
 }
@@ -97,9 +99,9 @@ static void write_scanned(const search *job, const word_batch *batch, int64_t at
   const pp_set_kernels *kernels = set_kernels();
   uint8_t *found = pp_array_at(job->out, at);
   for (int64_t i = 0; i < batch->count; i++) {
-    bool is_stranger = batch->has_strangers && batch->is_stranger[i];
-    int64_t match =
-        is_stranger ? job->key_count : kernels->scan(job->keys, job->key_count, batch->words[i]);
+    bool is_out_of_domain = batch->has_out_of_domain && batch->is_out_of_domain[i];
+    int64_t match = is_out_of_domain ? job->key_count
+                                     : kernels->scan(job->keys, job->key_count, batch->words[i]);
     found[i] = match < job->key_count;
     if (job->counts) {
       job->counts->comparisons += match + found[i];

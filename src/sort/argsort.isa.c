@@ -2,9 +2,9 @@
 
 #include "cpu/kernel.h"
 
-static void pack(pp_packing packing, int64_t first_index, int64_t *ranks, int64_t count) {
+static void pack(pp_packing packing, int64_t first_index, int64_t *ordinals, int64_t count) {
   for (int64_t at = 0; at < count; at++)
-    ranks[at] = pp_pack_rank(packing, ranks[at], first_index + at);
+    ordinals[at] = pp_pack_ordinal(packing, ordinals[at], first_index + at);
 }
 
 static void unpack(int64_t index_mask, int64_t first_position, int64_t *words, int64_t count) {

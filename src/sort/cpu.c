@@ -10,7 +10,7 @@
 
 PP_KERNELS_BY_WIDTH(pp_ordering_kernels, ordering)
 
-const pp_ordering_kernels *pp_orderer(const pp_ordering *ordering) {
+const pp_ordering_kernels *pp_ordering_kernels_for(const pp_ordering *ordering) {
   return ordering_kernels(pp_width(ordering->dtype));
 }
 
@@ -75,7 +75,7 @@ static void sort_run(void *context, const pp_segment_run *run) {
           count = pp_segment_start(bounds, run->end) - begin;
   int width = pp_width(ordering->dtype);
   sorting_job job = {.ordering = ordering,
-                     .kernels = pp_orderer(ordering),
+                     .kernels = pp_ordering_kernels_for(ordering),
                      .width = width,
                      .key_width = width < 4 ? 4 : width,
                      .in = pp_array_at(all->sorting->values, begin),

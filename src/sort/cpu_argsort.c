@@ -1,5 +1,6 @@
-// Each word holds a rank above an index, so sorting the words orders ties by index. Where a rank
-// does not fit, the words hold its top bits, and those that tie are sorted again by the next ones.
+// Each word holds an ordinal above an index, so sorting the words orders ties by index. Where an
+// ordinal does not fit, the words hold its top bits, and those that tie are sorted again by the
+// next ones.
 #include "sort/cpu_argsort.h"
 
 #include "core/memory.h"
@@ -12,14 +13,14 @@ enum { PREFETCH_DISTANCE = 24 };
 
 PP_KERNELS(pp_argsort_kernels, argsort)
 
-// Leaves the first batch of ranks in `order`.
-static void measure_ranks(pp_ordering_job *job) {
-  pp_extent all = pp_rank_batch(job, 0, job->order);
-  for (int64_t first = PP_RANK_BATCH; first < job->count; first += PP_RANK_BATCH) {
-    int64_t *ranks = job->order + PP_RANK_BATCH;
-    pp_extent next = pp_rank_batch(job, first, ranks);
+// Leaves the first batch of ordinals in `order`.
+static void measure_ordinals(pp_ordering_job *job) {
+  pp_extent all = pp_ordinal_batch(job, 0, job->order);
+  for (int64_t first = PP_ORDINAL_BATCH; first < job->count; first += PP_ORDINAL_BATCH) {
+    int64_t *ordinals = job->order + PP_ORDINAL_BATCH;
+    pp_extent next = pp_ordinal_batch(job, first, ordinals);
     all = (pp_extent){pp_min(all.lowest, next.lowest), pp_max(all.highest, next.highest),
-                      all.varying | next.varying | (uint64_t)(ranks[0] ^ job->order[0])};
+                      all.varying | next.varying | (uint64_t)(ordinals[0] ^ job->order[0])};
   }
   job->lowest = all.lowest;
   job->top_bit = pp_bits_for(((uint64_t)all.highest - (uint64_t)all.lowest) | 1);
@@ -31,23 +32,24 @@ static int64_t index_mask(const pp_ordering_job *job) {
   return (INT64_C(1) << job->index_bits) - 1;
 }
 
-// A word holds a rank's bits from below `top_bit` down to this one.
+// A word holds an ordinal's bits from below `top_bit` down to this one.
 static int next_top_bit(const pp_ordering_job *job, int top_bit) {
   return (int)pp_max(job->low_bit, top_bit - (63 - job->index_bits));
 }
 
 static pp_packing packing_below(const pp_ordering_job *job, int top_bit) {
-  int rank_bits = top_bit - next_top_bit(job, top_bit);
-  return (pp_packing){job->lowest, 64 - top_bit, 64 - rank_bits - job->index_bits, index_mask(job)};
+  int ordinal_bits = top_bit - next_top_bit(job, top_bit);
+  return (pp_packing){job->lowest, 64 - top_bit, 64 - ordinal_bits - job->index_bits,
+                      index_mask(job)};
 }
 
 static void pack_range(void *context, int64_t begin, int64_t end) {
   const pp_ordering_job *job = context;
-  for (int64_t first = begin; first < end; first += PP_RANK_BATCH) {
+  for (int64_t first = begin; first < end; first += PP_ORDINAL_BATCH) {
     if (first > 0)
-      pp_rank_batch(job, first, job->order + first);
+      pp_ordinal_batch(job, first, job->order + first);
     argsort_kernels()->pack(packing_below(job, job->top_bit), first, job->order + first,
-                            pp_min(PP_RANK_BATCH, end - first));
+                            pp_min(PP_ORDINAL_BATCH, end - first));
   }
 }
 
@@ -56,7 +58,7 @@ static void unpack_range(void *context, int64_t begin, int64_t end) {
   argsort_kernels()->unpack(index_mask(job), job->first_position, job->order + begin, end - begin);
 }
 
-// Sorts words that hold the bits of their ranks from `top_bit` down.
+// Sorts words that hold the bits of their ordinals from `top_bit` down.
 // NOLINTNEXTLINE(misc-no-recursion): each round uses up at least 23 of 64 bits
 static void sort_in_rounds(const pp_ordering_job *job, int top_bit, int64_t *words, int64_t count,
                            int threads) {
@@ -72,7 +74,8 @@ static void sort_in_rounds(const pp_ordering_job *job, int top_bit, int64_t *wor
       int64_t index = words[end] & mask;
       __builtin_prefetch(job->values +
                          (words[pp_min(end + PREFETCH_DISTANCE, count - 1)] & mask) * width);
-      words[end] = pp_pack_rank(packing, pp_rank_at(job->ordering, job->values, index), index);
+      words[end] =
+          pp_pack_ordinal(packing, pp_ordinal_at(job->ordering, job->values, index), index);
     }
     sort_in_rounds(job, top_bit, words + first, end - first, threads);
   }
@@ -88,7 +91,7 @@ void pp_order_stably(const pp_ordering *ordering, const void *values, int64_t co
                          .first_position = first_position,
                          .order = order,
                          .index_bits = pp_bits_for((uint64_t)count - 1)};
-  measure_ranks(&job);
+  measure_ordinals(&job);
   if (pp_order_by_counting(&job))
     return;
   pp_for_ranges(threads, count, PP_CHUNK, pack_range, &job);

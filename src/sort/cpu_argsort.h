@@ -8,42 +8,44 @@ typedef struct {
   const char *values;
   int64_t count, first_position;
   int64_t *order;
-  int64_t lowest;       // of the ranks
+  int64_t lowest;       // of the ordinals
   int low_bit, top_bit; // their distances from that have bits only from the one to below the other
   int index_bits;
 } pp_ordering_job;
 
-enum { PP_RANK_BATCH = 512 };
+enum { PP_ORDINAL_BATCH = 512 };
 
-// Ranks are worked out afresh for each pass, which is cheaper than reading them from memory.
-static inline pp_extent pp_rank_batch(const pp_ordering_job *job, int64_t first, int64_t *ranks) {
+// Ordinals are worked out afresh for each pass, which is cheaper than reading them from memory.
+static inline pp_extent pp_ordinal_batch(const pp_ordering_job *job, int64_t first,
+                                         int64_t *ordinals) {
   const pp_ordering *ordering = job->ordering;
-  return pp_orderer(ordering)->rank(ordering, job->values + first * pp_width(ordering->dtype),
-                                    pp_min(PP_RANK_BATCH, job->count - first), ranks);
+  return pp_ordering_kernels_for(ordering)->ordinal(
+      ordering, job->values + first * pp_width(ordering->dtype),
+      pp_min(PP_ORDINAL_BATCH, job->count - first), ordinals);
 }
 
-// False, with nothing written, unless there are few distinct ranks. If the input changes meanwhile,
-// it may also be false with junk in `order`.
+// False, with nothing written, unless there are few distinct ordinals. If the input changes
+// meanwhile, it may also be false with junk in `order`.
 bool pp_order_by_counting(const pp_ordering_job *job);
 
-// How a rank and an index share a word. The rank's distance from `lowest` is moved up, which drops
-// the bits that are dealt with, and then down, to clear the sign and to meet the index.
+// How an ordinal and an index share a word. The ordinal's distance from `lowest` is moved up, which
+// drops the bits that are dealt with, and then down, to clear the sign and to meet the index.
 typedef struct {
   int64_t lowest;
   int up, down;
   int64_t index_mask;
 } pp_packing;
 
-static inline int64_t pp_pack_rank(pp_packing packing, int64_t rank, int64_t index) {
-  uint64_t distance = (uint64_t)rank - (uint64_t)packing.lowest;
+static inline int64_t pp_pack_ordinal(pp_packing packing, int64_t ordinal, int64_t index) {
+  uint64_t distance = (uint64_t)ordinal - (uint64_t)packing.lowest;
   return ((int64_t)(distance << packing.up >> packing.down) & ~packing.index_mask) | index;
 }
 
 typedef struct {
   // Both work in place.
-  void (*pack)(pp_packing packing, int64_t first_index, int64_t *ranks, int64_t count);
+  void (*pack)(pp_packing packing, int64_t first_index, int64_t *ordinals, int64_t count);
   void (*unpack)(int64_t index_mask, int64_t first_position, int64_t *words, int64_t count);
-  // The first word from `from` on whose rank bits are the same as the next one's, or `count`.
+  // The first word from `from` on whose ordinal bits are the same as the next one's, or `count`.
   int64_t (*find_tie)(int64_t index_mask, const int64_t *words, int64_t from, int64_t count);
 } pp_argsort_kernels;
 

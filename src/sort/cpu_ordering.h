@@ -1,4 +1,4 @@
-// Kernels between elements and their keys or ranks: see sort/sort.h.
+// Kernels between elements and their keys or ordinals: see sort/sort.h.
 #ifndef PP_SORT_CPU_ORDERING_H
 #define PP_SORT_CPU_ORDERING_H
 
@@ -28,24 +28,26 @@ typedef struct {
                         pp_tally *tallies);
 
   // `count` is at least 1.
-  pp_extent (*rank)(const pp_ordering *ordering, const void *from, int64_t count, int64_t *ranks);
-  // The lowest rank in each `block` elements.
+  pp_extent (*ordinal)(const pp_ordering *ordering, const void *from, int64_t count,
+                       int64_t *ordinals);
+  // The lowest ordinal in each `block` elements.
   void (*block_minima)(const pp_ordering *ordering, const void *from, int64_t count, int64_t block,
                        int64_t *minima);
 } pp_ordering_kernels;
 
-const pp_ordering_kernels *pp_orderer(const pp_ordering *ordering);
+const pp_ordering_kernels *pp_ordering_kernels_for(const pp_ordering *ordering);
 
-static inline int64_t pp_rank_at(const pp_ordering *ordering, const void *values, int64_t index) {
+static inline int64_t pp_ordinal_at(const pp_ordering *ordering, const void *values,
+                                    int64_t index) {
   switch (pp_width(ordering->dtype)) {
   case 1:
-    return pp_rank_of(ordering, ((const int8_t *)values)[index]);
+    return pp_ordinal_of(ordering, ((const int8_t *)values)[index]);
   case 2:
-    return pp_rank_of(ordering, ((const int16_t *)values)[index]);
+    return pp_ordinal_of(ordering, ((const int16_t *)values)[index]);
   case 4:
-    return pp_rank_of(ordering, ((const int32_t *)values)[index]);
+    return pp_ordinal_of(ordering, ((const int32_t *)values)[index]);
   default:
-    return pp_rank_of(ordering, ((const int64_t *)values)[index]);
+    return pp_ordinal_of(ordering, ((const int64_t *)values)[index]);
   }
 }
 

@@ -20,18 +20,18 @@ typedef struct {
 
 typedef struct {
   const pp_byte_string *strings;
-  int64_t *words, *ranks;
+  int64_t *words, *ordinals;
   int index_bits;
   size_t step;  // the bytes in a word
   tie *waiting; // they never overlap, so there is at most one for every two strings
   int64_t waiting_count;
-} ranking;
+} ordinaling;
 
-static int64_t index_at(const ranking *job, int64_t place) {
+static int64_t index_at(const ordinaling *job, int64_t place) {
   return job->words[place] & ((INT64_C(1) << job->index_bits) - 1);
 }
 
-static bool all_share(const ranking *job, tie group, size_t bytes) {
+static bool all_share(const ordinaling *job, tie group, size_t bytes) {
   const pp_byte_string *first = job->strings + index_at(job, group.begin);
   if (first->length < group.depth + bytes)
     return false;
@@ -46,14 +46,14 @@ static bool all_share(const ranking *job, tie group, size_t bytes) {
 }
 
 // In strides that double, so a stride that fails costs no more than those before it.
-static size_t skip_shared_bytes(const ranking *job, tie group) {
+static size_t skip_shared_bytes(const ordinaling *job, tie group) {
   for (size_t stride = job->step; all_share(job, group, stride); stride *= 2)
     group.depth += stride;
   return group.depth;
 }
 
 // The length is cut to one more than the step, which then means that the string goes on.
-static int64_t word_for(const ranking *job, int64_t index, size_t depth) {
+static int64_t word_for(const ordinaling *job, int64_t index, size_t depth) {
   const pp_byte_string *string = job->strings + index;
   size_t left = string->length - depth;
   int64_t word = 0;
@@ -63,7 +63,7 @@ static int64_t word_for(const ranking *job, int64_t index, size_t depth) {
   return word << job->index_bits | index;
 }
 
-static void break_tie(ranking *job, tie group) {
+static void break_tie(ordinaling *job, tie group) {
   size_t depth = skip_shared_bytes(job, group);
   int64_t *words = job->words, count = group.end - group.begin;
   for (int64_t place = group.begin; place < group.end; place++)
@@ -77,11 +77,11 @@ static void break_tie(ranking *job, tie group) {
       job->waiting[job->waiting_count++] = (tie){begin, end, depth + job->step};
     else
       for (int64_t place = begin; place < end; place++)
-        job->ranks[index_at(job, place)] = begin;
+        job->ordinals[index_at(job, place)] = begin;
   }
 }
 
-pp_status pp_string_sort_keys(const pp_byte_string *strings, int64_t count, int64_t *ranks,
+pp_status pp_string_sort_keys(const pp_byte_string *strings, int64_t count, int64_t *ordinals,
                               pp_error *error) {
   if (count == 0)
     return PP_OK;
@@ -89,12 +89,12 @@ pp_status pp_string_sort_keys(const pp_byte_string *strings, int64_t count, int6
   PP_TRY(pp_allocate((size_t)count * sizeof(int64_t) + (size_t)(count / 2) * sizeof(tie), &scratch,
                      error));
   int index_bits = pp_bits_for((uint64_t)count - 1);
-  ranking job = {.strings = strings,
-                 .words = scratch,
-                 .ranks = ranks,
-                 .index_bits = index_bits,
-                 .step = (size_t)pp_min(MOST_BYTES, (63 - LENGTH_BITS - index_bits) / 8),
-                 .waiting = (tie *)((int64_t *)scratch + count)};
+  ordinaling job = {.strings = strings,
+                    .words = scratch,
+                    .ordinals = ordinals,
+                    .index_bits = index_bits,
+                    .step = (size_t)pp_min(MOST_BYTES, (63 - LENGTH_BITS - index_bits) / 8),
+                    .waiting = (tie *)((int64_t *)scratch + count)};
   for (int64_t index = 0; index < count; index++)
     job.words[index] = index;
   break_tie(&job, (tie){0, (int32_t)count, 0});

@@ -1,4 +1,4 @@
-// A threshold filter. One pass finds the best rank in each block of elements. The k best blocks
+// A threshold filter. One pass finds the best ordinal in each block of elements. The k best blocks
 // hold the whole answer, and nothing worse than the last one's best is part of it. So only those
 // blocks are read again, and the few elements that pass are sorted. Unlike a running threshold,
 // this takes about as long whatever order the elements come in.
@@ -16,10 +16,10 @@ typedef struct {
   pp_ordering ordering;
   const char *values;
   int64_t count;
-} contest;
+} topk_input;
 
-static contest contest_of_ranks(const int64_t *ranks, int64_t count) {
-  return (contest){pp_plan_ordering(PP_INT64, false), (const char *)ranks, count};
+static topk_input input_of_ordinals(const int64_t *ordinals, int64_t count) {
+  return (topk_input){pp_plan_ordering(PP_INT64, false), (const char *)ordinals, count};
 }
 
 static bool is_filtered(int64_t count, int64_t k) {
@@ -40,31 +40,32 @@ static int64_t words_needed(int64_t count, int64_t k) {
 }
 
 typedef struct {
-  const contest *all;
+  const topk_input *all;
   int64_t block;
   int64_t *minima;
-} surveying;
+} minima_job;
 
-static void survey_range(void *context, int64_t begin, int64_t end) {
-  const surveying *job = context;
+static void find_minima(void *context, int64_t begin, int64_t end) {
+  const minima_job *job = context;
   const pp_ordering *ordering = &job->all->ordering;
-  pp_orderer(ordering)->block_minima(ordering, job->all->values + begin * pp_width(ordering->dtype),
-                                     end - begin, job->block, job->minima + begin / job->block);
+  pp_ordering_kernels_for(ordering)->block_minima(
+      ordering, job->all->values + begin * pp_width(ordering->dtype), end - begin, job->block,
+      job->minima + begin / job->block);
 }
 
-// Keeps the rank and index of each element of these blocks that is no worse than the threshold.
-static int64_t filter(const contest *all, const int64_t *blocks, int64_t k, int64_t block,
-                      int64_t threshold, int64_t *ranks, int64_t *indices) {
+// Keeps the ordinal and index of each element of these blocks that is no worse than the threshold.
+static int64_t filter(const topk_input *all, const int64_t *blocks, int64_t k, int64_t block,
+                      int64_t threshold, int64_t *ordinals, int64_t *indices) {
   const pp_ordering *ordering = &all->ordering;
   int64_t kept = 0;
   for (int64_t chosen = 0; chosen < k; chosen++) {
     int64_t first = blocks[chosen] * block, count = pp_min(block, all->count - first);
-    const int64_t *fresh = ranks + kept;
-    pp_orderer(ordering)->rank(ordering, all->values + first * pp_width(ordering->dtype), count,
-                               ranks + kept);
+    const int64_t *fresh = ordinals + kept;
+    pp_ordering_kernels_for(ordering)->ordinal(
+        ordering, all->values + first * pp_width(ordering->dtype), count, ordinals + kept);
     for (int64_t at = 0; at < count; at++) {
       if (fresh[at] <= threshold) {
-        ranks[kept] = fresh[at];
+        ordinals[kept] = fresh[at];
         indices[kept++] = first + at;
       }
     }
@@ -74,35 +75,35 @@ static int64_t filter(const contest *all, const int64_t *blocks, int64_t k, int6
 
 // Leaves the indices of the first `k` in order at the start of `words`. `k` is from 1 to the count.
 // NOLINTNEXTLINE(misc-no-recursion): into at most a quarter as many
-static void choose_best(const contest *all, int64_t k, int64_t *words, int threads) {
+static void choose_best(const topk_input *all, int64_t k, int64_t *words, int threads) {
   if (!is_filtered(all->count, k)) {
     pp_order_stably(&all->ordering, all->values, all->count, 0, words, threads);
     return;
   }
   int64_t block = block_length(all->count, k), *minima = words + k;
-  pp_for_ranges(threads, all->count, PP_CHUNK, survey_range, &(surveying){all, block, minima});
-  contest blocks = contest_of_ranks(minima, pp_divide_up(all->count, block));
+  pp_for_ranges(threads, all->count, PP_CHUNK, find_minima, &(minima_job){all, block, minima});
+  topk_input blocks = input_of_ordinals(minima, pp_divide_up(all->count, block));
   int64_t *best = minima + blocks.count;
   choose_best(&blocks, k, best, 1);
   int64_t threshold = minima[best[k - 1]];
   memcpy(words, best, (size_t)k * sizeof *words);
   pp_quicksort(words, sizeof *words, k, 1);
 
-  int64_t *ranks = words + k, *indices = ranks + k * block;
-  contest finalists =
-      contest_of_ranks(ranks, filter(all, words, k, block, threshold, ranks, indices));
-  // Only if the input has changed since the survey. The blocks' numbers will do as indices then.
-  if (finalists.count < k)
+  int64_t *ordinals = words + k, *indices = ordinals + k * block;
+  topk_input candidates =
+      input_of_ordinals(ordinals, filter(all, words, k, block, threshold, ordinals, indices));
+  // Only if the input has changed since the first pass. The blocks' numbers then do as indices.
+  if (candidates.count < k)
     return;
-  best = indices + finalists.count;
-  choose_best(&finalists, k, best, 1);
+  best = indices + candidates.count;
+  choose_best(&candidates, k, best, 1);
   for (int64_t place = 0; place < k; place++)
     words[place] = indices[best[place]];
 }
 
 void pp_order_best(const pp_ordering *ordering, const void *values, int64_t count, int64_t k,
                    int64_t *words, int threads) {
-  choose_best(&(contest){*ordering, values, count}, k, words, threads);
+  choose_best(&(topk_input){*ordering, values, count}, k, words, threads);
 }
 
 typedef struct {
@@ -131,8 +132,8 @@ static void choose_in_run(void *context, const pp_segment_run *run) {
   int64_t *best = job->scratch + 2 * run->slot;
   for (int64_t segment = run->first; segment < run->end; segment++) {
     int64_t begin = pp_segment_start(run->bounds, segment);
-    contest all = {sorting->ordering, pp_array_at(sorting->values, begin),
-                   pp_segment_length(run->bounds, segment)};
+    topk_input all = {sorting->ordering, pp_array_at(sorting->values, begin),
+                      pp_segment_length(run->bounds, segment)};
     int64_t k = pp_min(job->k, all.count);
     int64_t first = job->shortened ? job->shortened[segment] : 0;
     if (k > 0)

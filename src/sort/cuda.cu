@@ -79,30 +79,30 @@ pp_status sort_as(const pp_array *values, uint64_t flip, const pp_array *out, pp
 constexpr int NARROW_BITS = 16;
 
 template <typename Word>
-__global__ void put_below_ranks(pp_ordering ordering, const Word *values, int64_t count,
-                                uint32_t *words) {
+__global__ void put_below_ordinals(pp_ordering ordering, const Word *values, int64_t count,
+                                   uint32_t *words) {
   for (int64_t index : grid_indices(count)) {
-    Word element = tidied(ordering, values[index]);
-    words[index] = uint32_t{unsigned_rank(ordering, element)} << NARROW_BITS | element;
+    Word element = canonical(ordering, values[index]);
+    words[index] = uint32_t{unsigned_ordinal(ordering, element)} << NARROW_BITS | element;
   }
 }
 
 template <typename Word>
-__global__ void drop_ranks(const uint32_t *words, int64_t count, Word *out) {
+__global__ void drop_ordinals(const uint32_t *words, int64_t count, Word *out) {
   for (int64_t index : grid_indices(count))
     out[index] = static_cast<Word>(words[index]);
 }
 
-// An element of 1 or 2 bytes rides along below its rank.
+// An element of 1 or 2 bytes rides along below its ordinal.
 template <typename Word>
 pp_status sort_narrow(const pp_sorting *sorting, const pp_array *out, pp_error *error) {
   int64_t count = out->length;
   word_sorter<uint32_t> sorter;
   PP_TRY(sorter.allocate(count, error));
-  PP_TRY(launch(put_below_ranks<Word>, grid_for(count), error, sorting->ordering,
+  PP_TRY(launch(put_below_ordinals<Word>, grid_for(count), error, sorting->ordering,
                 data_of<const Word>(sorting->values), count, sorter.words()));
   PP_TRY(sorter.sort(NARROW_BITS, 8 * sizeof(Word), error));
-  return launch(drop_ranks<Word>, grid_for(count), error, sorter.words(), count,
+  return launch(drop_ordinals<Word>, grid_for(count), error, sorter.words(), count,
                 data_of<Word>(out));
 }
 
@@ -110,7 +110,7 @@ template <typename Word>
 __global__ void take_in_order(pp_ordering ordering, const Word *values, order_view order,
                               int64_t count, Word *out) {
   for (int64_t place : grid_indices(count))
-    out[place] = tidied(ordering, values[order[place]]);
+    out[place] = canonical(ordering, values[order[place]]);
 }
 
 pp_status sort_by_order(const pp_sorting *sorting, const pp_array *out, pp_error *error) {

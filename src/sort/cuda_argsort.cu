@@ -1,5 +1,5 @@
-// An element's segment and rank form one long number. It is sorted a digit at a time from the low
-// end, each digit in one word with the element's index, so one radix sort serves every dtype.
+// An element's segment and ordinal form one long number. It is sorted a digit at a time from the
+// low end, each digit in one word with the element's index, so one radix sort serves every dtype.
 // Short segments are ordered in shared memory instead.
 #include "sort/cuda.cuh"
 
@@ -17,15 +17,15 @@ struct digit {
 template <typename Word>
 __global__ void pack_digits(pp_ordering ordering, const Word *values, int64_t count, digit next,
                             uint64_t *words) {
-  constexpr int RANK_BITS = 8 * sizeof(Word);
+  constexpr int ORDINAL_BITS = 8 * sizeof(Word);
   for (int64_t place : grid_indices(count)) {
     int64_t index = next.low_bit ? words[place] & ((uint64_t{1} << next.index_bits) - 1) : place;
     uint64_t bits = 0;
-    if (next.low_bit < RANK_BITS)
-      bits = uint64_t{unsigned_rank(ordering, values[index])} >> next.low_bit;
+    if (next.low_bit < ORDINAL_BITS)
+      bits = uint64_t{unsigned_ordinal(ordering, values[index])} >> next.low_bit;
     if (next.has_segment) {
       uint64_t segment = pp_segment_holding(next.bounds, 0, next.bounds.count, index);
-      int shift = RANK_BITS - next.low_bit;
+      int shift = ORDINAL_BITS - next.low_bit;
       bits |= shift >= 0 ? segment << shift : segment >> -shift;
     }
     words[place] = bits << next.index_bits | index;
@@ -43,14 +43,15 @@ __global__ void write_positions(order_view order, int64_t count, int base, int w
 pp_status stable_order::by_digits(const pp_sorting &sorting, pp_error *error) {
   const pp_array *values = sorting.values;
   pp_bounds bounds = pp_bounds_of(sorting.segments, values->length);
-  int rank_bits = 8 * pp_width(values->dtype), all_bits = rank_bits + pp_bits_for(bounds.count - 1);
+  int ordinal_bits = 8 * pp_width(values->dtype),
+      all_bits = ordinal_bits + pp_bits_for(bounds.count - 1);
   int index_bits = pp_bits_for(values->length);
   int digit_bits = (64 - index_bits) / 8 * 8; // CUB takes 8 bits a pass
   index_mask = (uint64_t{1} << index_bits) - 1;
   PP_TRY(sorter.allocate(values->length, error));
   for (int low_bit = 0; low_bit < all_bits; low_bit += digit_bits) {
     int bits = static_cast<int>(pp_min(digit_bits, all_bits - low_bit));
-    digit next = {low_bit, index_bits, low_bit + bits > rank_bits, bounds};
+    digit next = {low_bit, index_bits, low_bit + bits > ordinal_bits, bounds};
     PP_TRY(with_word(values->dtype, [&]<typename Word>(Word) {
       return launch(pack_digits<Word>, grid_for(values->length), error, sorting.ordering,
                     data_of<const Word>(values), values->length, next, sorter.words());
@@ -66,7 +67,7 @@ pp_status stable_order::find(const pp_sorting &sorting, pp_error *error) {
   if (segments.offsets) {
     int64_t first_long;
     PP_TRY(check_offsets(segments.offsets, LONGEST_SHORT_SEGMENT, &first_long, error));
-    are_short = first_long == PP_NO_MISFIT;
+    are_short = first_long == PP_ALL_VALID;
   }
   if (!are_short)
     return by_digits(sorting, error);

@@ -14,16 +14,16 @@ __global__ void find_tiles_first_segments(pp_bounds bounds, int64_t length, int6
     firsts[tile] = pp_segment_holding(bounds, 0, bounds.count, pp_min(tile * TILE, length - 1));
 }
 
-template <typename Rank>
-__device__ __forceinline__ int place_among(const Rank *ranks, int start, int own, int stop) {
-  const Rank rank = ranks[own];
+template <typename Ordinal>
+__device__ __forceinline__ int place_among(const Ordinal *ordinals, int start, int own, int stop) {
+  const Ordinal ordinal = ordinals[own];
   int place = start;
 #pragma unroll 8
   for (int other = start; other < own; other++)
-    place += ranks[other] <= rank;
+    place += ordinals[other] <= ordinal;
 #pragma unroll 8
   for (int other = stop - 1; other > own; other--)
-    place += ranks[other] < rank;
+    place += ordinals[other] < ordinal;
   return place;
 }
 
@@ -31,20 +31,20 @@ template <typename Word>
 __global__ void __launch_bounds__(BLOCK_THREADS)
     order_tiles(pp_ordering ordering, const Word *values, int64_t length, pp_bounds bounds,
                 const int64_t *firsts, uint64_t *order) {
-  using Rank = std::conditional_t<sizeof(Word) == 8, uint64_t, uint32_t>;
-  __shared__ Rank ranks[TILE + 2 * LONGEST_SHORT_SEGMENT];
+  using Ordinal = std::conditional_t<sizeof(Word) == 8, uint64_t, uint32_t>;
+  __shared__ Ordinal ordinals[TILE + 2 * LONGEST_SHORT_SEGMENT];
   const int64_t low = firsts[blockIdx.x], high = firsts[blockIdx.x + 1] + 1;
   const int64_t origin = pp_segment_start(bounds, low);
   for (int at = threadIdx.x, count = pp_segment_start(bounds, high) - origin; at < count;
        at += BLOCK_THREADS)
-    ranks[at] = unsigned_rank(ordering, values[origin + at]);
+    ordinals[at] = unsigned_ordinal(ordering, values[origin + at]);
   __syncthreads();
   const int64_t first = int64_t{blockIdx.x} * TILE;
   for (int64_t index : strided{first + threadIdx.x, BLOCK_THREADS, pp_min(first + TILE, length)}) {
     const int64_t segment = pp_segment_holding(bounds, low, high, index);
     const int start = pp_segment_start(bounds, segment) - origin,
               stop = pp_segment_start(bounds, segment + 1) - origin;
-    order[origin + place_among(ranks, start, index - origin, stop)] = index;
+    order[origin + place_among(ordinals, start, index - origin, stop)] = index;
   }
 }
 

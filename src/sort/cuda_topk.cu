@@ -24,15 +24,15 @@ struct shortened_length {
 
 // One warp takes a stretch.
 template <typename Word>
-__global__ void find_best_ranks(pp_ordering ordering, const Word *values, int64_t stretches,
-                                Word *best) {
+__global__ void find_best_ordinals(pp_ordering ordering, const Word *values, int64_t stretches,
+                                   Word *best) {
   for (int64_t thread : grid_indices(stretches * WARP_THREADS)) {
     int64_t stretch = thread / WARP_THREADS;
     const Word *own = values + stretch * STRETCH + thread % WARP_THREADS;
     unsigned long long lowest = UINT64_MAX;
 #pragma unroll
     for (int step = 0; step < STRETCH; step += WARP_THREADS)
-      lowest = min(lowest, static_cast<unsigned long long>(unsigned_rank(ordering, own[step])));
+      lowest = min(lowest, static_cast<unsigned long long>(unsigned_ordinal(ordering, own[step])));
     for (int distance = WARP_THREADS / 2; distance > 0; distance /= 2)
       lowest = min(lowest, __shfl_xor_sync(WHOLE_WARP, lowest, distance));
     if (thread % WARP_THREADS == 0)
@@ -45,23 +45,23 @@ __global__ void copy_indices(order_view order, int64_t count, uint64_t *indices)
     indices[place] = order[place];
 }
 
-// Where in the array each finalist comes from. With no stretches, all elements are finalists.
-struct finalist_map {
+// Where in the array each candidate comes from. With no stretches, all elements are candidates.
+struct candidate_map {
   const uint64_t *stretches; // ascending
   int64_t count;
   int64_t skipped; // the elements of all other stretches
 
-  __device__ int64_t operator[](int64_t finalist) const {
-    int64_t nth = finalist / STRETCH;
-    return nth < count ? stretches[nth] * STRETCH + finalist % STRETCH : finalist + skipped;
+  __device__ int64_t operator[](int64_t candidate) const {
+    int64_t nth = candidate / STRETCH;
+    return nth < count ? stretches[nth] * STRETCH + candidate % STRETCH : candidate + skipped;
   }
 };
 
 template <typename Word>
-__global__ void take_finalists(const Word *values, finalist_map map, int64_t count,
-                               Word *finalists) {
-  for (int64_t finalist : grid_indices(count))
-    finalists[finalist] = values[map[finalist]];
+__global__ void take_candidates(const Word *values, candidate_map map, int64_t count,
+                                Word *candidates) {
+  for (int64_t candidate : grid_indices(count))
+    candidates[candidate] = values[map[candidate]];
 }
 
 struct results {
@@ -74,7 +74,7 @@ struct results {
 };
 
 template <typename Word>
-__global__ void write_best(const Word *values, order_view order, finalist_map map, results to,
+__global__ void write_best(const Word *values, order_view order, candidate_map map, results to,
                            Word *out) {
   for (int64_t at : grid_indices(to.count)) {
     int64_t place = at;
@@ -94,15 +94,15 @@ pp_status choose_stretches(const pp_sorting &sorting, int64_t k, word_sorter<uin
   int64_t stretches = sorting.values->length / STRETCH;
   scratch<Word> best;
   PP_TRY(best.allocate(stretches, error));
-  PP_TRY(launch(find_best_ranks<Word>, grid_for(stretches * WARP_THREADS), error, sorting.ordering,
-                data_of<const Word>(sorting.values), stretches, best.get()));
+  PP_TRY(launch(find_best_ordinals<Word>, grid_for(stretches * WARP_THREADS), error,
+                sorting.ordering, data_of<const Word>(sorting.values), stretches, best.get()));
   constexpr pp_dtype UNSIGNED = sizeof(Word) == 1   ? PP_UINT8
                                 : sizeof(Word) == 2 ? PP_UINT16
                                 : sizeof(Word) == 4 ? PP_UINT32
                                                     : PP_UINT64;
-  pp_array ranks = pp_borrow(best.get(), stretches, UNSIGNED, sorting.values->device);
+  pp_array ordinals = pp_borrow(best.get(), stretches, UNSIGNED, sorting.values->device);
   stable_order order;
-  PP_TRY(order.find({pp_plan_ordering(UNSIGNED, false), &ranks, {}, 0}, error));
+  PP_TRY(order.find({pp_plan_ordering(UNSIGNED, false), &ordinals, {}, 0}, error));
   PP_TRY(chosen.allocate(k, error));
   PP_TRY(launch(copy_indices, grid_for(k), error, order.view(), k, chosen.words()));
   return chosen.sort(0, pp_bits_for(stretches), error);
@@ -113,21 +113,21 @@ pp_status choose_best(const pp_sorting &sorting, int64_t k, results to, Word *ou
                       pp_error *error) {
   const Word *values = data_of<const Word>(sorting.values);
   int64_t stretches = sorting.values->length / STRETCH;
-  pp_array finalists = *sorting.values;
-  finalist_map map = {};
+  pp_array candidates = *sorting.values;
+  candidate_map map = {};
   word_sorter<uint64_t> chosen;
   scratch<Word> thinned;
   if (pp_is_whole_array(sorting.segments) && stretches / LEAST_THINNING >= k) {
     PP_TRY(choose_stretches<Word>(sorting, k, chosen, error));
     map = {chosen.words(), k, (stretches - k) * STRETCH};
-    finalists.length -= map.skipped;
-    PP_TRY(thinned.allocate(finalists.length, error));
-    finalists.data = thinned.get();
-    PP_TRY(launch(take_finalists<Word>, grid_for(finalists.length), error, values, map,
-                  finalists.length, thinned.get()));
+    candidates.length -= map.skipped;
+    PP_TRY(thinned.allocate(candidates.length, error));
+    candidates.data = thinned.get();
+    PP_TRY(launch(take_candidates<Word>, grid_for(candidates.length), error, values, map,
+                  candidates.length, thinned.get()));
   }
   stable_order order;
-  PP_TRY(order.find({sorting.ordering, &finalists, sorting.segments, 0}, error));
+  PP_TRY(order.find({sorting.ordering, &candidates, sorting.segments, 0}, error));
   return launch(write_best<Word>, grid_for(to.count), error, values, order.view(), map, to, out);
 }
 

@@ -30,13 +30,13 @@ typedef int32_t key;
 
 typedef struct {
   bool is_bool, is_float;
-  bits flip, infinity, nan_patterns, nan_rank;
+  bits flip, infinity, nan_patterns, nan_ordinal;
 } coding;
 
 PP_INLINE coding coding_of(const pp_ordering *ordering, bool is_integer) {
   return (coding){
       !is_integer && WIDTH == 1, !is_integer && WIDTH > 1,        (bits)ordering->flip,
-      (bits)ordering->infinity,  (bits)pp_nan_patterns(ordering), (bits)pp_nan_rank(ordering)};
+      (bits)ordering->infinity,  (bits)pp_nan_patterns(ordering), (bits)pp_nan_ordinal(ordering)};
 }
 
 #define WITH_CODING(ordering, function, ...)                                                       \
@@ -58,12 +58,12 @@ PP_INLINE bits element_of(coding how, bits from) {
                 how.flip);
 }
 
-// As pp_rank_of, but in the element's own width.
-PP_INLINE bits rank_of(coding how, bits element) {
+// As pp_ordinal_of, but in the element's own width.
+PP_INLINE bits ordinal_of(coding how, bits element) {
   if (!how.is_float)
     return key_of(how, element);
   bits magnitude = element & MAGNITUDE, negative = (bits) - (bits)((element ^ how.flip) < 0);
-  return magnitude > how.infinity ? how.nan_rank : (bits)((magnitude ^ negative) - negative);
+  return magnitude > how.infinity ? how.nan_ordinal : (bits)((magnitude ^ negative) - negative);
 }
 
 PP_INLINE bool encode_as(coding how, const bits *from, key *to, int64_t count) {
@@ -187,24 +187,25 @@ static void counting_sort(const pp_ordering *ordering, const void *from, void *o
 #define counting_sort NULL
 #endif
 
-PP_INLINE pp_extent rank_as(coding how, const bits *from, int64_t count, int64_t *restrict ranks) {
-  bits first = rank_of(how, from[0]), lowest = first, highest = first, varying = 0;
+PP_INLINE pp_extent ordinal_as(coding how, const bits *from, int64_t count,
+                               int64_t *restrict ordinals) {
+  bits first = ordinal_of(how, from[0]), lowest = first, highest = first, varying = 0;
   for (int64_t at = 0; at < count; at++) {
-    bits next = rank_of(how, from[at]);
+    bits next = ordinal_of(how, from[at]);
     lowest = next < lowest ? next : lowest;
     highest = next > highest ? next : highest;
     varying |= next ^ first;
-    ranks[at] = next;
+    ordinals[at] = next;
   }
   return (pp_extent){lowest, highest, (uint64_t)varying};
 }
 
-static pp_extent rank(const pp_ordering *ordering, const void *from, int64_t count,
-                      int64_t *ranks) {
-  return WITH_CODING(ordering, rank_as, from, count, ranks);
+static pp_extent ordinal(const pp_ordering *ordering, const void *from, int64_t count,
+                         int64_t *ordinals) {
+  return WITH_CODING(ordering, ordinal_as, from, count, ordinals);
 }
 
-// Keys are cheaper than ranks, and the element with the lowest key has the lowest rank.
+// Keys are cheaper than ordinals, and the element with the lowest key has the lowest ordinal.
 PP_INLINE void block_minima_as(coding how, const bits *from, int64_t count, int64_t block,
                                int64_t *minima) {
   for (int64_t first = 0; first < count; first += block) {
@@ -213,7 +214,7 @@ PP_INLINE void block_minima_as(coding how, const bits *from, int64_t count, int6
       bits next = key_of(how, from[at]);
       lowest = next < lowest ? next : lowest;
     }
-    *minima++ = rank_of(how, element_of(how, lowest));
+    *minima++ = ordinal_of(how, element_of(how, lowest));
   }
 }
 
@@ -224,5 +225,5 @@ static void block_minima(const pp_ordering *ordering, const void *from, int64_t 
 
 // NOLINTEND(bugprone-narrowing-conversions,bugprone-signed-char-misuse,cert-str34-c)
 
-const pp_ordering_kernels PP_KERNEL(ordering) = {encode,        decode, extract_zeros, insert_zeros,
-                                                 counting_sort, rank,   block_minima};
+const pp_ordering_kernels PP_KERNEL(ordering) = {
+    encode, decode, extract_zeros, insert_zeros, counting_sort, ordinal, block_minima};

@@ -2,7 +2,7 @@
 //
 // - A *key* can be turned back into its element, so sorting keys sorts values. Its flaw is that -0
 //   and +0 get different keys, as do NaNs.
-// - A *rank* is equal just where elements tie, which is what a stable sort of positions needs.
+// - An *ordinal* is equal just where elements tie, which is what a stable sort of positions needs.
 //
 // Both ascend in the direction that was asked for, and put every NaN last.
 #ifndef PP_SORT_SORT_H
@@ -35,18 +35,18 @@ PP_SHARED int64_t pp_nan_patterns(const pp_ordering *ordering) {
 }
 
 // That of the plain quiet NaN, which ends in as many zero bits as any.
-PP_SHARED int64_t pp_nan_rank(const pp_ordering *ordering) {
+PP_SHARED int64_t pp_nan_ordinal(const pp_ordering *ordering) {
   return ordering->infinity + pp_nan_patterns(ordering) / 2 + 1;
 }
 
 // `bits` is sign-extended.
-PP_SHARED int64_t pp_rank_of(const pp_ordering *ordering, int64_t bits) {
+PP_SHARED int64_t pp_ordinal_of(const pp_ordering *ordering, int64_t bits) {
   int64_t flipped = (ordering->dtype == PP_BOOL ? bits != 0 : bits) ^ ordering->flip;
   if (!pp_is_float(ordering->dtype))
     return flipped;
   int64_t magnitude = bits & ordering->magnitude;
   if (magnitude > ordering->infinity)
-    return pp_nan_rank(ordering);
+    return pp_nan_ordinal(ordering);
   return flipped < 0 ? -magnitude : magnitude;
 }
 

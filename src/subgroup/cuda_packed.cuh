@@ -45,15 +45,15 @@ __device__ __forceinline__ unsigned decide_packed(const value_rules<Word> &rules
   const unsigned voters = __ballot_sync(WHOLE_WARP, active != 0);
   if (active == 0)
     return 0;
-  const unsigned leader = __ffs(voters & field) - 1, lowest = active & -active;
+  const unsigned first_active = __ffs(voters & field) - 1, lowest = active & -active;
   if (KIND == PP_ELECT)
-    return threadIdx.x % WARP_THREADS == leader ? lowest : 0;
+    return threadIdx.x % WARP_THREADS == first_active ? lowest : 0;
   Word leading = 0;
   if (KIND == PP_ALL_EQUAL) {
 #pragma unroll
     for (int k = 0; k < N; k++)
       leading |= lowest >> k & 1 ? values.item[k] : 0;
-    leading = broadcast(voters, leading, leader);
+    leading = broadcast(voters, leading, first_active);
   }
   unsigned agreeing =
       bits_where(values, [&](Word value) { return rules.template agrees<KIND>(value, leading); });

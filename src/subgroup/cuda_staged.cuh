@@ -107,7 +107,7 @@ struct narrow_lane {
     const bool is_active = exists && is_unmasked && run.is_on(item);
     // Taken before the branch: within it, nothing says which lanes have come along.
     const unsigned voters = __ballot_sync(WHOLE_WARP, is_active);
-    const int leader = __ffs(voters & field) - 1;
+    const int first_active = __ffs(voters & field) - 1;
     bool result = false;
     if constexpr (KIND == PP_BALLOT) {
       bool is_set = is_active && run.rules.is_nonzero(run.values[item]);
@@ -118,10 +118,10 @@ struct narrow_lane {
           run.ballots[span.index * run.ballot_words + word] = word == 0 ? ayes >> lane : 0;
       return;
     } else if constexpr (KIND == PP_ELECT) {
-      result = lane == leader;
+      result = lane == first_active;
     } else if (is_active) {
       Word value = run.values[item];
-      Word leading = KIND == PP_ALL_EQUAL ? broadcast(voters, value, leader) : 0;
+      Word leading = KIND == PP_ALL_EQUAL ? broadcast(voters, value, first_active) : 0;
       unsigned ayes =
           __ballot_sync(voters, run.rules.template agrees<KIND>(value, leading)) & field;
       result = KIND == PP_ANY ? ayes != 0 : ayes == (voters & field);
@@ -149,7 +149,7 @@ struct wide_lane {
     auto item_of = [&](int part) { return span.first + part * WARP_THREADS + lane; };
     bool is_active[PP_MASK_WORDS];
     unsigned voters = 0;
-    unsigned leader = 0; // the first active item's place in the subgroup
+    unsigned first_active = 0; // the first active item's place in the subgroup
 #pragma unroll
     for (int part = PP_MASK_WORDS - 1; part >= 0; part--) {
       int item = item_of(part);
@@ -161,19 +161,19 @@ struct wide_lane {
           run.ballots[span.index * run.ballot_words + part] = ayes;
       } else if (unsigned present = __ballot_sync(WHOLE_WARP, is_active[part])) {
         voters |= present;
-        leader = part * WARP_THREADS + __ffs(present) - 1;
+        first_active = part * WARP_THREADS + __ffs(present) - 1;
       }
     }
     if constexpr (KIND != PP_BALLOT) {
       bool verdict = false;
       if (KIND != PP_ELECT && (voters >> lane & 1))
-        verdict = decide<KIND>(run, item_of(0), is_active, voters, leader);
+        verdict = decide<KIND>(run, item_of(0), is_active, voters, first_active);
 #pragma unroll
       for (int part = 0; part < PP_MASK_WORDS; part++)
         if (int item = item_of(part); item < span.end)
           run.results[item] =
               is_active[part] &&
-              (KIND == PP_ELECT ? item == span.first + static_cast<int>(leader) : verdict);
+              (KIND == PP_ELECT ? item == span.first + static_cast<int>(first_active) : verdict);
     }
   }
 
@@ -181,12 +181,12 @@ struct wide_lane {
   template <pp_vote_kind KIND, typename Word>
   __device__ __forceinline__ static bool decide(const staged_run<Word> &run, int first_item,
                                                 const bool (&is_active)[PP_MASK_WORDS],
-                                                unsigned voters, unsigned leader) {
-    const unsigned leading_lane = leader % WARP_THREADS;
+                                                unsigned voters, unsigned first_active) {
+    const unsigned leading_lane = first_active % WARP_THREADS;
     Word leading = 0;
     if (KIND == PP_ALL_EQUAL) {
       if (threadIdx.x % WARP_THREADS == leading_lane)
-        leading = run.values[first_item + leader - leading_lane];
+        leading = run.values[first_item + first_active - leading_lane];
       leading = broadcast(voters, leading, leading_lane);
     }
     bool any_agrees = false, all_agree = true;

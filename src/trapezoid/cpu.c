@@ -9,14 +9,14 @@ enum { PAIRS_GRAIN = 200000, UNRAVEL_GRAIN = 20000, RAVEL_GRAIN = 60000 };
 PP_KERNELS(pp_trapezoid_kernels, trapezoid)
 
 pp_status pp_cpu_trapezoid_totals(const pp_array *offsets, int64_t height, const pp_array *totals,
-                                  int64_t *misfit, pp_error *error) {
+                                  int64_t *invalid, pp_error *error) {
   const int64_t *offset = offsets->data;
   int64_t *total = totals->data;
   int64_t sum = total[0] = 0;
-  *misfit = PP_NO_MISFIT;
+  *invalid = PP_ALL_VALID;
   for (int64_t at = 1; at < offsets->length; at++) {
     if (__builtin_add_overflow(sum, pp_trapezoid_area(offset[at] - offset[at - 1], height), &sum)) {
-      *misfit = at;
+      *invalid = at;
       break;
     }
     total[at] = sum;
@@ -47,7 +47,7 @@ typedef struct {
   pp_array i, j, k;
   int64_t n;
   int base;
-  _Atomic int64_t *misfit;
+  _Atomic int64_t *invalid;
 } numbering;
 
 static void unravel_range(void *context, int64_t begin, int64_t end) {
@@ -55,7 +55,7 @@ static void unravel_range(void *context, int64_t begin, int64_t end) {
   for (int64_t at = begin; at < end; at++) {
     int64_t k = ((const int64_t *)job.k.data)[at];
     if (!pp_is_pair_number(k, job.n, job.base)) {
-      pp_note_misfit(job.misfit, at);
+      pp_note_invalid(job.invalid, at);
       return;
     }
     pp_pair pair = pp_unravel(k - job.base, job.n);
@@ -65,11 +65,11 @@ static void unravel_range(void *context, int64_t begin, int64_t end) {
 }
 
 pp_status pp_cpu_unravel(const pp_array *k, int64_t n, int base, const pp_array *i,
-                         const pp_array *j, int64_t *misfit, pp_error *error) {
-  _Atomic int64_t first_misfit = PP_NO_MISFIT;
-  numbering job = {*i, *j, *k, n, base, &first_misfit};
+                         const pp_array *j, int64_t *invalid, pp_error *error) {
+  _Atomic int64_t first_invalid = PP_ALL_VALID;
+  numbering job = {*i, *j, *k, n, base, &first_invalid};
   pp_for_elements(k->length, UNRAVEL_GRAIN, unravel_range, &job);
-  *misfit = first_misfit;
+  *invalid = first_invalid;
   return PP_OK;
 }
 
@@ -79,7 +79,7 @@ static void ravel_range(void *context, int64_t begin, int64_t end) {
     int64_t i = ((const int64_t *)job.i.data)[job.i.length == 1 ? 0 : at];
     int64_t j = ((const int64_t *)job.j.data)[job.j.length == 1 ? 0 : at];
     if (!pp_is_pair(i, j, job.n, job.base)) {
-      pp_note_misfit(job.misfit, at);
+      pp_note_invalid(job.invalid, at);
       return;
     }
     int64_t k = pp_ravel((pp_pair){i - job.base, j - job.base}, job.n);
@@ -88,10 +88,10 @@ static void ravel_range(void *context, int64_t begin, int64_t end) {
 }
 
 pp_status pp_cpu_ravel(const pp_array *i, const pp_array *j, int64_t n, int base, const pp_array *k,
-                       int64_t *misfit, pp_error *error) {
-  _Atomic int64_t first_misfit = PP_NO_MISFIT;
-  numbering job = {*i, *j, *k, n, base, &first_misfit};
+                       int64_t *invalid, pp_error *error) {
+  _Atomic int64_t first_invalid = PP_ALL_VALID;
+  numbering job = {*i, *j, *k, n, base, &first_invalid};
   pp_for_elements(k->length, RAVEL_GRAIN, ravel_range, &job);
-  *misfit = first_misfit;
+  *invalid = first_invalid;
   return PP_OK;
 }

@@ -4,7 +4,7 @@
 
 #include "cuda/backend.cuh"
 #include "cuda/dispatch.cuh"
-#include "cuda/misfit.cuh"
+#include "cuda/invalid.cuh"
 #include "cuda/staging.cuh"
 
 namespace parprim {
@@ -29,10 +29,10 @@ struct saturating_sum {
   }
 };
 
-__global__ void find_overflow(const uint64_t *totals, int64_t length, misfit_flag misfit) {
+__global__ void find_overflow(const uint64_t *totals, int64_t length, invalid_flag invalid) {
   for (int64_t at : grid_indices(length))
     if (totals[at] == OVERFLOWED)
-      return misfit.note(at);
+      return invalid.note(at);
 }
 
 // Walks the pairs in order, from any of them.
@@ -105,7 +105,7 @@ __global__ void __launch_bounds__(BLOCK_THREADS)
 constexpr int N = position_array::N;
 
 __global__ void unravel_packets(const int64_t *k, int64_t n, int base, position_array i,
-                                position_array j, misfit_flag misfit) {
+                                position_array j, invalid_flag invalid) {
   for (int64_t first : i.starts()) {
     packet<int64_t, N> numbers = load_packet<N>(k, first, i.length), is = {}, js = {};
 #pragma unroll
@@ -113,7 +113,7 @@ __global__ void unravel_packets(const int64_t *k, int64_t n, int base, position_
       if (!is_within(first + nth, i.length))
         continue;
       if (!pp_is_pair_number(numbers.item[nth], n, base))
-        return misfit.note(first + nth);
+        return invalid.note(first + nth);
       pp_pair pair = pp_unravel(numbers.item[nth] - base, n);
       is.item[nth] = pair.i + base;
       js.item[nth] = pair.j + base;
@@ -132,7 +132,7 @@ __device__ packet<int64_t, N> load_or_repeat(const pp_array &array, int64_t firs
 }
 
 __global__ void ravel_packets(pp_array i, pp_array j, int64_t n, int base, position_array k,
-                              misfit_flag misfit) {
+                              invalid_flag invalid) {
   for (int64_t first : k.starts()) {
     packet<int64_t, N> is = load_or_repeat(i, first), js = load_or_repeat(j, first), numbers = {};
 #pragma unroll
@@ -140,7 +140,7 @@ __global__ void ravel_packets(pp_array i, pp_array j, int64_t n, int base, posit
       if (!is_within(first + nth, k.length))
         continue;
       if (!pp_is_pair(is.item[nth], js.item[nth], n, base))
-        return misfit.note(first + nth);
+        return invalid.note(first + nth);
       numbers.item[nth] = pp_ravel({is.item[nth] - base, js.item[nth] - base}, n) + base;
     }
     k.store(first, numbers);
@@ -150,7 +150,7 @@ __global__ void ravel_packets(pp_array i, pp_array j, int64_t n, int base, posit
 } // namespace
 
 pp_status trapezoid_totals(const pp_array *offsets, int64_t height, const pp_array *totals,
-                           int64_t *misfit, pp_error *error) {
+                           int64_t *invalid, pp_error *error) {
   auto areas = thrust::make_transform_iterator(thrust::counting_iterator<int64_t>(0),
                                                area_before{data_of<int64_t>(offsets), height});
   uint64_t *sums = data_of<uint64_t>(totals), last;
@@ -159,10 +159,10 @@ pp_status trapezoid_totals(const pp_array *offsets, int64_t height, const pp_arr
                                           totals->length);
   }));
   PP_TRY(read_back(sums + totals->length - 1, &last, error));
-  *misfit = PP_NO_MISFIT;
+  *invalid = PP_ALL_VALID;
   if (last != OVERFLOWED)
     return PP_OK;
-  return find_misfit(misfit, error, [&](misfit_flag flag) {
+  return find_invalid(invalid, error, [&](invalid_flag flag) {
     return launch(find_overflow, grid_for(totals->length), error, sums, totals->length, flag);
   });
 }
@@ -173,16 +173,16 @@ pp_status trapezoid_pairs(const pp_pair_window *window, const pp_array *i, const
 }
 
 pp_status unravel(const pp_array *k, int64_t n, int base, const pp_array *i, const pp_array *j,
-                  int64_t *misfit, pp_error *error) {
-  return find_misfit(misfit, error, [&](misfit_flag flag) {
+                  int64_t *invalid, pp_error *error) {
+  return find_invalid(invalid, error, [&](invalid_flag flag) {
     return launch(unravel_packets, packet_grid<N>(k->length), error, data_of<int64_t>(k), n, base,
                   i, j, flag);
   });
 }
 
 pp_status ravel(const pp_array *i, const pp_array *j, int64_t n, int base, const pp_array *k,
-                int64_t *misfit, pp_error *error) {
-  return find_misfit(misfit, error, [&](misfit_flag flag) {
+                int64_t *invalid, pp_error *error) {
+  return find_invalid(invalid, error, [&](invalid_flag flag) {
     return launch(ravel_packets, packet_grid<N>(k->length), error, *i, *j, n, base, k, flag);
   });
 }

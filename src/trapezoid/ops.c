@@ -16,12 +16,12 @@ static pp_status count_pairs(const pp_array *offsets, int64_t height, pp_array *
   counted->offsets = pp_scratch(context);
   PP_TRY(pp_as_offsets(offsets, PP_MAX_GROUP, counted->offsets, &counted->items, context));
   PP_TRY(pp_prepare_result(totals, PP_INT64, offsets->length, offsets->device, context));
-  int64_t misfit;
+  int64_t invalid;
   PP_TRY(pp_backend_of(offsets->device)
-             ->trapezoid_totals(counted->offsets, height, totals, &misfit, &context->error));
-  if (misfit != PP_NO_MISFIT)
+             ->trapezoid_totals(counted->offsets, height, totals, &invalid, &context->error));
+  if (invalid != PP_ALL_VALID)
     return PP_REFUSE(&context->error, "the number of pairs overflows int64 at offsets[%" PRId64 "]",
-                     misfit + 1);
+                     invalid + 1);
   pp_scalar total;
   PP_TRY(pp_read_element(totals, totals->length - 1, &total, context));
   counted->pairs = total.integer;
@@ -98,13 +98,13 @@ pp_status pp_unravel_all(const pp_array *k, int64_t n, int base, pp_array *i, pp
   PP_TRY(pp_as_integers(k, "k", numbers, context));
   pp_positions is = {.result = i}, js = {.result = j, .name = "out[2]"};
   PP_TRY(prepare_pairs(&is, &js, k->length, k->device, n - 1 + base, context));
-  int64_t misfit;
-  PP_TRY(pp_backend_of(k->device)->unravel(numbers, n, base, is.target, js.target, &misfit,
+  int64_t invalid;
+  PP_TRY(pp_backend_of(k->device)->unravel(numbers, n, base, is.target, js.target, &invalid,
                                            &context->error));
-  if (misfit != PP_NO_MISFIT) {
+  if (invalid != PP_ALL_VALID) {
     pp_scalar number;
-    PP_TRY(pp_read_element(numbers, misfit, &number, context));
-    return refuse_pair_number(misfit, number.integer, n, base, context);
+    PP_TRY(pp_read_element(numbers, invalid, &number, context));
+    return refuse_pair_number(invalid, number.integer, n, base, context);
   }
   pp_array_release(numbers);
   return finish_pairs(&is, &js, context);
@@ -135,17 +135,17 @@ pp_status pp_ravel_all(const pp_array *i, const pp_array *j, bool i_is_single, b
   pp_array *firsts = pp_scratch(context), *seconds = pp_scratch(context);
   PP_TRY(pp_as_integers(i, "i", firsts, context));
   PP_TRY(pp_as_integers(j, "j", seconds, context));
-  int64_t length = i_is_single ? j->length : i->length, misfit;
+  int64_t length = i_is_single ? j->length : i->length, invalid;
   pp_positions numbers = {.result = k};
   PP_TRY(pp_prepare_positions(&numbers, length, i->device, 0, pp_trapezoid_area(n, n) - 1 + base,
                               context));
-  PP_TRY(pp_backend_of(i->device)->ravel(firsts, seconds, n, base, numbers.target, &misfit,
+  PP_TRY(pp_backend_of(i->device)->ravel(firsts, seconds, n, base, numbers.target, &invalid,
                                          &context->error));
-  if (misfit != PP_NO_MISFIT) {
+  if (invalid != PP_ALL_VALID) {
     pp_scalar first, second;
-    PP_TRY(pp_read_element(firsts, i_is_single ? 0 : misfit, &first, context));
-    PP_TRY(pp_read_element(seconds, j_is_single ? 0 : misfit, &second, context));
-    return refuse_pair(i_is_single ? -1 : misfit, j_is_single ? -1 : misfit,
+    PP_TRY(pp_read_element(firsts, i_is_single ? 0 : invalid, &first, context));
+    PP_TRY(pp_read_element(seconds, j_is_single ? 0 : invalid, &second, context));
+    return refuse_pair(i_is_single ? -1 : invalid, j_is_single ? -1 : invalid,
                        (pp_pair){first.integer, second.integer}, n, base, context);
   }
   pp_array_release(firsts);

@@ -1,8 +1,8 @@
-// What a reduction or a scan works with. A folder can `take` an element's bits as a `value`,
+// What a reduction or a scan works with. A monoid can `take` an element's bits as a `value`,
 // combines two values in either order when called, and can `give` one as a result's bits. On the
 // host, `of` makes a value from a partial result.
 //
-// Kernels are compiled once per folder. They branch on the dtype around what takes and gives.
+// Kernels are compiled once per monoid. They branch on the dtype around what takes and gives.
 #pragma once
 
 #include "cuda/dispatch.cuh"
@@ -147,11 +147,11 @@ struct extreme {
 };
 
 // argmin and argmax. The lower index breaks a tie.
-struct locator {
+struct arg_extreme {
   struct value {
-    uint64_t rank, index;
+    uint64_t ordinal, index;
   };
-  extreme ranker;
+  extreme order;
   int base;
   value identity = {UINT64_MAX, UINT64_MAX}; // given, the index wraps to `base - 1`
 
@@ -160,10 +160,10 @@ struct locator {
   }
   PP_ANYWHERE value take(pp_dtype dtype, uint64_t bits, int64_t index) const {
     bool is_negative_zero = pp_is_float(dtype) && bits == extreme::top_bit(dtype);
-    return {ranker.take(dtype, is_negative_zero ? 0 : bits, index), static_cast<uint64_t>(index)};
+    return {order.take(dtype, is_negative_zero ? 0 : bits, index), static_cast<uint64_t>(index)};
   }
   PP_ANYWHERE value operator()(value a, value b) const {
-    return (a.rank < b.rank) | ((a.rank == b.rank) & (a.index < b.index)) ? a : b;
+    return (a.ordinal < b.ordinal) | ((a.ordinal == b.ordinal) & (a.index < b.index)) ? a : b;
   }
   PP_ANYWHERE uint64_t give(pp_dtype, value best) const {
     return best.index + base;
@@ -171,7 +171,7 @@ struct locator {
 };
 
 template <typename Use>
-pp_status with_folder(pp_fold op, pp_dtype dtype, Use use) {
+pp_status with_monoid(pp_fold op, pp_dtype dtype, Use use) {
   if (pp_fold_is_extreme(op))
     return use(extreme(op));
   if (pp_is_float(dtype))
@@ -182,11 +182,11 @@ pp_status with_folder(pp_fold op, pp_dtype dtype, Use use) {
 }
 
 // Calls `use` with the array's elements as words, and with its dtype as a constant.
-template <typename Folder, typename Use>
+template <typename Monoid, typename Use>
 __device__ __forceinline__ void with_elements(const pp_array &array, Use use) {
   auto as_words = [&]<typename Word>(Word *words) {
     with_constant_dtype<Word>(array.dtype, [&](pp_dtype dtype) {
-      if (Folder::serves(dtype))
+      if (Monoid::serves(dtype))
         use(words, dtype);
     });
   };
