@@ -1,7 +1,7 @@
 # `make lint`. Each lint-* target runs one tool; `make -k lint` shows the findings of all.
 
 LINTS := lint-warnings lint-clang lint-clang-format lint-clang-tidy lint-luacheck lint-stylua \
-  lint-types lint-boundaries
+  lint-types lint-boundaries lint-cycles
 LINT_DIR := $(BUILD)/lint
 # Debian 12 has no Lua 5.5, so .ci/run puts one in the build folder.
 LUA55 ?= $(firstword $(wildcard $(BUILD)/lua5.5/bin/lua) lua5.5)
@@ -48,6 +48,11 @@ lint-clang:
 
 lint-boundaries:
 	@sh spec/checks/boundaries.sh
+
+# After lint-warnings, which builds the same objects in makes of its own.
+lint-cycles: $(if $(filter lint,$(MAKECMDGOALS)),lint-warnings)
+	@$(MAKE) objects
+	@sh spec/checks/cycles.sh $(OBJECTS) $(filter-out $(BINDING_DIR)/binding/%,$(BINDING_OBJECTS))
 
 lint-clang-format:
 	@clang-format --dry-run --Werror $(C_FILES)

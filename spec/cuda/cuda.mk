@@ -46,5 +46,6 @@ test-emulator: $(EMULATOR_TEST_FILES)
 	busted --lua=luajit spec/emulator/emulator_test.lua
 
 check-cuda: $(CUDA_PLUGIN)
+	@sh spec/checks/cycles.sh $(CUDA_OBJECTS)
 	PARPRIM_SPEC_CUDA_DIR=$(CUDA_DIR) PARPRIM_SPEC_CUDA_ARCHS='$(CUDA_ARCHS)' \
 	  busted --lua=luajit --pattern=_check spec/cuda

@@ -9,6 +9,11 @@ static inline double pp_element_of(const pp_array *array, int64_t index) {
   return pp_real_at(array->dtype, array->data, index);
 }
 
+static inline double pp_label_of(const pp_ranking *ranking, const pp_rank_group *group,
+                                 int64_t row) {
+  return pp_element_of(ranking->labels, group->begin + row);
+}
+
 // Leaves in `words` the indices, within the group, of its `k` highest values, ties in input order.
 // It needs two words a row, or one if `k` is the group's length.
 void pp_order_group(const pp_array *values, const pp_rank_group *group, int64_t k, int64_t *words);
@@ -18,6 +23,10 @@ int pp_read_grades(const pp_array *labels, const pp_rank_group *group, uint8_t *
 
 // The discounts of the first places. Release them afterwards.
 pp_status pp_list_discounts(int64_t places, double **discounts, pp_error *error);
+
+// Of the rows in this order, with their gains scaled.
+double pp_dcg_of(const pp_ranking *ranking, const pp_rank_group *group, const int64_t *order,
+                 const double *discounts, double scale);
 
 typedef struct {
   double dcg;

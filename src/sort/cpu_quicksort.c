@@ -16,10 +16,6 @@ PP_KERNELS_BY_WIDTH(pp_quicksort_kernels, quicksort)
 
 static _Atomic int most_guesses = INT_MAX;
 
-int pp_most_guesses(void) {
-  return most_guesses;
-}
-
 int pp_set_most_guesses(int guesses) {
   return atomic_exchange(&most_guesses, guesses);
 }
@@ -76,11 +72,11 @@ void pp_quicksort_then(void *keys, int width, int64_t count, int threads, pp_ran
   sorting_job job = {
       .kernels = kernels, .keys = keys, .width = width, .use = use, .context = context};
   if (threads > 1) {
-    finish_on_threads(job, kernels->whole(keys, count), threads);
+    finish_on_threads(job, kernels->whole(keys, count, most_guesses), threads);
   } else if (use && count * width > CACHED_BYTES) {
-    finish(&job, kernels->whole(keys, count));
+    finish(&job, kernels->whole(keys, count, most_guesses));
   } else {
-    kernels->sort(keys, count);
+    kernels->sort(keys, count, most_guesses);
     if (use)
       use(context, 0, count);
   }
@@ -90,5 +86,5 @@ void pp_quicksort(void *keys, int width, int64_t count, int threads) {
   if (threads > 1)
     pp_quicksort_then(keys, width, count, threads, NULL, NULL);
   else
-    quicksort_kernels(width)->sort(keys, count);
+    quicksort_kernels(width)->sort(keys, count, most_guesses);
 }

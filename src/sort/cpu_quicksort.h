@@ -13,9 +13,9 @@ typedef struct {
 } pp_part;
 
 typedef struct {
-  void (*sort)(void *keys, int64_t count);
+  void (*sort)(void *keys, int64_t count, int most_guesses);
   // The same in steps, for threads. `split` leaves the lower keys in `part`.
-  pp_part (*whole)(void *keys, int64_t count);
+  pp_part (*whole)(void *keys, int64_t count, int most_guesses);
   void (*split)(pp_part *part, pp_part *upper);
   void (*finish)(const pp_part *part);
 } pp_quicksort_kernels;
@@ -25,7 +25,6 @@ enum { PP_SORT_GRAIN = 32768 };
 
 // A limit on every part's guesses, for specs: only keys that are built against the sampling would
 // use them up. Setting it gives the limit before.
-int pp_most_guesses(void);
 int pp_set_most_guesses(int guesses);
 
 void pp_quicksort(void *keys, int width, int64_t count, int threads);

@@ -238,18 +238,18 @@ static void finish(const pp_part *whole) {
   }
 }
 
-static pp_part whole(void *keys, int64_t count) {
+static pp_part whole(void *keys, int64_t count, int most_guesses) {
   int guesses = 2 * pp_bits_for((uint64_t)count / PP_NETWORK_KEYS) + 4;
   return (pp_part){keys, count, LOWEST_KEY, is_sorted(keys, count) ? LOWEST_KEY : HIGHEST_KEY,
-                   (int)pp_min(guesses, pp_most_guesses())};
+                   (int)pp_min(guesses, most_guesses)};
 }
 
-static void sort(void *keys, int64_t count) {
+static void sort(void *keys, int64_t count, int most_guesses) {
   if (count <= PP_NETWORK_KEYS) {
     sort_short(keys, count, LOWEST_KEY, HIGHEST_KEY);
     return;
   }
-  pp_part part = whole(keys, count);
+  pp_part part = whole(keys, count, most_guesses);
   finish(&part);
 }
 
