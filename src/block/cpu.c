@@ -81,23 +81,29 @@ static void rotate_in_place(char *data, int64_t front, int64_t back) {
   }
 }
 
-static void move_run(const shuffling *job, int64_t begin, int64_t end, int64_t shift) {
-  if (begin < end && job->out != job->in + shift)
-    memmove(job->out + begin, job->in + begin + shift, (size_t)(end - begin));
+static inline void move_run(const char *in, char *out, int64_t begin, int64_t end, int64_t shift) {
+  if (begin < end && out != in + shift)
+    memmove(out + begin, in + begin + shift, (size_t)(end - begin));
 }
 
 // Writes what lies between `begin` and `end` of the tile at `start`. In place, that is all of it.
-static void move_tile(const shuffling *job, int64_t start, int64_t begin, int64_t end) {
-  pp_tile_move move = start + job->tile <= job->bytes ? job->full : job->last;
-  if (begin == start)
-    copy_edges(job, start, pp_min(job->tile, job->bytes - start), 1);
-  if (job->in == job->out && move.head_shift != 0 && move.tail_shift != 0) {
-    rotate_in_place(job->out + start, move.head_shift, move.split);
+PP_ALWAYS_INLINE void move_part(const char *in, char *out, pp_tile_move move, int64_t start,
+                                int64_t begin, int64_t end) {
+  if (in == out && move.head_shift != 0 && move.tail_shift != 0) {
+    rotate_in_place(out + start, move.head_shift, move.split);
     return;
   }
   int64_t split = start + move.split;
-  move_run(job, begin, pp_min(split, end), move.head_shift);
-  move_run(job, pp_max(split, begin), end, move.tail_shift);
+  move_run(in, out, begin, pp_min(split, end), move.head_shift);
+  move_run(in, out, pp_max(split, begin), end, move.tail_shift);
+}
+
+// Likewise, with its edge.
+static void move_tile(const shuffling *job, int64_t start, int64_t begin, int64_t end) {
+  if (begin == start)
+    copy_edges(job, start, pp_min(job->tile, job->bytes - start), 1);
+  move_part(job->in, job->out, start + job->tile <= job->bytes ? job->full : job->last, start,
+            begin, end);
 }
 
 static void shuffle_range(void *context, int64_t begin, int64_t end) {
@@ -120,8 +126,8 @@ static pp_tile_move in_bytes(pp_tile_move move, int64_t width) {
   return (pp_tile_move){move.split * width, move.head_shift * width, move.tail_shift * width};
 }
 
-pp_status pp_cpu_shuffle(const pp_shuffle *shuffle, const pp_array *in, const pp_array *out,
-                         const pp_array *edges, pp_error *error) {
+static __attribute__((noinline)) void shuffle_tiles(const pp_shuffle *shuffle, const pp_array *in,
+                                                    const pp_array *out, const pp_array *edges) {
   int64_t width = pp_width(in->dtype);
   shuffling job = {.in = in->data,
                    .out = out->data,
@@ -137,5 +143,16 @@ pp_status pp_cpu_shuffle(const pp_shuffle *shuffle, const pp_array *in, const pp
   if (job.tile <= unit || job.in == job.out)
     unit = pp_divide_up(unit, job.tile) * job.tile;
   pp_for_ranges(pp_threads_for(job.bytes, PP_GRAIN_BYTES), job.bytes, unit, shuffle_range, &job);
+}
+
+pp_status pp_cpu_shuffle(const pp_shuffle *shuffle, const pp_array *in, const pp_array *out,
+                         const pp_array *edges, pp_error *error) {
+  if (shuffle->tile != in->length || in->length > PP_CHUNK || edges) {
+    shuffle_tiles(shuffle, in, out, edges);
+    return PP_OK;
+  }
+  // One short tile needs no threads, batches or divisions.
+  int64_t width = pp_width(in->dtype), bytes = in->length * width;
+  move_part(in->data, out->data, in_bytes(shuffle->full, width), 0, 0, bytes);
   return PP_OK;
 }

@@ -1,15 +1,17 @@
 #include "block/ops.h"
 
 // From 0 to below `length`.
-static int64_t modulo(pp_scalar distance, int64_t length) {
+static inline int64_t modulo(pp_scalar distance, int64_t length) {
   if (distance.kind == PP_SCALAR_UINT)
     return (int64_t)(distance.bits % (uint64_t)length);
   int64_t rest = distance.kind == PP_SCALAR_FLOAT ? (int64_t)fmod(distance.real, (double)length)
-                                                  : distance.integer % length;
+                                                  : distance.integer;
+  if (rest >= length || rest <= -length)
+    rest %= length;
   return rest < 0 ? rest + length : rest;
 }
 
-static pp_tile_move plan_move(const pp_shuffle_request *request, int64_t length) {
+static inline pp_tile_move plan_move(const pp_shuffle_request *request, int64_t length) {
   if (request->wraps)
     return pp_rotate_move(length, modulo(request->distance, length));
   double distance = pp_scalar_to_double(request->distance);
@@ -25,9 +27,11 @@ pp_status pp_shuffle_tiles(const pp_shuffle_request *request, const pp_array *a,
   if (edges)
     PP_TRY(pp_prepare_named_result(edges, "out[2]", a->dtype, pp_divide_up(a->length, tile),
                                    a->device, context));
+  pp_tile_move full = plan_move(request, tile);
   pp_shuffle shuffle = {.tile = tile,
-                        .full = plan_move(request, tile),
-                        .last = plan_move(request, pp_max(1, a->length % tile)),
-                        .edge_is_last = pp_scalar_to_double(request->distance) < 0};
+                        .full = full,
+                        .last = tile < a->length ? plan_move(request, pp_max(1, a->length % tile))
+                                                 : full,
+                        .edge_is_last = edges && pp_scalar_to_double(request->distance) < 0};
   return pp_backend_of(a->device)->shuffle(&shuffle, a, out, edges, &context->error);
 }

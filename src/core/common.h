@@ -20,6 +20,11 @@
 #endif
 
 #define PP_PRINTF(format_at, values_at) __attribute__((format(printf, format_at, values_at)))
+
+// For a check that is to vanish into its caller, and for the rare path that such a check calls.
+#define PP_ALWAYS_INLINE static inline __attribute__((always_inline))
+#define PP_COLD __attribute__((cold, noinline))
+
 #define PP_COUNT_OF(list) (sizeof(list) / sizeof((list)[0]))
 
 __extension__ typedef __int128 pp_int128;

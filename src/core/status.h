@@ -19,7 +19,8 @@ typedef struct {
   char message[512];
 } pp_error;
 
-static inline PP_PRINTF(2, 3) void pp_set_message(pp_error *error, const char *format, ...) {
+static inline __attribute__((cold))
+PP_PRINTF(2, 3) void pp_set_message(pp_error *error, const char *format, ...) {
   va_list values;
   va_start(values, format);
   vsnprintf(error->message, sizeof error->message, format, values);

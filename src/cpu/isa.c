@@ -1,6 +1,5 @@
 #include "cpu/isa.h"
 
-#include <stdatomic.h>
 #include <string.h>
 
 #ifdef PP_HAS_AVX2_KERNELS
@@ -10,11 +9,7 @@
 #define NAME_OF(type, family, isa) #isa,
 static const char *const names[] = {PP_EACH_ISA(NAME_OF, , )};
 
-static _Atomic int chosen;
-
-int pp_isa(void) {
-  return atomic_load_explicit(&chosen, memory_order_relaxed);
-}
+_Atomic int pp_chosen_isa;
 
 const char *pp_isa_name(int isa) {
   return names[isa];
@@ -37,7 +32,7 @@ pp_status pp_choose_isa(const char *name, const char *source, pp_error *error) {
   int usable = pp_usable_isas();
   for (int isa = usable - 1; isa >= 0; isa--) {
     if (!name || !*name || strcmp(name, names[isa]) == 0) {
-      chosen = isa;
+      pp_chosen_isa = isa;
       return PP_OK;
     }
   }

@@ -7,6 +7,8 @@
 #ifndef PP_CPU_ISA_H
 #define PP_CPU_ISA_H
 
+#include <stdatomic.h>
+
 #include "core/dtype.h"
 #include "core/status.h"
 
@@ -22,8 +24,14 @@
 #define PP_EACH_ISA(X, type, family) X(type, family, baseline)
 #endif
 
-// The one in use, and how many of the first this CPU can run.
-int pp_isa(void);
+extern _Atomic int pp_chosen_isa; // only pp_choose_isa writes it
+
+// The one in use.
+static inline int pp_isa(void) {
+  return atomic_load_explicit(&pp_chosen_isa, memory_order_relaxed);
+}
+
+// How many of the first this CPU can run.
 int pp_usable_isas(void);
 const char *pp_isa_name(int isa);
 

@@ -2,7 +2,6 @@
 
 #include <limits.h>
 
-#include "cpu/backend.h"
 #include "device/loader.h"
 
 static bool parse_cuda_name(const char *name, int *ordinal) {
@@ -40,8 +39,8 @@ pp_text pp_device_name(int device) {
   return name;
 }
 
-const pp_backend *pp_backend_of(int device) {
-  return device == PP_CPU ? &pp_cpu_backend : &pp_loaded_plugin()->backend;
+const pp_backend *pp_gpu_backend(void) {
+  return &pp_loaded_plugin()->backend;
 }
 
 int pp_next_usable_gpu(int device) {

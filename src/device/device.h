@@ -3,6 +3,7 @@
 #define PP_DEVICE_DEVICE_H
 
 #include "core/decimal.h"
+#include "cpu/backend.h"
 #include "device/array.h"
 #include "device/backend.h"
 
@@ -11,8 +12,12 @@ pp_status pp_device_open(const char *name, int *device, pp_error *error);
 
 pp_text pp_device_name(int device);
 
+const pp_backend *pp_gpu_backend(void);
+
 // `device` is PP_CPU, or came from pp_device_open.
-const pp_backend *pp_backend_of(int device);
+static inline const pp_backend *pp_backend_of(int device) {
+  return device == PP_CPU ? &pp_cpu_backend : pp_gpu_backend();
+}
 
 // The first usable GPU after `device`, which may be PP_CPU; PP_CPU when there are no more.
 int pp_next_usable_gpu(int device);

@@ -6,32 +6,6 @@
 
 const char *const pp_fold_names[] = {"sum", "product", "min", "max", "and", "or", "xor", NULL};
 
-static bool needs_integers(pp_fold op, pp_dtype dtype) {
-  return pp_fold_is_bitwise(op) && pp_is_float(dtype);
-}
-
-pp_dtype pp_reduced_dtype(pp_fold op, pp_dtype dtype) {
-  return needs_integers(op, dtype) ? PP_INT64 : pp_folded_dtype(op, dtype);
-}
-
-pp_status pp_as_foldable(pp_fold op, const pp_array **a, pp_context *context) {
-  if (!needs_integers(op, (*a)->dtype))
-    return PP_OK;
-  const pp_array *floats = *a;
-  pp_array *integers = pp_scratch(context);
-  *a = integers;
-  return pp_as_integers(floats, "a", integers, context);
-}
-
-pp_status pp_starting_value(pp_fold op, pp_dtype dtype, const char *name, const pp_scalar *given,
-                            pp_partial *start, pp_context *context) {
-  pp_element element;
-  if (given)
-    PP_TRY(pp_as_element(*given, name, dtype, &element, context));
-  *start = given ? pp_load_partial(dtype, &element, 0) : pp_identity(op, dtype);
-  return PP_OK;
-}
-
 static pp_status plan_reduction(pp_fold op, const pp_scalar *empty, pp_dtype dtype,
                                 pp_reduction *reduction, pp_context *context) {
   if (empty && !pp_fold_is_extreme(op))

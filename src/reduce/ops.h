@@ -3,13 +3,19 @@
 #define PP_REDUCE_OPS_H
 
 #include "core/segments.h"
-#include "device/operands.h"
+#include "device/elements.h"
 
 // The operators' names, in the order of pp_fold and ending with null.
 extern const char *const pp_fold_names[];
 
+static inline bool pp_needs_integers(pp_fold op, pp_dtype dtype) {
+  return pp_fold_is_bitwise(op) && pp_is_float(dtype);
+}
+
 // The dtype of a reduction, and by default of a scan. Bit operations take floats as int64.
-pp_dtype pp_reduced_dtype(pp_fold op, pp_dtype dtype);
+static inline pp_dtype pp_reduced_dtype(pp_fold op, pp_dtype dtype) {
+  return pp_needs_integers(op, dtype) ? PP_INT64 : pp_folded_dtype(op, dtype);
+}
 
 // `empty` is null, or the min or max of nothing. Without it that has no value: `found` is false.
 pp_status pp_reduce_whole(pp_fold op, const pp_scalar *empty, const pp_array *a, pp_scalar *value,
@@ -27,10 +33,24 @@ pp_status pp_argminmax_segments(pp_fold op, const pp_array *a, pp_segments segme
                                 pp_array *out, pp_context *context);
 
 // For scans too. Replaces floats by int64 in scratch, if the operator is bitwise.
-pp_status pp_as_foldable(pp_fold op, const pp_array **a, pp_context *context);
+static inline pp_status pp_as_foldable(pp_fold op, const pp_array **a, pp_context *context) {
+  const pp_array *given = *a;
+  if (!pp_needs_integers(op, given->dtype))
+    return PP_OK;
+  pp_array *integers = pp_scratch(context);
+  *a = integers;
+  return pp_as_integers(given, "a", integers, context);
+}
 
 // A given value, checked as a store is, or else the identity.
-pp_status pp_starting_value(pp_fold op, pp_dtype dtype, const char *name, const pp_scalar *given,
-                            pp_partial *start, pp_context *context);
+static inline pp_status pp_starting_value(pp_fold op, pp_dtype dtype, const char *name,
+                                          const pp_scalar *given, pp_partial *start,
+                                          pp_context *context) {
+  pp_element element;
+  if (given)
+    PP_TRY(pp_as_element(*given, name, dtype, &element, context));
+  *start = given ? pp_load_partial(dtype, &element, 0) : pp_identity(op, dtype);
+  return PP_OK;
+}
 
 #endif

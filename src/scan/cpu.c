@@ -19,7 +19,7 @@ typedef struct {
 } scan_job;
 
 // Elements in the result's dtype: those of `a`, or a widened copy in their place in `out`.
-static const void *widened(const scan_job *job, int64_t first, int64_t count) {
+PP_ALWAYS_INLINE const void *widened(const scan_job *job, int64_t first, int64_t count) {
   const pp_array *a = job->a, *out = job->out;
   if (a->dtype == out->dtype)
     return pp_array_at(a, first);
@@ -32,8 +32,8 @@ static const void *widened(const scan_job *job, int64_t first, int64_t count) {
   return pp_array_at(out, first);
 }
 
-static pp_partial scan_chunk(const scan_job *job, const void *in, int64_t first, int64_t count,
-                             pp_partial carry) {
+PP_ALWAYS_INLINE pp_partial scan_chunk(const scan_job *job, const void *in, int64_t first,
+                                       int64_t count, pp_partial carry) {
   char *out = pp_array_at(job->out, first);
   pp_partial next = job->scan(in, count, out, carry);
   if (job->scanning.is_exclusive) { // the chunk is still in the cache
@@ -117,8 +117,8 @@ static pp_fold_kernel total_kernel(pp_fold op, pp_dtype dtype) {
   return op == PP_FOLD_SUM ? scan_kernels(dtype)->running_total : NULL;
 }
 
-pp_status pp_cpu_scan(const pp_scanning *scanning, const pp_array *a, pp_segments segments,
-                      const pp_array *out, pp_error *error) {
+static __attribute__((noinline)) void scan_segments(const pp_scanning *scanning, const pp_array *a,
+                                                    pp_segments segments, const pp_array *out) {
   scan_job job = {*scanning, a, out, scan_kernels(out->dtype)->scan[scanning->op],
                   total_kernel(scanning->op, out->dtype)};
   // Widening, shifting and working in place all have the result in the cache anyway.
@@ -130,5 +130,15 @@ pp_status pp_cpu_scan(const pp_scanning *scanning, const pp_array *a, pp_segment
   pp_for_segment_runs(segments, a->length,
                       pp_folding_weights(pp_is_whole_array(segments) ? SCAN_GRAIN : SCAN_GRAIN / 2),
                       scan_run, &job);
+}
+
+pp_status pp_cpu_scan(const pp_scanning *scanning, const pp_array *a, pp_segments segments,
+                      const pp_array *out, pp_error *error) {
+  if (!pp_is_whole_array(segments) || a->length > PP_CHUNK) {
+    scan_segments(scanning, a, segments, out);
+  } else if (a->length > 0) {
+    scan_job job = {*scanning, a, out, scan_kernels(out->dtype)->scan[scanning->op], NULL};
+    scan_chunk(&job, widened(&job, 0, a->length), 0, a->length, scanning->init);
+  }
   return PP_OK;
 }

@@ -102,7 +102,8 @@ static void sort_run(void *context, const pp_segment_run *run) {
   pp_for_ranges(run->threads, count, PP_CHUNK, decode_range, &job);
 }
 
-pp_status pp_cpu_sort(const pp_sorting *sorting, const pp_array *out, pp_error *error) {
+static __attribute__((noinline)) pp_status sort_runs(const pp_sorting *sorting, const pp_array *out,
+                                                     pp_error *error) {
   void *scratch = NULL;
   if (pp_width(out->dtype) == 2 && out->length > PP_SEGMENT_BATCH) {
     int64_t slots =
@@ -111,5 +112,13 @@ pp_status pp_cpu_sort(const pp_sorting *sorting, const pp_array *out, pp_error *
   }
   pp_for_sorting_runs(sorting, PP_SORT_GRAIN, sort_run, &(request){sorting, out, scratch});
   pp_release(scratch);
+  return PP_OK;
+}
+
+pp_status pp_cpu_sort(const pp_sorting *sorting, const pp_array *out, pp_error *error) {
+  if (!pp_is_whole_array(sorting->segments) || out->length > PP_FEW_ELEMENTS)
+    return sort_runs(sorting, out, error);
+  ordering_kernels(pp_width(out->dtype))
+      ->sort_few(&sorting->ordering, sorting->values->data, out->data, out->length);
   return PP_OK;
 }

@@ -12,7 +12,12 @@ typedef struct {
 // A counter that may lie in scratch memory of 4-byte keys.
 typedef int64_t pp_tally __attribute__((aligned(4), may_alias));
 
+enum { PP_FEW_ELEMENTS = 16 };
+
 typedef struct {
+  // The whole of a sort, for at most PP_FEW_ELEMENTS. `to` may be `from`.
+  void (*sort_few)(const pp_ordering *ordering, const void *from, void *to, int64_t count);
+
   // Keys are at least 4 bytes wide. Where elements are too, `to` may be `from`.
   // `encode` says whether it met a -0.
   bool (*encode)(const pp_ordering *ordering, const void *from, void *to, int64_t count);

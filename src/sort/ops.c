@@ -3,7 +3,8 @@
 #include "device/elements.h"
 #include "device/segments.h"
 
-static pp_status plan(const pp_sort_request *request, pp_sorting *sorting, pp_context *context) {
+PP_ALWAYS_INLINE pp_status plan(const pp_sort_request *request, pp_sorting *sorting,
+                                pp_context *context) {
   *sorting = (pp_sorting){pp_plan_ordering(request->a->dtype, request->descending), request->a,
                           request->segments, request->base};
   return pp_check_segments(&sorting->segments, request->a->length, context);

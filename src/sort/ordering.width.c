@@ -89,6 +89,35 @@ static void decode(const pp_ordering *ordering, const void *from, void *to, int6
     WITH_CODING(ordering, decode_as, from, to, count);
 }
 
+// Each element goes after those with lower keys, and after its equals that came before it. Lanes
+// from `count` to the constant `room` are compared too, and ignored.
+PP_INLINE void sort_by_counting(coding how, const bits *from, bits *to, int64_t count, int room) {
+  bits elements[PP_FEW_ELEMENTS], keys[PP_FEW_ELEMENTS], lower[PP_FEW_ELEMENTS];
+  uint8_t equals[PP_FEW_ELEMENTS] = {0};
+  for (int at = 0; at < room; at++)
+    elements[at] = lower[at] = 0;
+  count = pp_min(count, room); // which lets the loops unroll
+  memcpy(elements, from, (size_t)count * WIDTH);
+#pragma GCC unroll 1
+  for (int at = 0; at < room; at++)
+    keys[at] = key_of(how, how.is_float && elements[at] == SIGN ? 0 : elements[at]);
+#pragma GCC unroll 16
+  for (int other = 0; other < count; other++)
+#pragma GCC unroll 1
+    for (int at = 0; at < room; at++)
+      lower[at] = (bits)(lower[at] + (keys[other] < keys[at]));
+#pragma GCC unroll 16
+  for (int at = 0; at < count; at++)
+    to[lower[at] + equals[lower[at]]++] = how.is_bool ? elements[at] != 0 : elements[at];
+}
+
+static void sort_few(const pp_ordering *ordering, const void *from, void *to, int64_t count) {
+  if (count <= PP_FEW_ELEMENTS / 2)
+    WITH_CODING(ordering, sort_by_counting, from, to, count, PP_FEW_ELEMENTS / 2);
+  else
+    WITH_CODING(ordering, sort_by_counting, from, to, count, PP_FEW_ELEMENTS);
+}
+
 // The other zero's key is the next one up.
 static key lower_zero(const pp_ordering *ordering) {
   return (key)(-1 - pp_nan_patterns(ordering));
@@ -226,4 +255,4 @@ static void block_minima(const pp_ordering *ordering, const void *from, int64_t 
 // NOLINTEND(bugprone-narrowing-conversions,bugprone-signed-char-misuse,cert-str34-c)
 
 const pp_ordering_kernels PP_KERNEL(ordering) = {
-    encode, decode, extract_zeros, insert_zeros, counting_sort, ordinal, block_minima};
+    sort_few, encode, decode, extract_zeros, insert_zeros, counting_sort, ordinal, block_minima};

@@ -1,4 +1,5 @@
-// Element-wise kernels work on groups of elements. `out` may be any of the inputs.
+// Element-wise kernels work on groups of elements, and then on those that are left over.
+// `out` may be any of the inputs.
 #ifndef PP_TRANSFORM_CPU_H
 #define PP_TRANSFORM_CPU_H
 
@@ -13,7 +14,7 @@ typedef struct {
 } pp_groups;
 
 // `streams` asks that `out` be written around the cache.
-typedef void (*pp_transform_kernel)(pp_groups a, pp_groups b, int64_t groups, void *out,
+typedef void (*pp_transform_kernel)(pp_groups a, pp_groups b, int64_t count, void *out,
                                     bool streams);
 
 typedef struct {
@@ -21,7 +22,7 @@ typedef struct {
 } pp_transform_kernels;
 
 typedef struct {
-  void (*choose)(const uint8_t *mask, pp_groups a, pp_groups b, int64_t groups, void *out);
+  void (*choose)(const uint8_t *mask, pp_groups a, pp_groups b, int64_t count, void *out);
 } pp_where_kernels;
 
 #endif

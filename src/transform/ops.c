@@ -45,8 +45,9 @@ pp_verdict pp_plan_comparison(pp_operator op, bool number_is_first, pp_dtype dty
   return holds ? PP_ALWAYS_TRUE : PP_ALWAYS_FALSE;
 }
 
-static pp_status check_lengths(const char *name, const pp_array *array, const char *other_name,
-                               const pp_array *other, pp_context *context) {
+static inline pp_status check_lengths(const char *name, const pp_array *array,
+                                      const char *other_name, const pp_array *other,
+                                      pp_context *context) {
   if (!array || !other || array->length == other->length)
     return PP_OK;
   return PP_REFUSE(&context->error,
@@ -54,7 +55,7 @@ static pp_status check_lengths(const char *name, const pp_array *array, const ch
                    other_name, array->length, other->length);
 }
 
-static pp_status check_dtypes(const pp_term *a, const pp_term *b, pp_context *context) {
+static inline pp_status check_dtypes(const pp_term *a, const pp_term *b, pp_context *context) {
   if (!a->array || !b->array || a->array->dtype == b->array->dtype)
     return PP_OK;
   return PP_REFUSE(&context->error,
@@ -62,57 +63,61 @@ static pp_status check_dtypes(const pp_term *a, const pp_term *b, pp_context *co
                    pp_dtype_name(a->array->dtype), pp_dtype_name(b->array->dtype));
 }
 
+static pp_source source_of(const pp_array *array) {
+  return (pp_source){.data = array->data, .value.u64 = 0, .dtype = array->dtype};
+}
+
 // A value takes `dtype`.
 static pp_status as_source(const pp_term *term, const char *name, pp_dtype dtype, pp_source *source,
                            pp_context *context) {
   if (term->array) {
-    *source = (pp_source){.data = term->array->data, .value.u64 = 0, .dtype = term->array->dtype};
+    *source = source_of(term->array);
     return PP_OK;
   }
   *source = (pp_source){.dtype = dtype};
   return pp_as_element(term->value, name, dtype, &source->value, context);
 }
 
-// `model` is a term's array, which gives the dtype.
-static pp_status apply(pp_operator op, pp_term a, pp_term b, const pp_array *model, pp_array *out,
-                       pp_context *context) {
-  pp_dtype dtype = pp_term_dtype(op, model->dtype);
-  pp_term *single = !a.array ? &a : !b.array ? &b : NULL;
-  pp_verdict verdict = PP_DEPENDS;
-  // A divisor that the integers' own dtype holds spares converting them first. -0 is not one.
-  pp_element element;
-  bool divides_alike = single && op == PP_OP_DIVIDE && pp_scalar_to_double(single->value) != 0 &&
-                       pp_scalar_store(model->dtype, &element, 0, single->value, PP_EXACT);
-  pp_dtype value_dtype = divides_alike ? model->dtype : dtype;
-  if (single && single->value.kind != PP_SCALAR_BOOL && pp_is_comparison(op) &&
-      pp_is_integer(dtype))
-    verdict = pp_plan_comparison(op, single == &a, dtype, &single->value);
-  pp_source left, right;
-  if (verdict == PP_DEPENDS) {
-    PP_TRY(as_source(&a, "a", value_dtype, &left, context));
-    PP_TRY(as_source(&b, "b", value_dtype, &right, context));
-  }
-  PP_TRY(pp_prepare_result(out, pp_is_comparison(op) ? PP_BOOL : dtype, model->length,
-                           model->device, context));
-  if (verdict != PP_DEPENDS)
-    return pp_fill(out, pp_bool_scalar(verdict == PP_ALWAYS_TRUE), context);
+// `model` is an array among the sources.
+PP_ALWAYS_INLINE pp_status run(pp_operator op, const pp_source *a, const pp_source *b,
+                               const pp_array *model, pp_array *out, pp_context *context) {
+  pp_dtype dtype = pp_is_comparison(op) ? PP_BOOL : pp_term_dtype(op, model->dtype);
+  PP_TRY(pp_prepare_result(out, dtype, model->length, model->device, context));
   const pp_backend *backend = pp_backend_of(model->device);
   if (op == PP_OP_GREATER || op == PP_OP_AT_LEAST)
-    return backend->transform(mirrored(op), &right, &left, out, &context->error);
-  return backend->transform(op, &left, &right, out, &context->error);
+    return backend->transform(mirrored(op), b, a, out, &context->error);
+  return backend->transform(op, a, b, out, &context->error);
 }
 
-static pp_status apply_to_whole_floats(pp_operator op, pp_term a, pp_term b, pp_array *out,
-                                       pp_context *context) {
-  pp_array *left = a.array ? pp_scratch(context) : NULL,
-           *right = b.array ? pp_scratch(context) : NULL;
-  if (left)
-    PP_TRY(pp_as_integers(a.array, "a", left, context));
-  if (right)
-    PP_TRY(pp_as_integers(b.array, "b", right, context));
-  a.array = left;
-  b.array = right;
-  return apply(op, a, b, left ? left : right, out, context);
+PP_ALWAYS_INLINE pp_status apply_with_value(pp_operator op, const pp_array *array, pp_scalar value,
+                                            bool value_is_first, pp_array *out,
+                                            pp_context *context) {
+  pp_dtype dtype = pp_term_dtype(op, array->dtype);
+  if (pp_is_comparison(op) && pp_is_integer(dtype) && value.kind != PP_SCALAR_BOOL) {
+    pp_verdict verdict = pp_plan_comparison(op, value_is_first, dtype, &value);
+    if (verdict != PP_DEPENDS) {
+      PP_TRY(pp_prepare_result(out, PP_BOOL, array->length, array->device, context));
+      return pp_fill(out, pp_bool_scalar(verdict == PP_ALWAYS_TRUE), context);
+    }
+  }
+  // A divisor that the integers' own dtype holds spares converting them first. -0 is not one.
+  pp_element element;
+  if (op == PP_OP_DIVIDE && dtype != array->dtype && pp_scalar_to_double(value) != 0 &&
+      pp_scalar_store(array->dtype, &element, 0, value, PP_EXACT))
+    dtype = array->dtype;
+  pp_source many = source_of(array), one = {.dtype = dtype};
+  PP_TRY(pp_as_element(value, value_is_first ? "a" : "b", dtype, &one.value, context));
+  return run(op, value_is_first ? &one : &many, value_is_first ? &many : &one, array, out, context);
+}
+
+// Replaces an array of whole floats by int64 in scratch.
+static pp_status make_integers(const pp_array **array, const char *name, pp_context *context) {
+  const pp_array *floats = *array;
+  if (!floats)
+    return PP_OK;
+  pp_array *integers = pp_scratch(context);
+  *array = integers;
+  return pp_as_integers(floats, name, integers, context);
 }
 
 pp_status pp_transform(pp_operator op, const pp_term *a, const pp_term *b, pp_array *out,
@@ -129,9 +134,16 @@ pp_status pp_transform(pp_operator op, const pp_term *a, const pp_term *b, pp_ar
     return PP_REFUSE(&context->error,
                      "\"%s\" is arithmetic, which bool lacks; astype turns it into numbers",
                      pp_operator_names[op]);
-  if (pp_is_bit_operator(op) && pp_is_float(model->dtype))
-    return apply_to_whole_floats(op, *a, *b, out, context);
-  return apply(op, *a, *b, model, out, context);
+  const pp_array *left = a->array, *right = b->array;
+  if (pp_is_bit_operator(op) && pp_is_float(model->dtype)) {
+    PP_TRY(make_integers(&left, "a", context));
+    PP_TRY(make_integers(&right, "b", context));
+    model = a_leads ? left : right;
+  }
+  if (!left || !right)
+    return apply_with_value(op, model, other->value, !left, out, context);
+  pp_source first = source_of(left), second = source_of(right);
+  return run(op, &first, &second, model, out, context);
 }
 
 pp_status pp_where(const pp_array *mask, const pp_term *a, const pp_term *b, pp_dtype dtype,

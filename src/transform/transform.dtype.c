@@ -61,6 +61,12 @@ PP_INLINE quotient quotient_of(number a, number b) {
 
 #endif
 
+PP_INLINE bool holds(pp_operator op, number a, number b) {
+  if (op == PP_OP_EQUAL || op == PP_OP_UNEQUAL)
+    return op == PP_OP_EQUAL ? a == b : a != b;
+  return op == PP_OP_LESS ? a < b : a <= b;
+}
+
 #if WIDTH == 8
 
 // The compiler narrows lanes this wide to bytes in many shuffles; going by way of bits is faster.
@@ -81,12 +87,6 @@ PP_INLINE void compare_group(pp_operator op, const element *a, const element *b,
 }
 
 #else
-
-PP_INLINE bool holds(pp_operator op, number a, number b) {
-  if (op == PP_OP_EQUAL || op == PP_OP_UNEQUAL)
-    return op == PP_OP_EQUAL ? a == b : a != b;
-  return op == PP_OP_LESS ? a < b : a <= b;
-}
 
 PP_INLINE void compare_group(pp_operator op, const element *a, const element *b, uint8_t *out) {
   PP_INDEPENDENT
@@ -116,11 +116,11 @@ PP_INLINE void compute_group(pp_operator op, const element *a, const element *b,
     pp_store_vector(out + at, bytes + at, streams);
 }
 
-PP_INLINE void apply(pp_operator op, pp_groups left, pp_groups right, int64_t groups, char *out,
+PP_INLINE void apply(pp_operator op, pp_groups left, pp_groups right, int64_t count, char *out,
                      bool streams) {
   const element *a = left.data, *b = right.data;
   streams = streams && !pp_is_comparison(op) && pp_can_stream_to(out);
-  for (; groups > 0; groups--, a += left.step, b += right.step) {
+  for (; count >= PP_GROUP; count -= PP_GROUP, a += left.step, b += right.step) {
     pp_prefetch_ahead(a, PP_GROUP * sizeof *a);
     pp_prefetch_ahead(b, PP_GROUP * sizeof *b);
     if (pp_is_comparison(op))
@@ -130,11 +130,19 @@ PP_INLINE void apply(pp_operator op, pp_groups left, pp_groups right, int64_t gr
     out += PP_GROUP * result_width(op);
   }
   pp_finish_streaming(streams);
+  for (int64_t i = 0; i < count; i++) {
+    if (pp_is_comparison(op))
+      ((uint8_t *)out)[i] = holds(op, number_of(a[i]), number_of(b[i]));
+    else if (op == PP_OP_DIVIDE)
+      ((quotient *)out)[i] = quotient_of(number_of(a[i]), number_of(b[i]));
+    else
+      ((element *)out)[i] = compute(op, a[i], b[i]);
+  }
 }
 
 #define DEFINE_KERNEL(name, op)                                                                    \
-  static void name(pp_groups a, pp_groups b, int64_t groups, void *out, bool streams) {            \
-    apply(op, a, b, groups, out, streams);                                                         \
+  static void name(pp_groups a, pp_groups b, int64_t count, void *out, bool streams) {             \
+    apply(op, a, b, count, out, streams);                                                          \
   }
 
 DEFINE_KERNEL(add, PP_OP_ADD)

@@ -44,7 +44,7 @@ PP_SHARED pp_fold pp_fold_of(pp_operator op) {
 // An array's elements, or one value in every position.
 typedef struct {
   const void *data; // null for one value
-  pp_element value;
+  pp_element value; // with 0 in the bytes beyond its width
   pp_dtype dtype;
 } pp_source;
 
