@@ -122,3 +122,24 @@ pp_status pp_cpu_sort(const pp_sorting *sorting, const pp_array *out, pp_error *
       ->sort_few(&sorting->ordering, sorting->values->data, out->data, out->length);
   return PP_OK;
 }
+
+typedef struct {
+  pp_ordering ordering;
+  const void *values;
+  _Atomic int64_t invalid;
+} order_check;
+
+static void check_range(void *context, int64_t begin, int64_t end) {
+  order_check *job = context;
+  int64_t at = pp_ordering_kernels_for(&job->ordering)
+                   ->find_descent(&job->ordering, job->values, pp_max(begin, 1), end);
+  if (at < end)
+    pp_note_invalid(&job->invalid, at);
+}
+
+pp_status pp_cpu_check_ascending(const pp_array *values, int64_t *invalid, pp_error *error) {
+  order_check job = {pp_plan_ordering(values->dtype, false), values->data, PP_ALL_VALID};
+  pp_for_elements(values->length, PP_GRAIN_BYTES / pp_width(values->dtype), check_range, &job);
+  *invalid = job.invalid;
+  return PP_OK;
+}

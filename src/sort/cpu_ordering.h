@@ -38,6 +38,10 @@ typedef struct {
   // The lowest ordinal in each `block` elements.
   void (*block_minima)(const pp_ordering *ordering, const void *from, int64_t count, int64_t block,
                        int64_t *minima);
+  // The first element from `begin` to `end` whose ordinal is below that of the one before it, or
+  // `end`. `begin` is at least 1.
+  int64_t (*find_descent)(const pp_ordering *ordering, const void *from, int64_t begin,
+                          int64_t end);
 } pp_ordering_kernels;
 
 const pp_ordering_kernels *pp_ordering_kernels_for(const pp_ordering *ordering);

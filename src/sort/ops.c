@@ -78,3 +78,16 @@ pp_status pp_topk(const pp_sort_request *request, int64_t k, pp_array *out, pp_a
     PP_TRY(pp_transfer(shortened, out_offsets, context));
   return pp_finish_positions(&positions, context);
 }
+
+pp_status pp_check_ascending(const pp_array *array, const char *name, pp_context *context) {
+  int64_t invalid;
+  PP_TRY(pp_backend_of(array->device)->check_ascending(array, &invalid, &context->error));
+  if (invalid == PP_ALL_VALID)
+    return PP_OK;
+  pp_scalar value, before;
+  PP_TRY(pp_read_element(array, invalid, &value, context));
+  PP_TRY(pp_read_element(array, invalid - 1, &before, context));
+  return PP_REFUSE(&context->error, "%s must be ascending, but %s%s is %s after %s", name, name,
+                   pp_subscript(invalid).text, pp_brief_decimal(value, array->dtype).text,
+                   pp_brief_decimal(before, array->dtype).text);
+}

@@ -252,7 +252,32 @@ static void block_minima(const pp_ordering *ordering, const void *from, int64_t 
   WITH_CODING(ordering, block_minima_as, from, count, block, minima);
 }
 
+PP_INLINE bool descends(coding how, const bits *from, int64_t at) {
+  return ordinal_of(how, from[at]) < ordinal_of(how, from[at - 1]);
+}
+
+// A block is tested on vectors, and only one that fails is searched.
+PP_INLINE int64_t find_descent_as(coding how, const bits *from, int64_t begin, int64_t end) {
+  enum { BLOCK = 1024 };
+  for (int64_t first = begin; first < end; first += BLOCK) {
+    int64_t stop = pp_min(first + BLOCK, end);
+    bits descents = 0;
+    for (int64_t at = first; at < stop; at++)
+      descents |= (bits) - (bits)descends(how, from, at);
+    for (int64_t at = first; descents && at < stop; at++)
+      if (descends(how, from, at))
+        return at;
+  }
+  return end;
+}
+
+static int64_t find_descent(const pp_ordering *ordering, const void *from, int64_t begin,
+                            int64_t end) {
+  return WITH_CODING(ordering, find_descent_as, from, begin, end);
+}
+
 // NOLINTEND(bugprone-narrowing-conversions,bugprone-signed-char-misuse,cert-str34-c)
 
-const pp_ordering_kernels PP_KERNEL(ordering) = {
-    sort_few, encode, decode, extract_zeros, insert_zeros, counting_sort, ordinal, block_minima};
+const pp_ordering_kernels PP_KERNEL(ordering) = {sort_few,      encode,       decode,
+                                                 extract_zeros, insert_zeros, counting_sort,
+                                                 ordinal,       block_minima, find_descent};

@@ -1,0 +1,27 @@
+#include "cuda/invalid.cuh"
+#include "sort/cuda.cuh"
+
+namespace parprim {
+namespace {
+
+template <typename Word>
+__global__ void find_descent(pp_ordering ordering, const Word *values, int64_t count,
+                             invalid_flag invalid) {
+  for (int64_t at : grid_indices(count - 1))
+    if (unsigned_ordinal(ordering, values[at + 1]) < unsigned_ordinal(ordering, values[at]))
+      return invalid.note(at + 1);
+}
+
+} // namespace
+
+pp_status check_ascending(const pp_array *values, int64_t *invalid, pp_error *error) {
+  return find_invalid(invalid, error, [&](invalid_flag flag) {
+    return with_word(values->dtype, [&]<typename Word>(Word) {
+      return launch(find_descent<Word>, grid_for(values->length), error,
+                    pp_plan_ordering(values->dtype, false), data_of<const Word>(values),
+                    values->length, flag);
+    });
+  });
+}
+
+} // namespace parprim
