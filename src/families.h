@@ -8,6 +8,7 @@
 #include "embedding/embedding.h"
 #include "gather/gather.h"
 #include "histogram/histogram.h"
+#include "merge/merge.h"
 #include "rank/rank.h"
 #include "reduce/reduce.h"
 #include "scan/scan.h"
@@ -39,6 +40,7 @@
   X(histogram)                                                                                     \
   X(embedding)                                                                                     \
   X(rank)                                                                                          \
+  X(merge)                                                                                         \
   X(io)
 // clang-format on
 

@@ -14,6 +14,16 @@ pp_status pp_check_bools(const pp_array *array, const char *name, pp_context *co
 pp_status pp_check_length(const pp_array *array, const char *name, int64_t length,
                           const char *other, pp_context *context);
 
+// For the arguments `a` and `b`.
+static inline pp_status pp_check_same_dtype(const pp_array *a, const pp_array *b,
+                                            pp_context *context) {
+  if (!a || !b || a->dtype == b->dtype)
+    return PP_OK;
+  return PP_REFUSE(&context->error,
+                   "a and b must have the same dtype, got %s and %s; astype converts one",
+                   pp_dtype_name(a->dtype), pp_dtype_name(b->dtype));
+}
+
 // That the argument `a`, of this length, is cut evenly.
 pp_status pp_check_whole_rows(int64_t length, int64_t width, pp_context *context);
 

@@ -55,14 +55,6 @@ static inline pp_status check_lengths(const char *name, const pp_array *array,
                    other_name, array->length, other->length);
 }
 
-static inline pp_status check_dtypes(const pp_term *a, const pp_term *b, pp_context *context) {
-  if (!a->array || !b->array || a->array->dtype == b->array->dtype)
-    return PP_OK;
-  return PP_REFUSE(&context->error,
-                   "a and b must have the same dtype, got %s and %s; astype converts one",
-                   pp_dtype_name(a->array->dtype), pp_dtype_name(b->array->dtype));
-}
-
 static pp_source source_of(const pp_array *array) {
   return (pp_source){.data = array->data, .value.u64 = 0, .dtype = array->dtype};
 }
@@ -129,7 +121,7 @@ pp_status pp_transform(pp_operator op, const pp_term *a, const pp_term *b, pp_ar
   const pp_array *model = a_leads ? a->array : b->array;
   const pp_term *other = a_leads ? b : a;
   if (!(other->is_list && other->array->dtype == pp_term_dtype(op, model->dtype)))
-    PP_TRY(check_dtypes(a, b, context));
+    PP_TRY(pp_check_same_dtype(a->array, b->array, context));
   if (model->dtype == PP_BOOL && op <= PP_OP_DIVIDE)
     return PP_REFUSE(&context->error,
                      "\"%s\" is arithmetic, which bool lacks; astype turns it into numbers",
@@ -153,7 +145,7 @@ pp_status pp_where(const pp_array *mask, const pp_term *a, const pp_term *b, pp_
   PP_TRY(pp_check_bools(mask, "mask", context));
   PP_TRY(check_lengths("mask", mask, "a", a->array, context));
   PP_TRY(check_lengths("mask", mask, "b", b->array, context));
-  PP_TRY(check_dtypes(a, b, context));
+  PP_TRY(pp_check_same_dtype(a->array, b->array, context));
   pp_source if_true, if_false;
   PP_TRY(as_source(a, "a", dtype, &if_true, context));
   PP_TRY(as_source(b, "b", dtype, &if_false, context));

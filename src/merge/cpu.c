@@ -1,0 +1,17 @@
+#include "merge/cpu.h"
+
+#include "cpu/backend.h"
+#include "cpu/isa.h"
+
+// Elements that take about 100 microseconds to merge.
+enum { MERGE_GRAIN = 100000 };
+
+PP_KERNELS_BY_DTYPE(pp_merge_kernels, merge)
+
+pp_status pp_cpu_merge(const pp_merging *merging, const pp_array *out, const pp_array *positions,
+                       pp_error *error) {
+  pp_merge_job job = {*merging, out->data, positions ? positions->data : NULL,
+                      positions ? pp_width(positions->dtype) : 0};
+  pp_for_elements(out->length, MERGE_GRAIN, merge_kernels(out->dtype)->merge, &job);
+  return PP_OK;
+}
