@@ -46,4 +46,14 @@ function values.finite(n, dtype, seed)
   return dtype == "bool" and mask(n, seed, 3) or random(n, dtype, seed, 0, 100)
 end
 
+-- Under qemu, making the values would take most of the time.
+for _, kind in ipairs({ "any_bits", "edges", "finite" }) do
+  local make, made = values[kind], {}
+  values[kind] = function(n, dtype, seed)
+    local key = ("%s %d %d"):format(dtype, n, seed)
+    made[key] = made[key] or make(n, dtype, seed)
+    return made[key]:copy()
+  end
+end
+
 return values

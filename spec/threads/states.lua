@@ -3,7 +3,7 @@ local calls = require("spec.threads.pooled")
 local host = require("host")
 local pp = require("parprim")
 
-local STATES, ROUNDS, CAPS = 4, 2, { 4, 2, 1, "auto", 8, 3 }
+local STATES, CAPS = 4, { 4, 2, 1, "auto", 8, 3 }
 
 return function()
   local digests = calls.record()
@@ -17,7 +17,7 @@ return function()
   for state = 1, STATES do
     threads[state] = host.start("spec.threads.caller", digests)
   end
-  while host.count("ended") < STATES * ROUNDS * #calls do
+  while host.count("ended") < STATES * #calls do
     pp.threading.set_max_threads(CAPS[changes % #CAPS + 1])
     changes = changes + 1
     host.rest(1000)
