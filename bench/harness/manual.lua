@@ -38,7 +38,7 @@ local function cell(row)
   end
   local ratio = report.times(row.outcome.ratio)
   ratio = row.outcome.ratio < 1 / LEVEL and "**" .. ratio .. "**" or ratio
-  return ratio .. " " .. row.outcome.peer:gsub(": .*", "")
+  return ("%s (%s)"):format(ratio, (row.outcome.peer:gsub(": .*", "")))
 end
 
 ---The headlines, best first. Lest their choice flatter us, a count of all races follows, and the
@@ -63,7 +63,7 @@ local function figures(rows)
   end
   table.sort(works, is_better)
   table.sort(races, is_better)
-  local lines = { "| Work | With no new array | With a new result |", "|---|---|---|" }
+  local lines = { "| Work | With `out`, or one value | With a new result |", "|---|---|---|" }
   for _, row in ipairs(works) do
     local both = named[row.headline]
     lines[#lines + 1] = ("| %s | %s | %s |"):format(row.headline, cell(both.reused), cell(both.new))
