@@ -89,6 +89,31 @@ for _, case in ipairs(UNUSUAL) do
   })
 end
 
+-- In a sum the compiler need not make an id's box; here it must.
+local function keeping(a)
+  local kept = {}
+  return function()
+    for i = 1, #a do
+      kept[i % 8 + 1] = a[i]
+    end
+    return tostring(kept[1])
+  end
+end
+
+add({
+  name = "a loop that reads `a[i]` over ids beyond 2^53, and keeps them",
+  size = 1e5,
+  limit = 40,
+  prepare = function(n)
+    local id = int64(2 ^ 60) + 1
+    local ones = { name = "over ones in float64", run = keeping(pp.full(n, 1, "float64")) }
+    function ones.expected()
+      return tostring(id)
+    end
+    return { run = keeping(pp.full(n, id, "int64")) }, ones
+  end,
+})
+
 local function converting(list)
   return function()
     return pp.array(list)
