@@ -152,7 +152,7 @@ pp_status pp_cpu_shuffle(const pp_shuffle *shuffle, const pp_array *in, const pp
     return PP_OK;
   }
   // One short tile needs no threads, batches or divisions.
-  int64_t width = pp_width(in->dtype), bytes = in->length * width;
+  int64_t width = pp_element_bytes(in), bytes = in->length * width;
   move_part(in->data, out->data, in_bytes(shuffle->full, width), 0, 0, bytes);
   return PP_OK;
 }

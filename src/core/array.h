@@ -28,12 +28,18 @@ typedef struct {
   size_t mapping_offset;
 } pp_array;
 
+// As pp_width, by a table. That is cheaper where the width is only multiplied, not branched on.
+static inline int64_t pp_element_bytes(const pp_array *array) {
+  static const uint8_t widths[PP_DTYPE_COUNT] = {1, 1, 1, 2, 2, 4, 4, 8, 8, 2, 4, 8};
+  return widths[array->dtype];
+}
+
 static inline size_t pp_array_bytes(const pp_array *array) {
-  return (size_t)array->length * (size_t)pp_width(array->dtype);
+  return (size_t)array->length * (size_t)pp_element_bytes(array);
 }
 
 static inline void *pp_array_at(const pp_array *array, int64_t index) {
-  return (char *)array->data + index * pp_width(array->dtype);
+  return (char *)array->data + index * pp_element_bytes(array);
 }
 
 static inline pp_array pp_borrow(void *data, int64_t length, pp_dtype dtype, int device) {

@@ -42,16 +42,11 @@ PP_SHARED bool pp_is_signed_integer(pp_dtype dtype) {
 
 // Bytes in one element.
 PP_SHARED int pp_width(pp_dtype dtype) {
-#ifdef __CUDACC__ // where a table would be in memory
   if (dtype <= PP_UINT8)
     return 1;
   if (dtype <= PP_UINT16 || dtype == PP_FLOAT16)
     return 2;
   return dtype <= PP_UINT32 || dtype == PP_FLOAT32 ? 4 : 8;
-#else
-  static const uint8_t widths[PP_DTYPE_COUNT] = {1, 1, 1, 2, 2, 4, 4, 8, 8, 2, 4, 8};
-  return widths[dtype];
-#endif
 }
 
 // The range of an integer dtype or of bool.

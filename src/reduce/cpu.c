@@ -63,15 +63,12 @@ static outcome fold_long(const folding *job, int64_t begin, int64_t end, int thr
   return result;
 }
 
-static void reduce_run(void *context, const pp_segment_run *run) {
-  folding *job = context;
+PP_ALWAYS_INLINE void reduce_segments(folding *job, const pp_segment_run *run, pp_bounds bounds) {
   const pp_array a = *job->a, out = *job->out;
   const pp_fold_kernel fold = job->kernels->fold[job->reduction.op];
   const int width = pp_width(a.dtype);
-  const pp_bounds bounds = run->bounds;
-  int64_t begin = pp_segment_start(bounds, run->first), end;
-  for (int64_t segment = run->first; segment < run->end; segment++, begin = end) {
-    end = pp_segment_start(bounds, segment + 1);
+  for (int64_t segment = run->first, last = run->end; segment < last; segment++) {
+    int64_t begin = pp_segment_start(bounds, segment), end = pp_segment_start(bounds, segment + 1);
     pp_partial result = job->reduction.empty;
     if (end - begin > PP_CHUNK) {
       result = fold_long(job, begin, end, run->threads).value;
@@ -83,6 +80,14 @@ static void reduce_run(void *context, const pp_segment_run *run) {
     }
     pp_store_partial(out.dtype, out.data, segment, result);
   }
+}
+
+// Short segments take few instructions each, so offsets and widths get a loop of their own.
+static void reduce_run(void *context, const pp_segment_run *run) {
+  if (run->bounds.offsets)
+    reduce_segments(context, run, run->bounds);
+  else
+    reduce_segments(context, run, (pp_bounds){NULL, run->bounds.width, run->bounds.count});
 }
 
 // Finds the extreme's value first, which is fast, and then searches one chunk for it.

@@ -120,7 +120,8 @@ PP_INLINE void apply(pp_operator op, pp_groups left, pp_groups right, int64_t co
                      bool streams) {
   const element *a = left.data, *b = right.data;
   streams = streams && !pp_is_comparison(op) && pp_can_stream_to(out);
-  for (; count >= PP_GROUP; count -= PP_GROUP, a += left.step, b += right.step) {
+  for (uint64_t groups = (uint64_t)count / PP_GROUP; groups > 0;
+       groups--, a += left.step, b += right.step) {
     pp_prefetch_ahead(a, PP_GROUP * sizeof *a);
     pp_prefetch_ahead(b, PP_GROUP * sizeof *b);
     if (pp_is_comparison(op))
@@ -130,7 +131,7 @@ PP_INLINE void apply(pp_operator op, pp_groups left, pp_groups right, int64_t co
     out += PP_GROUP * result_width(op);
   }
   pp_finish_streaming(streams);
-  for (int64_t i = 0; i < count; i++) {
+  for (uint64_t i = 0; i < (uint64_t)count % PP_GROUP; i++) {
     if (pp_is_comparison(op))
       ((uint8_t *)out)[i] = holds(op, number_of(a[i]), number_of(b[i]));
     else if (op == PP_OP_DIVIDE)
