@@ -45,7 +45,7 @@ PP_INLINE void hash_batch(table t, const uint64_t *words, int64_t count, int64_t
 
 // Moves `*bucket` on to the one that holds the word or would take it, and gives the slots that
 // match. `vacant` itself matches the free slots.
-PP_INLINE uint32_t locate(table t, uint64_t word, int64_t *bucket, pp_search_counts *counts) {
+PP_INLINE uint32_t probe(table t, uint64_t word, int64_t *bucket, pp_search_counts *counts) {
   if (counts)
     counts->operations++;
   for (;; *bucket = pp_next_bucket(*bucket, t.buckets)) {
@@ -74,7 +74,7 @@ static void insert(const pp_set *set, const uint64_t *words, int64_t count, int6
     if (words[i] == t.vacant)
       outcome->met_vacant = true;
     int64_t bucket = homes[i];
-    if (locate(t, words[i], &bucket, counts) || added == room)
+    if (probe(t, words[i], &bucket, counts) || added == room)
       continue;
     int64_t slot =
         bucket * PP_BUCKET_SLOTS + __builtin_ctz(slots_holding(bucket_at(t, bucket), t.vacant));
@@ -87,7 +87,7 @@ static void insert(const pp_set *set, const uint64_t *words, int64_t count, int6
 }
 
 PP_INLINE uint8_t holds(table t, uint64_t word, int64_t bucket, pp_search_counts *counts) {
-  return (locate(t, word, &bucket, counts) != 0) & (word != t.vacant);
+  return (probe(t, word, &bucket, counts) != 0) & (word != t.vacant);
 }
 
 static void contains(const pp_set *set, const uint64_t *words, int64_t count, uint8_t *found,
@@ -115,7 +115,7 @@ static void find(const pp_set *set, const uint64_t *words, int64_t count, int64_
   for (int64_t i = 0; i < count; i++) {
     __builtin_prefetch(bucket_at(t, homes[i + LOOK_AHEAD]));
     int64_t bucket = homes[i];
-    uint32_t matches = locate(t, words[i], &bucket, NULL);
+    uint32_t matches = probe(t, words[i], &bucket, NULL);
     int64_t missing = -(int64_t)((matches == 0) | (words[i] == t.vacant));
     int64_t slot = bucket * PP_BUCKET_SLOTS + __builtin_ctz(matches | 1U << PP_BUCKET_SLOTS);
     positions[i] = slot | missing;
