@@ -1,74 +1,16 @@
--- parprim: parallel primitives for Lua. The manual is in docs/.
--- Only this module is public; everything under `parprim.` may change in any release.
-require("parprim.array") -- gives arrays their methods
+-- parprim: parallel primitives for Lua. The manual is in docs/, and each function's types are in
+-- parprim/meta/. Only this module is public; everything under `parprim.` may change in any release.
 local check = require("parprim.check")
-local constructors = require("parprim.constructors")
-local gather = require("parprim.gather")
-local machine = require("parprim.machine")
-local npy = require("parprim.npy")
-local reduce = require("parprim.reduce")
-local selection = require("parprim.select")
-local set = require("parprim.set")
+local core = require("parprim.core")
 local sort_by = require("parprim.sort_by")
-local sorting = require("parprim.sort")
-local transform = require("parprim.transform")
+require("parprim.ffi")
 
----@class parprim
----@field scenario table Conformance cases, loaded on first use.
-local pp = {
-  array = constructors.array,
-  zeros = constructors.zeros,
-  full = constructors.full,
-  range = constructors.range,
-  random = constructors.random,
-  frombytes = constructors.frombytes,
-  wrap = constructors.wrap,
-  load = npy.load,
-  save = npy.save,
-  isarray = check.is_array,
+---@type parprim
+local pp = core.public
 
-  info = machine.info,
-  devices = machine.devices,
-  synchronize = machine.synchronize,
-
-  threading = require("parprim.threading"),
-  trapezoid = require("parprim.trapezoid"),
-  block = require("parprim.block"),
-  subgroup = require("parprim.subgroup"),
-  embedding = require("parprim.embedding"),
-  set = set.new,
-  isin = set.isin,
-  rank = require("parprim.rank"),
-
-  sort = sorting.sort,
-  argsort = sorting.argsort,
-  topk = sorting.topk,
-  sort_by = sort_by.sort_by,
-  topk_by = sort_by.topk_by,
-  unique = sorting.unique,
-  group = sorting.group,
-
-  select = selection.select,
-  nonzero = selection.nonzero,
-  run_lengths = selection.run_lengths,
-  gather = gather.gather,
-  column = gather.column,
-  expand = gather.expand,
-  scatter = require("parprim.scatter"),
-  searchsorted = require("parprim.searchsorted"),
-  histogram = require("parprim.histogram"),
-
-  reduce = reduce.reduce,
-  sum = reduce.sum,
-  min = reduce.min,
-  max = reduce.max,
-  argmin = reduce.argmin,
-  argmax = reduce.argmax,
-  scan = reduce.scan,
-  offsets = reduce.offsets,
-  transform = transform.transform,
-  where = transform.where,
-}
+pp.isarray = check.is_array
+pp.sort_by = sort_by.sort_by
+pp.topk_by = sort_by.topk_by
 
 return setmetatable(pp, {
   __index = function(_, name)

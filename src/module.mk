@@ -30,7 +30,7 @@ MODULE := $(LIBRARY_DIR)/parprim/core.so
 # A file's name says how it is compiled: with Lua's headers, as a kernel in several variants, or
 # plainly. $1 is a kernel's suffix: isa, dtype or width.
 kernel_sources = $(wildcard src/*/*.$1.c)
-BINDING_SOURCES := $(sort $(wildcard src/binding/*.c src/lua/*.c src/*/lua.c src/*/lua_*.c))
+BINDING_SOURCES := $(sort $(wildcard src/lua/*.c src/*/lua.c src/*/lua_*.c))
 PLAIN_SOURCES := $(filter-out $(BINDING_SOURCES) %.isa.c %.dtype.c %.width.c src/static/%,\
   $(wildcard src/*.c src/*/*.c))
 BINDING_OBJECTS := $(BINDING_SOURCES:src/%.c=$(BINDING_DIR)/%.o)
@@ -42,8 +42,9 @@ define compile
 @$(COMPILE) $1 -MMD -MP -c $< -o $@
 endef
 
+# A short call makes about twenty calls of Lua's API, and -fno-plt spares each of them a jump.
 $(BINDING_OBJECTS): $(BINDING_DIR)/%.o: src/%.c
-	$(call compile,-isystem $(call quote,$(LUA_INCDIR)))
+	$(call compile,-fno-plt -isystem $(call quote,$(LUA_INCDIR)))
 
 $(OBJECT_DIR)/%.o: src/%.c
 	$(call compile)

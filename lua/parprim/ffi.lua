@@ -1,6 +1,7 @@
--- LuaJIT's extras, as far as the host allows them. On any other Lua this module is never fast.
+-- LuaJIT's extras, as far as the host allows them: the hooks that the core finds in its settings.
+-- On any other Lua this module does nothing.
 local check = require("parprim.check")
-local core = require("parprim.core")
+local settings = require("parprim.core").settings
 
 -- A strict host forbids reading a global that is missing, and a sandbox may have no `package`.
 local has_package, jit = pcall(function()
@@ -23,7 +24,7 @@ function extras.never_compile(func)
   end
 end
 
----Whether the modules `lists` and `records` are here, and worth using now.
+---Whether the compiled loops over lists are here, and worth using now.
 ---@return boolean
 function extras.is_fast()
   return false
@@ -34,11 +35,11 @@ if not has_library("ffi") then
 end
 
 local boxed = require("parprim.ffi.boxed")
-core.settings.boxed_is_unsigned, core.settings.new_boxed = boxed.is_unsigned, boxed.new
+settings.boxed_is_unsigned, settings.new_boxed = boxed.is_unsigned, boxed.new
+settings.is_null = boxed.is_null
+settings.inspect_memory = require("parprim.ffi.memory").inspect
 -- The core writes into the new box, which compiled code would take for a constant 0.
 extras.never_compile(boxed.new)
-
-extras.memory = require("parprim.ffi.memory")
 
 -- LuaJIT 2.0 has no table.new.
 if not (has_library("bit") and has_library("table.new") and check.is_array_compiles) then
@@ -46,8 +47,7 @@ if not (has_library("bit") and has_library("table.new") and check.is_array_compi
 end
 
 local elements = require("parprim.ffi.elements")
-extras.lists = require("parprim.ffi.lists")
-extras.records = require("parprim.ffi.records")
+require("parprim.ffi.lists")
 
 local compiler_is_on, was_on = jit.status, nil
 
@@ -64,6 +64,6 @@ local function follow_compiler()
 end
 
 follow_compiler()
-extras.is_fast = follow_compiler
+extras.is_fast, settings.follow_compiler = follow_compiler, follow_compiler
 
 return extras

@@ -18,8 +18,8 @@ local GENERATORS = {
   vote = require("parprim.scenario.vote"),
 }
 local MAX_SEED = 9007199254740992
-local CASES_OPTIONS = check.option_names("seed", "size")
-local RUN_OPTIONS = check.option_names("family", "seed", "size", "device", "implementation")
+local CASES_OPTIONS = { "seed", "size" }
+local RUN_OPTIONS = { "family", "seed", "size", "device", "implementation" }
 
 ---@class parprim.scenario.CasesOptions
 ---@field seed? integer 1 by default
@@ -42,17 +42,12 @@ local scenario = {}
 scenario.families = { unpack(FAMILIES) }
 
 ---@param fn string
----@param options table
+---@param seed any
+---@param size any
 ---@return integer seed, integer? size
-local function seed_and_size(fn, options)
-  local seed, size = 1, nil
-  if options.seed ~= nil then
-    seed = check.integer(fn, "seed", options.seed, -MAX_SEED, MAX_SEED)
-  end
-  if options.size ~= nil then
-    size = check.integer(fn, "size", options.size, 1, lanes.MAX_SIZE)
-  end
-  return seed, size
+local function seed_and_size(fn, seed, size)
+  return seed == nil and 1 or check.integer(fn, "seed", seed, -MAX_SEED, MAX_SEED),
+    size ~= nil and check.integer(fn, "size", size, 1, lanes.MAX_SIZE) or nil
 end
 
 ---A family's cases, made afresh by each call.
@@ -62,7 +57,7 @@ end
 function scenario.cases(family, options, ...)
   local fn = "scenario.cases"
   check.choice(fn, "family", family, FAMILIES)
-  local seed, size = seed_and_size(fn, check.options(fn, options, CASES_OPTIONS, ...))
+  local seed, size = seed_and_size(fn, check.options(fn, CASES_OPTIONS, options, ...))
   local cases = {}
   local function collect(case)
     cases[#cases + 1] = case
@@ -156,17 +151,17 @@ end
 ---@return parprim.scenario.Report
 function scenario.run(options, ...)
   local fn = "scenario.run"
-  options = check.options(fn, options, RUN_OPTIONS, ...)
-  local families, implementation = FAMILIES, options.implementation
-  if options.family ~= nil then
-    check.choice(fn, "family", options.family, FAMILIES)
-    families = { options.family }
+  local only_family, seed, size, device, implementation =
+    check.options(fn, RUN_OPTIONS, options, ...)
+  local families = FAMILIES
+  if only_family ~= nil then
+    families = { check.choice(fn, "family", only_family, FAMILIES) }
   end
   if implementation ~= nil and type(implementation) ~= "function" then
     check.fail(fn, "implementation must be a function, got %s", check.describe(implementation))
   end
-  local seed, size = seed_and_size(fn, options)
-  local device = usable_device(fn, options.device)
+  seed, size = seed_and_size(fn, seed, size)
+  device = usable_device(fn, device)
 
   local report = { passed = 0, failed = 0, skipped = 0, failures = {} }
   local function run_case(case, cpu_only)

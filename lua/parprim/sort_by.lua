@@ -1,9 +1,7 @@
--- pp.sort_by and pp.topk_by: lists of anything, ordered by keys.
+-- pp.sort_by and pp.topk_by: lists of anything, ordered by keys. Only the keys are worked out here,
+-- so that a user's function may yield. src/sort/lua_records.c does the rest.
 local check = require("parprim.check")
 local core = require("parprim.core")
-local keys = require("parprim.keys")
-local operands = require("parprim.operands")
-local records = require("parprim.records")
 
 local type = type
 
@@ -16,8 +14,7 @@ local sort_by = {}
 ---@field descending? boolean|boolean[] for all keys, or one for each
 ---@field out? any[] the list itself, to sort it in place
 
-local SORT_OPTIONS = check.option_names("descending", "out")
-local TOPK_OPTIONS = check.option_names("smallest")
+local SORT_OPTIONS, TOPK_OPTIONS = { "descending", "out" }, { "smallest" }
 
 ---@param key any
 ---@return boolean
@@ -38,11 +35,11 @@ local function key_list(fn, key)
       check.describe(key)
     )
   end
-  local all, count = records.snapshot(fn, "key", key)
-  if count == 0 then
+  local all = core.snapshot(fn, "key", key)
+  if #all == 0 then
     check.fail(fn, "key must be a field, a function or a list of those, got an empty list")
   end
-  for nth = 1, count do
+  for nth = 1, #all do
     if not is_key(all[nth]) then
       check.fail(fn, "key[%d] must be a field or a function, got %s", nth, check.describe(all[nth]))
     end
@@ -53,66 +50,102 @@ end
 ---@param fn string
 ---@param descending any
 ---@param key_count integer
----@return boolean|boolean[]
+---@return boolean[]
 local function directions(fn, descending, key_count)
   if type(descending) ~= "table" then
-    return check.flag(fn, "descending", descending)
+    local flags = {}
+    for nth = 1, key_count do
+      flags[nth] = check.flag(fn, "descending", descending)
+    end
+    return flags
   end
-  local flags, count = records.snapshot(fn, "descending", descending)
-  if count ~= key_count then
-    check.fail(fn, "descending must have one entry for each of %d keys, got %d", key_count, count)
+  local flags = core.snapshot(fn, "descending", descending)
+  if #flags ~= key_count then
+    check.fail(fn, "descending must have one entry for each of %d keys, got %d", key_count, #flags)
   end
-  for nth = 1, count do
+  for nth = 1, key_count do
     check.flag(fn, ("descending[%d]"):format(nth), flags[nth])
   end
   return flags
 end
 
----Sorts by the last key first: every later sort is stable, and so keeps that order among its ties.
+---@param item any
+---@param field string|number
+---@return any
+local function index(item, field)
+  return item[field]
+end
+
+---For an item that is no table.
 ---@param fn string
----@param columns parprim.Array[] are freed
----@param descending boolean|boolean[]
----@param k? integer how many are wanted, if not all
----@return parprim.Array positions
-local function order_by(fn, columns, descending, k)
-  local order
-  for nth = #columns, 1, -1 do
-    local down = descending == true or descending and descending[nth]
-    local column = order and core.gather(fn, columns[nth], order) or columns[nth]
-    local best, moves
-    if k and nth == 1 then
-      best, moves = core.topk(fn, column, nil, down, nil, k)
-    else
-      moves = core.argsort(fn, column, nil, down)
-    end
-    local earlier = order
-    order = earlier and core.gather(fn, earlier, moves) or moves
-    operands.release(best)
-    operands.release(earlier)
-    operands.release(moves, order)
-    operands.release(column, columns[nth])
-    operands.release(columns[nth])
+---@param item any
+---@param position integer
+---@param field string|number
+---@return any
+local function field_of_object(fn, item, position, field)
+  local is_object = type(item) == "userdata" or type(item) == "cdata"
+  local found, value = false, nil
+  if is_object then
+    found, value = pcall(index, item, field)
   end
-  return order
+  if not found then
+    local cause = is_object and ": " .. tostring(value) or ""
+    local format = "list[%d] is %s, which has no field %s%s"
+    check.fail(fn, format, position, check.describe(item), check.describe(field), cause)
+  end
+  return value
+end
+
+---An array that is ordered as one key of the items is.
+---@param fn string
+---@param items any[] a copy that nobody else has
+---@param key parprim.Key
+---@param nth? integer its place in a list of keys
+---@return parprim.Array
+local function key_column(fn, items, key, nth)
+  local count, values, name = #items, {}, "the key"
+  if type(key) == "function" then
+    for position = 1, count do
+      values[position] = key(items[position])
+    end
+    name = nth and ("key %d"):format(nth) or name
+  else
+    local numbers = core.number_keys(fn, items, count, key)
+    if numbers then
+      return numbers
+    end
+    for position = 1, count do
+      local item = items[position]
+      if type(item) == "table" then
+        values[position] = item[key]
+      else
+        values[position] = field_of_object(fn, item, position, key)
+      end
+    end
+    name = "field " .. check.describe(key)
+  end
+  return core.number_keys(fn, values, count)
+    or core.value_keys(fn, name .. " of list", values, count)
 end
 
 ---@param fn string
 ---@param list any
----@param all_keys parprim.Key[]
----@param descending boolean|boolean[]
----@param k? integer
+---@param key any
+---@param descending any
+---@param k? integer how many are wanted, if not all
 ---@param out? any[]
 ---@return any[]
-local function sorted_items(fn, list, all_keys, descending, k, out)
+local function sorted_items(fn, list, key, descending, k, out)
+  local keys = key_list(fn, key)
+  descending = directions(fn, descending, #keys)
   if type(list) ~= "table" then
     check.fail(fn, "list must be a list, got %s", check.describe(list))
   end
-  local items, count = records.snapshot(fn, "list", list)
-  local columns = {}
-  for nth = 1, #all_keys do
-    columns[nth] = keys.of_items(fn, items, count, all_keys[nth], #all_keys > 1 and nth or nil)
+  local items, columns = core.snapshot(fn, "list", list), {}
+  for nth = 1, #keys do
+    columns[nth] = key_column(fn, items, keys[nth], #keys > 1 and nth or nil)
   end
-  return records.take(fn, items, order_by(fn, columns, descending, k), out)
+  return (core.order_items(fn, items, columns, descending, k, out))
 end
 
 ---The items in the order of their keys. Items whose keys are all equal keep their order.
@@ -123,8 +156,7 @@ end
 ---@return T[]
 function sort_by.sort_by(list, key, options, ...)
   local fn = "sort_by"
-  options = check.options(fn, options, SORT_OPTIONS, ...)
-  local out = options.out
+  local descending, out = check.options(fn, SORT_OPTIONS, options, ...)
   if not rawequal(out, nil) and not rawequal(out, list) then
     check.fail(
       fn,
@@ -132,8 +164,7 @@ function sort_by.sort_by(list, key, options, ...)
       check.describe(out)
     )
   end
-  local all_keys = key_list(fn, key)
-  return sorted_items(fn, list, all_keys, directions(fn, options.descending, #all_keys), nil, out)
+  return sorted_items(fn, list, key, descending, nil, out)
 end
 
 ---The `k` items with the largest keys, largest first.
@@ -145,10 +176,8 @@ end
 ---@return T[]
 function sort_by.topk_by(list, k, key, options, ...)
   local fn = "topk_by"
-  local smallest =
-    check.flag(fn, "smallest", check.options(fn, options, TOPK_OPTIONS, ...).smallest)
-  k = check.integer(fn, "k", k, 0)
-  return sorted_items(fn, list, key_list(fn, key), not smallest, k)
+  local smallest = check.flag(fn, "smallest", check.options(fn, TOPK_OPTIONS, options, ...))
+  return sorted_items(fn, list, key, not smallest, check.integer(fn, "k", k, 0))
 end
 
 return sort_by

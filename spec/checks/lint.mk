@@ -52,7 +52,7 @@ lint-boundaries:
 # After lint-warnings, which builds the same objects in makes of its own.
 lint-cycles: $(if $(filter lint,$(MAKECMDGOALS)),lint-warnings)
 	@$(MAKE) objects
-	@sh spec/checks/cycles.sh $(OBJECTS) $(filter-out $(BINDING_DIR)/binding/%,$(BINDING_OBJECTS))
+	@sh spec/checks/cycles.sh $(OBJECTS) $(BINDING_OBJECTS)
 
 lint-clang-format:
 	@clang-format --dry-run --Werror $(C_FILES)

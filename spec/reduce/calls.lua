@@ -9,22 +9,22 @@ local boxed = runtime.has_int64 and { { runtime.int64("9007199254740993"), 1, 2 
 
 -- stylua: ignore
 return {
-  { "reduce(a, op, {empty, offsets, out})", results = 0, rounds = true,
+  { "reduce(a, op, {empty, offsets, out, width})", results = 0, rounds = true,
     { any_digits, inputs.operator("xor and or product") },
     { any_digits, inputs.operator("product xor and or"), { offsets = offsets } } },
-  { "sum(a, {empty, offsets, out})", results = 0, rounds = true,
+  { "sum(a, {empty, offsets, out, width})", results = 0, rounds = true,
     { data, representative = true },
     { floats },
     { any_floats, { offsets = offsets } } },
-  { "min(a, {empty, offsets, out})", results = 0, { data }, { any_digits, or_empty } },
-  { "max(a, {empty, offsets, out})", results = 0,
+  { "min(a, {empty, offsets, out, width})", results = 0, { data }, { any_digits, or_empty } },
+  { "max(a, {empty, offsets, out, width})", results = 0,
     { inputs.any(inputs.doubles) },
     { any_digits, or_empty },
     boxed or nil },
-  { "argmin(a, {base, offsets, out})", results = 0,
+  { "argmin(a, {base, offsets, out, width})", results = 0,
     { data },
     { any_floats, { offsets = offsets } } },
-  { "argmax(a, {base, offsets, out})", results = 0,
+  { "argmax(a, {base, offsets, out, width})", results = 0,
     { any_floats },
     { inputs.any(inputs.wide), { offsets = offsets } } },
 }

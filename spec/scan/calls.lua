@@ -5,7 +5,7 @@ local segmented = { op = op, offsets = inputs.offsets, exclusive = true }
 
 -- stylua: ignore
 return {
-  { "scan(a, {dtype, exclusive, init, offsets, op, out})", rounds = true,
+  { "scan(a, {dtype, exclusive, init, offsets, op, out, width})", rounds = true,
     { inputs.data, { op = op }, representative = true },
     { inputs.floats },
     { inputs.any(inputs.digits), segmented },

@@ -27,7 +27,7 @@ end)
 
 -- stylua: ignore
 return {
-  { "sort(a, {descending, offsets, out})",
+  { "sort(a, {descending, offsets, out, width})",
     { data, representative = true },
     { any(inputs.random("int16", -9, 9999)), { descending = true, offsets = offsets } },
     { wide, { descending = true } },
@@ -36,7 +36,7 @@ return {
     { words, slow = true },
     { words, in_place = true, small = true },
     boxed or nil },
-  { "argsort(a, {base, descending, offsets, out})", positions = true, distinct = true,
+  { "argsort(a, {base, descending, offsets, out, width})", positions = true, distinct = true,
     { data, representative = true },
     { any(floats), { descending = true } },
     { any(inputs.doubles), { offsets = offsets } },
@@ -44,7 +44,7 @@ return {
     { digits, serial = true }, -- by counting
     { inputs.few_apart, serial = true }, -- by hashing
     { words, small = true } },
-  { "topk(a, k, {base, offsets, out, smallest})", results = 2,
+  { "topk(a, k, {base, offsets, out, smallest, width})", results = 2,
     { data, 100, distinct = true },
     { floats, 35, distinct = true },
     { any(wide), 5, { smallest = true, offsets = offsets } },

@@ -28,7 +28,7 @@ pp_status pp_refuse_position(const pp_array *positions, int64_t at, const pp_add
 pp_status pp_check_addressing(const pp_array *positions, const pp_addressing *addressing,
                               const char *option, pp_context *context);
 
-// Checks a gather from a list of `length` items, which Lua then moves itself.
+// Checks a gather from a list of `length` items, which are then moved as they are.
 pp_status pp_check_gather(int64_t length, const pp_array *positions,
                           const pp_gather_request *request, pp_context *context);
 

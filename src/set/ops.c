@@ -11,8 +11,7 @@ enum { MOST_BYTES_PER_KEY = 48 };
 // Few enough that only one bucket in thirty is full.
 #define KEYS_PER_BUCKET 3.6
 
-// Secret, so that nobody can choose keys that share a bucket.
-static uint64_t process_seed(void) {
+uint64_t pp_hash_seed(void) {
   static _Atomic uint64_t seed;
   if (seed == 0)
     seed = pp_entropy() | 1;
@@ -43,7 +42,7 @@ static pp_status fill_table(pp_set *set, const pp_array *keys, int64_t room, pp_
                             pp_array *positions, pp_search_counts *counts, pp_context *context) {
   *set = (pp_set){.dtype = keys->dtype,
                   .key_count = keys->length,
-                  .seed = process_seed(),
+                  .seed = pp_hash_seed(),
                   .vacant = UINT64_C(1) << 63, // the bits of -0, and a rare integer
                   .buckets = buckets_for(room)};
   int64_t slots = set->buckets * PP_BUCKET_SLOTS;

@@ -1,10 +1,13 @@
-// Membership among numbers. Strings get here as their addresses.
+// Membership among numbers. Strings get here as codes.
 #ifndef PP_SET_OPS_H
 #define PP_SET_OPS_H
 
 #include "device/operands.h"
 
 typedef enum { PP_SEARCH_AUTO, PP_SEARCH_HASH, PP_SEARCH_LINEAR } pp_search_method;
+
+// The same for the whole process, and secret, so that nobody can choose keys that collide.
+uint64_t pp_hash_seed(void);
 
 // `set` comes in zeroed, and owns nothing after a failure.
 pp_status pp_set_build(pp_set *set, const pp_array *keys, pp_context *context);

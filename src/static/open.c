@@ -1,6 +1,6 @@
 // The one public function of libparprim.a. It offers the core and the wrappers to `require`.
-#include "binding/compat.h"
 #include "device/loader.h"
+#include "lua/compat.h"
 #include "static/sources.h"
 
 int luaopen_parprim_core(lua_State *L);

@@ -10,6 +10,7 @@ local core = require("parprim.core")
 local ffi = require("ffi")
 local floats = require("parprim.ffi.floats")
 local layout = require("parprim.ffi.layout")
+local unbox = require("parprim.ffi.boxed").unbox
 
 local cast, floor, tonumber, type, typeof = ffi.cast, math.floor, tonumber, type, ffi.typeof
 local is_live, open, DTYPE_NAMES = layout.is_live, layout.open, layout.DTYPE_NAMES
@@ -76,35 +77,6 @@ local function load(box, root, index)
     end
   end
   return value
-end
-
--- Whether each C type of boxed integer is unsigned, by the type's number.
-local IS_UNSIGNED = {}
-for _, name in ipairs({
-  "int64_t",
-  "long",
-  "long long",
-  "uint64_t",
-  "unsigned long",
-  "unsigned long long",
-}) do
-  if ffi.sizeof(name) == 8 then
-    IS_UNSIGNED[tonumber(typeof(name))] = name:sub(1, 1) == "u"
-  end
-end
-
----@param cdata ffi.cdata*
----@return number? nearest nil unless it is surely a boxed integer
----@return boolean? is_unsigned
-local function unbox(cdata)
-  local type_number = tonumber(typeof(cdata))
-  local is_unsigned = IS_UNSIGNED[type_number]
-  if is_unsigned ~= nil then
-    local nearest = tonumber(cdata)
-    if nearest ~= type_number then -- or else it may be the type itself
-      return nearest, is_unsigned
-    end
-  end
 end
 
 -- The pointer type, and the lowest and highest Lua number, of each integer dtype.

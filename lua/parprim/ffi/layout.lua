@@ -4,7 +4,7 @@ local is_array = require("parprim.check").is_array
 
 local cast = ffi.cast
 
--- Mirrors pp_box in src/binding/box.h.
+-- Mirrors pp_box in src/lua/call.h.
 local box_pointer = ffi.typeof([[
   const struct {
     void *data;

@@ -1,0 +1,119 @@
+---@meta
+
+---@class parprim
+local pp = {}
+
+---@class parprim.DeviceOptions
+---@field device? string
+
+---A new array from a list or an array.
+---@param values parprim.Data
+---@param dtype? parprim.Dtype
+---@param options? parprim.DeviceOptions
+---@return parprim.Array
+---@overload fun(values: parprim.Data, options: parprim.DeviceOptions): parprim.Array
+function pp.array(values, dtype, options) end
+
+---@param n integer
+---@param dtype? parprim.Dtype float64 by default
+---@param options? parprim.DeviceOptions
+---@return parprim.Array
+---@overload fun(n: integer, options: parprim.DeviceOptions): parprim.Array
+function pp.zeros(n, dtype, options) end
+
+---@param n integer
+---@param value parprim.Value
+---@param dtype? parprim.Dtype that of the list `{value}` by default
+---@param options? parprim.DeviceOptions
+---@return parprim.Array
+---@overload fun(n: integer, value: parprim.Value, options: parprim.DeviceOptions): parprim.Array
+function pp.full(n, value, dtype, options) end
+
+---@class parprim.RangeOptions: parprim.DeviceOptions
+---@field step? parprim.Value
+
+---The values of Lua's `for i = first, last, step`.
+---@param first parprim.Value
+---@param last parprim.Value
+---@param dtype? parprim.Dtype int64 by default
+---@param options? parprim.RangeOptions
+---@return parprim.Array
+---@overload fun(first: number, last: number, options: parprim.RangeOptions): parprim.Array
+function pp.range(first, last, dtype, options) end
+
+---@class parprim.RandomOptions: parprim.DeviceOptions
+---@field seed? integer
+---@field min? parprim.Value
+---@field max? parprim.Value
+
+---Uniform floats in [min, max), or integers in [min, max].
+---@param n integer
+---@param dtype? parprim.Dtype float64 by default
+---@param options? parprim.RandomOptions
+---@return parprim.Array
+---@overload fun(n: integer, options: parprim.RandomOptions): parprim.Array
+function pp.random(n, dtype, options) end
+
+---@param bytes string
+---@param dtype parprim.Dtype
+---@return parprim.Array
+function pp.frombytes(bytes, dtype) end
+
+---An array over somebody else's memory, with no copy.
+---@param memory ffi.cdata*|lightuserdata
+---@param n integer
+---@param dtype parprim.Dtype
+---@param options? {owner?: any, device?: string}
+---@return parprim.Array
+function pp.wrap(memory, n, dtype, options) end
+
+---One-dimensional, contiguous and typed.
+---@class parprim.Array
+---@field dtype parprim.Dtype
+---@field device string
+---@field [integer] any
+---@operator len: integer
+---@operator add(parprim.Term): parprim.Array
+---@operator sub(parprim.Term): parprim.Array
+---@operator mul(parprim.Term): parprim.Array
+---@operator div(parprim.Term): parprim.Array
+---@operator unm: parprim.Array
+local Array = {}
+
+---A view of the same memory, with bounds as in `string.sub`.
+---@param first integer
+---@param last? integer
+---@return parprim.Array
+function Array:slice(first, last) end
+
+---@return parprim.Array
+function Array:copy() end
+
+---Truncates floats toward 0, and turns booleans into numbers or back.
+---@param dtype parprim.Dtype
+---@param options? parprim.OutOptions
+---@return parprim.Array
+function Array:astype(dtype, options) end
+
+---@param device string
+---@return parprim.Array array itself, if it is there already
+function Array:to(device) end
+
+---@param value parprim.Value
+---@return parprim.Array self
+function Array:fill(value) end
+
+---@return any[]
+function Array:totable() end
+
+---@return string[] decimals that read back exactly
+function Array:tostrings() end
+
+---@return string
+function Array:tobytes() end
+
+---@return lightuserdata address valid while the array lives
+function Array:pointer() end
+
+---Releases the memory now; on a view, ends only that view.
+function Array:free() end

@@ -1,0 +1,89 @@
+---@meta
+
+---@class parprim
+local pp = {}
+
+---Tables of rows, and pooled look-ups in one or in a batch of them.
+pp.embedding = {}
+
+---@alias parprim.RowFormat "float32"|"float16"|"int8"|"int4"
+---@alias parprim.RowLayout "torch"|"fbgemm"
+
+---@class parprim.Embedding
+---@field rows integer
+---@field dim integer
+---@field format parprim.RowFormat
+local Embedding = {}
+
+---A table of rows of `dim` values. A float array that is in the format already is not copied.
+---@param values parprim.Data
+---@param dim integer
+---@param options? {format?: parprim.RowFormat}
+---@return parprim.Embedding
+function pp.embedding.new(values, dim, options) end
+
+---A table over rows that PyTorch or FBGEMM has quantised, without a copy.
+---@param bytes parprim.Data
+---@param dim integer
+---@param format "int8"|"int4"
+---@param options? {layout?: parprim.RowLayout}
+---@return parprim.Embedding
+function pp.embedding.from_packed(bytes, dim, format, options) end
+
+---The quantised rows: a view of the table's own bytes, or in the other layout a copy.
+---@param options? {layout?: parprim.RowLayout}
+---@return parprim.Array
+function Embedding:packed(options) end
+
+---@param device string
+---@return parprim.Embedding table itself, if it is there already
+function Embedding:to(device) end
+
+---@class parprim.EmbeddingGatherOptions: parprim.PositionOptions
+---@field skip_none? boolean an index may be none, for a row that was pruned
+
+---@class parprim.LookupOptions: parprim.EmbeddingGatherOptions
+---@field mode? "sum"|"mean"|"max"
+---@field weights? parprim.Data one for each index
+---@field count_skipped? boolean a mean's divisor counts the nones too
+
+---One pooled row for each bag.
+---@param indices parprim.Data
+---@param offsets parprim.Data
+---@param options? parprim.LookupOptions
+---@return parprim.Array
+function Embedding:lookup(indices, offsets, options) end
+
+---One row for each index.
+---@param indices parprim.Data
+---@param options? parprim.EmbeddingGatherOptions
+---@return parprim.Array
+function Embedding:gather(indices, options) end
+
+---@class parprim.DotOptions: parprim.PositionOptions
+---@field indices? parprim.Data the rows to score; by default all
+
+---Each row's dot product with `query`.
+---@param query parprim.Data
+---@param options? parprim.DotOptions
+---@return parprim.Array
+function Embedding:dot(query, options) end
+
+---@class parprim.EmbeddingBatch
+local Batch = {}
+
+---Tables of any widths and formats, to be looked up in one call.
+---@param tables parprim.Embedding[]
+---@param options? {tables_per_thread?: integer}
+---@return parprim.EmbeddingBatch
+function pp.embedding.batch(tables, options) end
+
+---For each sample, every table's pooled row side by side. The bags come table by table.
+---@param indices parprim.Data
+---@param offsets parprim.Data
+---@param options? parprim.LookupOptions
+---@return parprim.Array
+function Batch:lookup(indices, offsets, options) end
+
+---@return integer threads that a look-up on the CPU would use now
+function Batch:threads() end

@@ -1,0 +1,37 @@
+---@meta
+
+---@class parprim
+local pp = {}
+
+---@class parprim.GatherOptions: parprim.PositionOptions
+---@field default? any stands where a position is none
+---@field width? integer positions count rows of this many elements
+
+---`a[positions[i]]`, for each `i`.
+---@param a parprim.Array|any[]
+---@param positions parprim.Data
+---@param options? parprim.GatherOptions
+---@return parprim.Array|any[]
+function pp.gather(a, positions, options) end
+
+---Column `j` of row-major rows of `width` elements.
+---@param a parprim.Data
+---@param j integer a position
+---@param width integer
+---@param options? parprim.PositionOptions
+---@return parprim.Data
+function pp.column(a, j, width, options) end
+
+---Each value, repeated over its segment.
+---@param values parprim.Data
+---@param offsets parprim.Data
+---@param options? parprim.OutOptions
+---@return parprim.Data
+function pp.expand(values, offsets, options) end
+
+---@class parprim.Array
+local Array = {}
+
+Array.gather = pp.gather
+Array.column = pp.column
+Array.expand = pp.expand

@@ -1,0 +1,17 @@
+---@meta
+
+---@class parprim
+local pp = {}
+
+---Stores or combines `values[i]` in `target[positions[i]]`. After an error `target` is unchanged.
+---@param target parprim.Array
+---@param positions parprim.Data
+---@param values parprim.Data|parprim.Value
+---@param options? {op?: "set"|"sum"|"min"|"max", skip_none?: boolean, base?: 0|1}
+---@return parprim.Array target
+function pp.scatter(target, positions, values, options) end
+
+---@class parprim.Array
+local Array = {}
+
+Array.scatter = pp.scatter

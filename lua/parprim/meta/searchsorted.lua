@@ -1,0 +1,19 @@
+---@meta
+
+---@class parprim
+local pp = {}
+
+---@class parprim.SearchOptions: parprim.PositionOptions
+---@field side? "left"|"right" before a value's equals, the default, or after them
+
+---The position at which each value, or the one value, would keep `sorted` in ascending order.
+---@param sorted parprim.Data
+---@param values parprim.Data|parprim.Value
+---@param options? parprim.SearchOptions
+---@return parprim.Data|integer
+function pp.searchsorted(sorted, values, options) end
+
+---@class parprim.Array
+local Array = {}
+
+Array.searchsorted = pp.searchsorted

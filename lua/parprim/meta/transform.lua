@@ -1,0 +1,31 @@
+---@meta
+
+---@class parprim
+local pp = {}
+
+---@alias parprim.Operator "+"|"-"|"*"|"/"|"min"|"max"|"<"|"<="|">"|">="|"=="|"~="|"and"|"or"|"xor"
+
+---An array, a list, or one value for every position.
+---@alias parprim.Term parprim.Data|parprim.Value
+
+---`a[i] op b[i]` for every position.
+---@param a parprim.Term
+---@param op parprim.Operator
+---@param b parprim.Term
+---@param options? parprim.OutOptions
+---@return parprim.Data
+function pp.transform(a, op, b, options) end
+
+---`a[i]` where `mask[i]` is true, and `b[i]` elsewhere.
+---@param mask parprim.Data
+---@param a parprim.Term
+---@param b parprim.Term
+---@param options? parprim.OutOptions
+---@return parprim.Data
+function pp.where(mask, a, b, options) end
+
+---@class parprim.Array
+local Array = {}
+
+Array.transform = pp.transform
+Array.where = pp.where

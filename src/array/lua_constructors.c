@@ -1,0 +1,162 @@
+// The functions that make arrays.
+#include "array/ops.h"
+#include "array/ops_generate.h"
+#include "lua/signature.h"
+#include "os/entropy.h"
+
+// For a constructor whose last argument is a dtype that may be left out.
+static pp_dtype start_constructor(pp_call *c, int position, pp_dtype otherwise) {
+  pp_options_after_optional(c, position);
+  pp_give_arrays(c);
+  pp_is_compiling(c); // picks the way to index arrays, if jit.on() or jit.off() has changed that
+  return pp_dtype_or(c, pp_positional(c, position, "dtype"), otherwise);
+}
+
+static int device_option(pp_call *c) {
+  return pp_device_or(c, pp_option(c, "device"), PP_CPU);
+}
+
+static pp_status array(pp_call *c) {
+  pp_dtype dtype = start_constructor(c, 2, PP_OWN_DTYPE);
+  pp_array *values = pp_input(c, pp_positional(c, 1, "values"), dtype);
+  int device = pp_device_or(c, pp_option(c, "device"), values->device);
+  pp_work_on(c, device);
+  pp_array *result = pp_result(c);
+  pp_context *context = pp_ready(c);
+  if (!c->has_list)
+    return pp_duplicate(values, dtype == PP_OWN_DTYPE ? values->dtype : dtype, device, result,
+                        context);
+  pp_take_over(result, values);
+  return PP_OK;
+}
+
+static pp_status zeros(pp_call *c) {
+  pp_dtype dtype = start_constructor(c, 2, PP_FLOAT64);
+  int64_t length = pp_length_at(c, 1);
+  int device = device_option(c);
+  pp_scalar zero = dtype == PP_BOOL ? pp_bool_scalar(false) : pp_integer_scalar(0);
+  pp_array *result = pp_result(c);
+  return pp_make_full(length, zero, dtype, device, result, pp_ready(c));
+}
+
+static pp_status full(pp_call *c) {
+  pp_dtype dtype = start_constructor(c, 3, PP_OWN_DTYPE);
+  int64_t length = pp_length_at(c, 1);
+  pp_argument given = pp_positional(c, 2, "value");
+  pp_survey survey = {0};
+  if (pp_is_given(given))
+    pp_survey_item(c, given.index, &survey);
+  dtype = dtype == PP_OWN_DTYPE ? pp_surveyed_dtype(&survey) : dtype;
+  pp_scalar value = pp_value(c, given, dtype);
+  int device = device_option(c);
+  pp_array *result = pp_result(c);
+  return pp_make_full(length, value, dtype, device, result, pp_ready(c));
+}
+
+static pp_status range(pp_call *c) {
+  pp_dtype dtype = start_constructor(c, 3, PP_INT64);
+  pp_scalar first = pp_value(c, pp_positional(c, 1, "first"), dtype);
+  pp_scalar last = pp_value(c, pp_positional(c, 2, "last"), dtype);
+  pp_scalar step = pp_integer_scalar(1);
+  // A negative step goes down, even beside uint64.
+  pp_optional_value(c, pp_option(c, "step"), dtype == PP_UINT64 ? PP_INT64 : dtype, &step);
+  int device = device_option(c);
+  pp_array *result = pp_result(c);
+  return pp_make_range(first, last, step, dtype, device, result, pp_ready(c));
+}
+
+static uint64_t seed_option(pp_call *c) {
+  pp_argument given = pp_option(c, "seed");
+  if (!pp_is_given(given))
+    return pp_entropy();
+  pp_scalar seed = pp_whole_number(c, given);
+  if (seed.kind == PP_SCALAR_FLOAT)
+    pp_raise(c, "seed must fit in 64 bits, got %s", pp_decimal(seed).text);
+  return seed.bits;
+}
+
+static pp_status random_array(pp_call *c) {
+  pp_dtype dtype = start_constructor(c, 2, PP_FLOAT64);
+  int64_t length = pp_length_at(c, 1);
+  uint64_t seed = seed_option(c);
+  pp_scalar bounds[2];
+  const pp_scalar *min = pp_optional_value(c, pp_option(c, "min"), dtype, &bounds[0]);
+  const pp_scalar *max = pp_optional_value(c, pp_option(c, "max"), dtype, &bounds[1]);
+  int device = device_option(c);
+  pp_array *result = pp_result(c);
+  return pp_make_random(length, seed, min, max, dtype, device, result, pp_ready(c));
+}
+
+static pp_status frombytes(pp_call *c) {
+  pp_no_options_after(c, 2);
+  pp_argument string = pp_positional(c, 1, "the bytes");
+  if (string.type != LUA_TSTRING)
+    pp_refuse_argument(c, string, "a string");
+  size_t size;
+  const char *bytes = lua_tolstring(c->L, string.index, &size);
+  pp_dtype dtype = pp_named_dtype(c, pp_positional(c, 2, "dtype"));
+  size_t width = (size_t)pp_width(dtype);
+  if (size % width != 0)
+    pp_raise(c, "the string's length, %zu, is not a multiple of the %zu bytes of one %s", size,
+             width, pp_dtype_name(dtype));
+  // A string may be misaligned, which a copy within one dtype does not mind.
+  pp_array from = pp_borrow((void *)bytes, (int64_t)(size / width), dtype, PP_CPU);
+  pp_give_arrays(c);
+  pp_array *result = pp_result(c);
+  return pp_duplicate(&from, dtype, PP_CPU, result, pp_ready(c));
+}
+
+// Sets the address and whether it is read-only, and gives the size in bytes if the type tells it.
+static int64_t inspect_memory(pp_call *c, pp_argument memory, pp_array *wrapped) {
+  lua_State *L = c->L;
+  int type = memory.index ? lua_type(L, memory.index) : LUA_TNIL;
+  if (type == LUA_TLIGHTUSERDATA) {
+    wrapped->data = lua_touserdata(L, memory.index);
+    return INT64_MAX;
+  }
+  if (type == PP_LUA_TCDATA && pp_push_hook(c, "inspect_memory")) {
+    lua_pushvalue(L, memory.index);
+    lua_call(L, 1, 3);
+    if (lua_type(L, -3) == LUA_TSTRING) {
+      memcpy(&wrapped->data, lua_tostring(L, -3), sizeof wrapped->data);
+      wrapped->read_only = lua_toboolean(L, -1);
+      return lua_isnil(L, -2) ? INT64_MAX : lua_tointeger(L, -2);
+    }
+  }
+  pp_refuse_argument(c, memory, "an FFI pointer, array or struct, or a light userdata");
+}
+
+// A write to a mapped file's pages would crash the host.
+static bool is_in_read_only_array(const pp_box *owner, const void *address) {
+  return owner && owner->array.read_only &&
+         (uintptr_t)address - (uintptr_t)owner->array.data < pp_array_bytes(&owner->array);
+}
+
+static pp_status wrap(pp_call *c) {
+  lua_State *L = c->L;
+  pp_options_after(c, 3);
+  pp_argument memory = pp_positional(c, 1, "memory"), owner = pp_option(c, "owner");
+  pp_array wrapped = pp_borrow(NULL, 0, PP_UINT8, PP_CPU);
+  int64_t size = inspect_memory(c, memory, &wrapped);
+  wrapped.length = pp_length_at(c, 2);
+  wrapped.dtype = pp_named_dtype(c, pp_positional(c, 3, "dtype"));
+  wrapped.device = device_option(c);
+  PP_RUN(c, pp_check_wrapped(&wrapped, size, pp_ready(c)));
+  wrapped.read_only |= is_in_read_only_array(pp_to_box(c, owner), wrapped.data);
+  pp_push_blank_array(c)->array = wrapped;
+  lua_createtable(L, 2, 0);
+  lua_pushvalue(L, memory.index);
+  lua_rawseti(L, -2, 1);
+  if (pp_is_given(owner)) {
+    lua_pushvalue(L, owner.index);
+    lua_rawseti(L, -2, 2);
+  }
+  lua_setuservalue(L, -2);
+  return pp_return(c);
+}
+
+const pp_function pp_constructor_functions[] = {
+    {"array", array, PP_FUNCTION},         {"zeros", zeros, PP_FUNCTION},
+    {"full", full, PP_FUNCTION},           {"range", range, PP_FUNCTION},
+    {"random", random_array, PP_FUNCTION}, {"frombytes", frombytes, PP_FUNCTION},
+    {"wrap", wrap, PP_FUNCTION},           {0}};

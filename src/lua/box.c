@@ -1,0 +1,43 @@
+#include "lua/box.h"
+
+pp_box *pp_push_blank_array(pp_call *c) {
+  pp_box *box = pp_push_object(c, PP_ARRAY_CLASS, sizeof *box);
+  box->root_ownership = &box->array.ownership;
+  box->tag = c->state;
+  return box;
+}
+
+void pp_push_scratch_as_array(pp_call *c, pp_array *scratch) {
+  pp_take_over(&pp_push_blank_array(c)->array, scratch);
+  pp_add_collector_debt(&c->state->collector, (int64_t)pp_array_bytes(scratch));
+}
+
+void pp_end_array(pp_box *box) {
+  pp_array_release(&box->array);
+  box->tag = NULL;
+  box->root_ownership = &box->array.ownership;
+}
+
+void pp_free_array(pp_call *c, pp_box *box) {
+  if (box->array.ownership >= PP_OWNED)
+    pp_add_collector_debt(&c->state->collector, -(int64_t)pp_array_bytes(&box->array));
+  pp_end_array(box);
+}
+
+void pp_push_view(pp_call *c, pp_argument parent, int64_t first, int64_t length) {
+  lua_State *L = c->L;
+  const pp_box *whole = parent.userdata;
+  pp_box *view = pp_push_blank_array(c);
+  // A view of a view holds on to the root, so that a chain of them keeps nothing else alive.
+  if (whole->root_ownership == &whole->array.ownership) {
+    lua_createtable(L, 1, 0);
+    lua_pushvalue(L, parent.index);
+    lua_rawseti(L, -2, 1);
+  } else {
+    lua_getuservalue(L, parent.index);
+  }
+  lua_setuservalue(L, -2);
+  pp_check_alive(c, whole, parent.name);
+  view->array = pp_array_view(&whole->array, first, length);
+  view->root_ownership = whole->root_ownership;
+}

@@ -1,0 +1,84 @@
+// The one reader of a call's data. A list may stand for an array: it is copied to the CPU at once,
+// and pp_ready moves the copy to the device of the call's arrays.
+#ifndef PP_LUA_INPUTS_H
+#define PP_LUA_INPUTS_H
+
+#include "core/segments.h"
+#include "lua/box.h"
+#include "lua/strings.h"
+
+// Null for anything but an array. An array is noted, so that pp_ready checks that it is alive.
+PP_HOT pp_array *pp_input_if_array(pp_call *c, pp_argument data) {
+  pp_box *box = pp_to_box(c, data);
+  if (!box)
+    return NULL;
+  pp_check_alive(c, box, data.name);
+  c->operands[c->operand_count++] = (pp_call_operand){&box->array, box, data.name, false, 0};
+  c->gives_arrays = true;
+  return &box->array;
+}
+
+// Refuses a list too.
+PP_HOT pp_array *pp_array_input(pp_call *c, pp_argument data) {
+  pp_array *array = pp_input_if_array(c, data);
+  if (!array)
+    pp_refuse_argument(c, data, "an array");
+  return array;
+}
+
+// Notes the call's own copy of a list.
+pp_array *pp_list_input(pp_call *c, pp_call_operand list);
+
+// An array, or a list that is read as `list_dtype`, which may be PP_OWN_DTYPE.
+PP_HOT pp_array *pp_input(pp_call *c, pp_argument data, pp_dtype list_dtype) {
+  pp_array *array = pp_input_if_array(c, data);
+  return array ? array : pp_list_input(c, pp_read_list(c, data, list_dtype));
+}
+
+// Null for nil.
+PP_HOT pp_array *pp_optional_input(pp_call *c, pp_argument data, pp_dtype list_dtype) {
+  return pp_is_given(data) ? pp_input(c, data, list_dtype) : NULL;
+}
+
+// Also a list of strings, as codes that sort as they do.
+PP_HOT pp_array *pp_sortable_input(pp_call *c, pp_argument data, pp_dtype list_dtype) {
+  if (pp_is_string_list(c, data))
+    return pp_list_input(c, pp_ordered_codes(c, pp_read_strings(c, data)));
+  return pp_input(c, data, list_dtype);
+}
+
+// For a call that only moves its data. Gives null, and the list's length, if the items are to be
+// moved as they are: when the call has no array, or no array could hold them and `extra` too.
+// Read the call's other data, and `out`, first.
+pp_array *pp_input_unless_items(pp_call *c, pp_argument data, pp_dtype list_dtype,
+                                pp_argument extra, int64_t *length);
+
+_Noreturn void pp_refuse_out_for_items(pp_call *c);
+
+// Whether an argument is an array or a list, and not a single value.
+static inline bool pp_is_data(pp_call *c, pp_argument argument) {
+  return argument.type == LUA_TTABLE || pp_to_box(c, argument);
+}
+
+// The options `offsets` and `width`.
+PP_HOT pp_segments pp_segments_option(pp_call *c) {
+  pp_segments segments = {pp_optional_input(c, pp_option(c, "offsets"), PP_INT64), 0};
+  segments.width = pp_integer_or(c, pp_option(c, "width"), 1, PP_MAX_LENGTH, 0);
+  if (segments.offsets && segments.width)
+    pp_raise(c, "offsets and width cannot both be given");
+  return segments;
+}
+
+// Sends the call's lists to this device, wherever its arrays are.
+static inline void pp_work_on(pp_call *c, int device) {
+  c->has_device = true;
+  c->device = device;
+}
+
+// That device, or else the one of the first array that was read, or else the CPU.
+int pp_device_for_lists(const pp_call *c);
+
+// The record of an array that one of these functions gave.
+const pp_call_operand *pp_operand_of(const pp_call *c, const pp_array *input);
+
+#endif

@@ -1,0 +1,170 @@
+#include "lua/items.h"
+
+#include "device/elements.h"
+#include "lua/box.h"
+
+enum { BATCH = 1024 };
+
+void pp_check_list_length(pp_call *c, int64_t length) {
+  if (length > PP_LONGEST_LIST)
+    pp_raise(c, "a length of %" PRId64 " is above the limit of 2^27 for a list", length);
+}
+
+static void check_alive(pp_call *c, const pp_call_operand *operand) {
+  if (operand->box)
+    pp_check_alive(c, operand->box, operand->name);
+}
+
+const pp_array *pp_on_cpu(pp_call *c, const pp_call_operand *operand) {
+  const pp_array *array = operand->array;
+  if (array->device == PP_CPU)
+    return array;
+  pp_array *copy = pp_allocate_scratch(c, array->dtype, array->length, PP_CPU);
+  check_alive(c, operand);
+  pp_check(c, pp_transfer(array, copy, c->context));
+  return copy;
+}
+
+static bool is_worth_compiling(pp_call *c, int64_t length) {
+  return length >= PP_SHORTEST_COMPILED_LIST && pp_is_compiling(c);
+}
+
+// Fills the list on top of the stack from `first` on, through a hook of lua/parprim/ffi/lists.lua.
+// The hook reads a copy of the batch, which no finaliser can free.
+static void fill_with_hook(pp_call *c, const pp_array *batch, int first) {
+  lua_State *L = c->L;
+  union {
+    double reals[BATCH];
+    int32_t true_indices[BATCH];
+  } copy;
+  const char *hook = "fill_with_numbers";
+  int detail = 0;
+  if (batch->dtype == PP_BOOL) {
+    hook = "fill_with_booleans";
+    for (int index = 0; index < batch->length; index++) {
+      copy.true_indices[detail] = index;
+      detail += ((const uint8_t *)batch->data)[index] != 0;
+    }
+  } else if (batch->dtype == PP_INT64 || batch->dtype == PP_UINT64) {
+    hook = "fill_with_integers";
+    detail = batch->dtype == PP_UINT64;
+    memcpy(&copy, batch->data, pp_array_bytes(batch));
+  } else {
+    pp_array reals = pp_borrow(copy.reals, batch->length, PP_FLOAT64, PP_CPU);
+    pp_check(c, pp_convert(batch, "", PP_FLOAT64, PP_EXACT, &reals, c->context));
+    for (int index = 0; pp_is_float(batch->dtype) && index < batch->length; index++)
+      if (isnan(copy.reals[index])) // LuaJIT would take some NaNs for other types
+        copy.reals[index] = NAN;
+  }
+  pp_push_hook(c, hook);
+  lua_pushvalue(L, -2);
+  lua_pushinteger(L, first + 1);
+  lua_pushinteger(L, batch->length);
+  lua_pushlightuserdata(L, &copy);
+  lua_pushinteger(L, detail);
+  lua_call(L, 5, 0);
+}
+
+void pp_push_elements(pp_call *c, const pp_call_operand *operand, pp_list_form form) {
+  lua_State *L = c->L;
+  pp_check_list_length(c, operand->array->length);
+  const pp_array *array = pp_on_cpu(c, operand);
+  int length = (int)array->length;
+  bool uses_hook = form == PP_AS_VALUES && is_worth_compiling(c, length);
+  lua_createtable(L, length, 0);
+  for (int index = 0; index < length; index += uses_hook ? BATCH : 1) {
+    check_alive(c, operand);
+    if (uses_hook) {
+      pp_array batch = pp_array_view(array, index, pp_min(BATCH, length - index));
+      fill_with_hook(c, &batch, index);
+      continue;
+    }
+    pp_scalar value = pp_scalar_load(array->dtype, array->data, index);
+    if (form == PP_AS_DECIMALS)
+      lua_pushstring(L, pp_decimal(value).text);
+    else
+      pp_push_element(c, form == PP_AS_VALUES ? value : pp_integer_if_whole(value), array->dtype);
+    lua_rawseti(L, -2, index + 1);
+  }
+}
+
+// False if it met a hole.
+static bool copy_with_hook(pp_call *c, int from, int to, int length) {
+  lua_State *L = c->L;
+  pp_push_hook(c, "copy_items");
+  lua_pushvalue(L, from);
+  lua_pushinteger(L, length);
+  lua_pushvalue(L, to);
+  lua_call(L, 3, 1);
+  bool is_whole = lua_toboolean(L, -1);
+  lua_pop(L, 1);
+  return is_whole;
+}
+
+static void copy_one_by_one(lua_State *L, int from, int to, int length) {
+  for (int index = 0; index < length; index++) {
+    lua_rawgeti(L, from, index + 1);
+    lua_rawseti(L, to, index + 1);
+  }
+}
+
+pp_argument pp_push_snapshot(pp_call *c, pp_argument list) {
+  lua_State *L = c->L;
+  pp_argument copy = {lua_gettop(L) + 1, LUA_TTABLE, list.name, NULL};
+  int length = pp_compilable_length(c, list);
+  if (length > 0) {
+    lua_createtable(L, length, 0);
+    if (copy_with_hook(c, list.index, copy.index, length))
+      return copy;
+    lua_pop(L, 1);
+  }
+  length = (int)pp_survey_list(c, list).length;
+  lua_createtable(L, length, 0);
+  copy_one_by_one(L, list.index, copy.index, length);
+  return copy;
+}
+
+void pp_overwrite_list(pp_call *c, int from, int to) {
+  int length = (int)lua_rawlen(c->L, from);
+  if (is_worth_compiling(c, length))
+    copy_with_hook(c, from, to, length);
+  else
+    copy_one_by_one(c->L, from, to, length);
+}
+
+void pp_push_items(pp_call *c, int list, const int32_t *indices, int64_t count, int otherwise) {
+  lua_State *L = c->L;
+  bool uses_hook = !otherwise && is_worth_compiling(c, count);
+  lua_createtable(L, (int)count, 0);
+  if (uses_hook) {
+    pp_push_hook(c, "take_items");
+    lua_pushvalue(L, -2);
+    lua_pushinteger(L, count);
+    lua_pushlightuserdata(L, (void *)indices);
+    lua_pushvalue(L, list);
+    lua_call(L, 4, 0);
+    return;
+  }
+  for (int at = 0; at < count; at++) {
+    if (indices[at] < 0)
+      lua_pushvalue(L, otherwise);
+    else
+      lua_rawgeti(L, list, indices[at] + 1);
+    lua_rawseti(L, -2, at + 1);
+  }
+}
+
+void pp_push_rows(pp_call *c, int list, const pp_call_operand *positions, int base, int64_t width,
+                  int otherwise) {
+  int64_t count = positions->array->length * width;
+  pp_check_list_length(c, count);
+  int32_t *indices = PP_SCRATCH_STRUCTS(c, int32_t, count), *next = indices;
+  const pp_array *rows = pp_on_cpu(c, positions);
+  check_alive(c, positions);
+  for (int64_t at = 0; at < rows->length; at++) {
+    int64_t row = pp_position_of(pp_scalar_load(rows->dtype, rows->data, at)) - base;
+    for (int64_t column = 0; column < width; column++)
+      *next++ = row >= 0 ? (int32_t)(row * width + column) : -1;
+  }
+  pp_push_items(c, list, indices, count, otherwise);
+}

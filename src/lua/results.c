@@ -1,0 +1,125 @@
+#include "lua/results.h"
+
+#include "device/elements.h"
+
+void pp_take_out_list(pp_call *c, pp_argument out) {
+  static const char *const names[PP_MAX_OUTS] = {"out", "out[2]", "out[3]"};
+  pp_survey_list(c, out);
+  c->out_list = out.index;
+  do
+    lua_rawgeti(c->L, out.index, c->out_count + 1);
+  while (c->out_count < PP_MAX_OUTS &&
+         pp_take_out_array(c, pp_argument_at(c, lua_gettop(c->L), names[c->out_count])));
+}
+
+pp_array *pp_new_result(pp_call *c, bool is_list, pp_array *own_copy) {
+  pp_call_result result = {0};
+  if (is_list) {
+    result.array = own_copy ? own_copy : pp_call_scratch(c);
+  } else {
+    result.array = &pp_push_blank_array(c)->array;
+    result.index = lua_gettop(c->L);
+    result.is_new = true;
+  }
+  c->results[c->result_count++] = result;
+  c->needs_finishing = true;
+  return result.array;
+}
+
+// Every code is below the number of strings.
+static const int32_t *invert_codes(pp_call *c, const pp_array *codes) {
+  int32_t *decoding = PP_SCRATCH_STRUCTS(c, int32_t, codes->length);
+  for (int32_t index = 0; index < codes->length; index++)
+    decoding[((const int64_t *)codes->data)[index]] = index;
+  return decoding;
+}
+
+pp_array *pp_result_of_list(pp_call *c, const pp_array *input, bool is_list, bool is_in_place) {
+  const pp_call_operand *like = pp_operand_of(c, input);
+  if (like->strings && c->outs_used < c->out_count)
+    pp_refuse_out_for_items(c);
+  pp_array *array = pp_next_result(c, is_list || like->strings, is_in_place ? like->array : NULL);
+  pp_call_result *result = pp_last_result(c);
+  result->keeps_integers = like->all_integers;
+  result->strings = like->strings;
+  result->decoding = like->strings ? invert_codes(c, input) : NULL;
+  return array;
+}
+
+// Only once the results are declared is it known how many arrays `out` may list.
+static void check_outs(pp_call *c) {
+  if (c->outs_used == 0)
+    pp_raise(c, "out is for array results, and this call gives a single value");
+  int listed = (int)lua_rawlen(c->L, c->out_list);
+  if (listed < 1 || listed > c->outs_used) {
+    char wanted[32] = "one array";
+    if (c->outs_used > 1)
+      snprintf(wanted, sizeof wanted, "1 to %d arrays", c->outs_used);
+    pp_raise(c, "out must be an array or a list of %s, got a list of %d", wanted, listed);
+  }
+  if (c->out_count < listed) {
+    lua_rawgeti(c->L, c->out_list, c->out_count + 1);
+    pp_raise(c, "out must be an array or a list of arrays, but out[%d] is %s", c->out_count + 1,
+             pp_describe(c, -1).text);
+  }
+}
+
+static void move_lists(pp_call *c, int device) {
+  for (int nth = 0; nth < c->operand_count; nth++) {
+    pp_array *list = c->operands[nth].array;
+    if (c->operands[nth].box || list->device == device)
+      continue;
+    pp_array *moved = pp_allocate_scratch(c, list->dtype, list->length, device);
+    pp_check(c, pp_transfer(list, moved, c->context));
+    pp_array_release(list);
+    pp_take_over(list, moved);
+  }
+}
+
+void pp_settle_arguments(pp_call *c) {
+  if (c->unread_count > 0)
+    pp_refuse_unknown_option(c);
+  if (c->out_list || c->out_count > c->outs_used)
+    check_outs(c);
+  if (c->has_list)
+    move_lists(c, pp_device_for_lists(c));
+}
+
+static void push_strings(pp_call *c, const pp_call_result *result) {
+  const pp_array *codes = pp_on_cpu(c, &(pp_call_operand){.array = result->array});
+  int32_t *indices = PP_SCRATCH_STRUCTS(c, int32_t, codes->length);
+  for (int64_t at = 0; at < codes->length; at++)
+    indices[at] = result->decoding[((const int64_t *)codes->data)[at]];
+  pp_push_items(c, result->strings, indices, codes->length, 0);
+}
+
+static int make_list(pp_call *c, const pp_call_result *result) {
+  if (result->strings)
+    push_strings(c, result);
+  else
+    pp_push_elements(c, &(pp_call_operand){.array = result->array},
+                     result->keeps_integers ? PP_AS_INTEGERS_IF_WHOLE : PP_AS_VALUES);
+  pp_array_release(result->array);
+  if (!result->target_list)
+    return lua_gettop(c->L);
+  pp_overwrite_list(c, lua_gettop(c->L), result->target_list);
+  return result->target_list;
+}
+
+void pp_finish_results(pp_call *c) {
+  if (c->context == &c->own_context)
+    pp_release_scratch(c->context, 0);
+  for (int nth = 0; nth < c->result_count; nth++) {
+    pp_call_result *result = c->results + nth;
+    if (!result->index) {
+      result->index = make_list(c, result);
+    } else if (result->is_new) {
+      if (result->array->ownership >= PP_OWNED)
+        pp_add_collector_debt(&c->state->collector, (int64_t)pp_array_bytes(result->array));
+    } else if (c->has_filled_length && result->array && result->array->length > c->filled_length) {
+      pp_push_view(c, pp_argument_at(c, result->index, "out"), 0, c->filled_length);
+      result->index = lua_gettop(c->L);
+    }
+  }
+  pp_end_call(c);
+}

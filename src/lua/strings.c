@@ -1,0 +1,122 @@
+#include "lua/strings.h"
+
+#include "strings/dictionary.h"
+#include "strings/order.h"
+
+// Lua 5.1 and LuaJIT compare all strings by address, so there the address is a ready-made code.
+// Later Luas may hold several copies of a string, even of a short one.
+enum { IS_ADDRESS_A_CODE = LUA_VERSION_NUM == 501 };
+
+pp_strings pp_read_strings(pp_call *c, pp_argument list) {
+  return pp_read_own_strings(c, pp_push_snapshot(c, list));
+}
+
+static _Noreturn void refuse_item(pp_call *c, pp_argument list, int index) {
+  char cause[128] = "not a string";
+  pp_scalar number;
+  if (index > 0 && pp_to_number(c, -1, &number))
+    snprintf(cause, sizeof cause, "not a string as %s[1] is: numbers and strings cannot be mixed",
+             list.name);
+  pp_refuse_item(c, list, index, cause);
+}
+
+pp_strings pp_read_own_strings(pp_call *c, pp_argument list) {
+  lua_State *L = c->L;
+  int count = (int)lua_rawlen(L, list.index);
+  pp_array *ranges =
+      pp_allocate_scratch(c, PP_UINT8, count * (int64_t)sizeof(pp_byte_string), PP_CPU);
+  pp_byte_string *strings = ranges->data;
+  for (int index = 0; index < count; index++) {
+    lua_rawgeti(L, list.index, index + 1);
+    if (lua_type(L, -1) != LUA_TSTRING)
+      refuse_item(c, list, index);
+    strings[index].bytes = lua_tolstring(L, -1, &strings[index].length);
+    lua_pop(L, 1);
+  }
+  return (pp_strings){list, count, ranges};
+}
+
+pp_strings pp_join_strings(pp_call *c, pp_strings first, pp_strings second) {
+  pp_check_list_length(c, first.count + second.count);
+  for (int index = 0; index < second.count; index++) {
+    lua_rawgeti(c->L, second.list.index, index + 1);
+    lua_rawseti(c->L, first.list.index, (int)first.count + index + 1);
+  }
+  pp_array_release(first.ranges);
+  pp_array_release(second.ranges);
+  return pp_read_own_strings(c, first.list);
+}
+
+static pp_call_operand new_codes(pp_call *c, pp_strings strings) {
+  return (pp_call_operand){.array = pp_allocate_scratch(c, PP_INT64, strings.count, PP_CPU),
+                           .name = strings.list.name,
+                           .strings = strings.list.index};
+}
+
+pp_call_operand pp_ordered_codes(pp_call *c, pp_strings strings) {
+  pp_call_operand codes = new_codes(c, strings);
+  pp_array *work = pp_allocate_scratch(c, PP_INT64, PP_STRING_ORDER_WORDS * strings.count, PP_CPU);
+  pp_order_strings(strings.ranges->data, strings.count, work->data, codes.array->data);
+  pp_array_release(work);
+  pp_array_release(strings.ranges);
+  return codes;
+}
+
+// A set's finaliser may have released the memory, which leaves no keys.
+static pp_dictionary dictionary_of(pp_string_keys keys) {
+  if (!keys.slots || !keys.slots->data)
+    return (pp_dictionary){0};
+  int64_t count = keys.ranges->length / (int64_t)sizeof(pp_byte_string);
+  return (pp_dictionary){keys.ranges->data, count, keys.slots->data};
+}
+
+pp_call_operand pp_distinct_codes(pp_call *c, pp_argument list, pp_string_keys *keys) {
+  pp_strings strings = pp_read_strings(c, list);
+  pp_call_operand codes = new_codes(c, strings);
+  int64_t bytes = pp_dictionary_slots(strings.count) * (int64_t)sizeof(pp_dictionary_slot);
+  *keys = (pp_string_keys){strings.ranges, pp_allocate_scratch(c, PP_UINT8, bytes, PP_CPU)};
+  pp_index_keys(dictionary_of(*keys), codes.array->data);
+  return codes;
+}
+
+static pp_call_operand address_codes(pp_call *c, pp_argument list) {
+  int count = pp_compilable_length(c, list);
+  if (count > 0) {
+    pp_call_operand codes = new_codes(c, (pp_strings){list, count, NULL});
+    if (pp_copy_with_hook(c, "copy_addresses", list, codes.array))
+      return codes;
+  }
+  pp_survey_list(c, list);
+  pp_strings strings = pp_read_own_strings(c, list); // its bytes are never read
+  pp_call_operand codes = new_codes(c, strings);
+  const pp_byte_string *ranges = strings.ranges->data;
+  for (int64_t index = 0; index < strings.count; index++)
+    ((int64_t *)codes.array->data)[index] = (intptr_t)ranges[index].bytes;
+  pp_array_release(strings.ranges);
+  return codes;
+}
+
+pp_call_operand pp_key_codes(pp_call *c, pp_argument list, bool are_kept, pp_string_keys *keys) {
+  if (IS_ADDRESS_A_CODE)
+    return address_codes(c, are_kept ? pp_push_snapshot(c, list) : list);
+  return pp_distinct_codes(c, list, keys);
+}
+
+pp_call_operand pp_codes_among_keys(pp_call *c, pp_argument list, pp_string_keys keys) {
+  if (IS_ADDRESS_A_CODE)
+    return address_codes(c, list);
+  pp_strings strings = pp_read_strings(c, list);
+  pp_call_operand codes = new_codes(c, strings);
+  pp_look_up_strings(dictionary_of(keys), strings.ranges->data, strings.count, codes.array->data);
+  pp_array_release(strings.ranges);
+  return codes;
+}
+
+int64_t pp_code_among_keys(pp_call *c, pp_argument string, pp_string_keys keys) {
+  pp_byte_string range;
+  range.bytes = lua_tolstring(c->L, string.index, &range.length);
+  int64_t code = (intptr_t)range.bytes;
+  if (!IS_ADDRESS_A_CODE)
+    pp_look_up_strings(dictionary_of(keys), &range, 1, &code);
+  return code;
+}

@@ -1,0 +1,62 @@
+#include "lua/sides.h"
+#include "lua/signature.h"
+#include "merge/ops.h"
+
+// The operation would show the codes, which mean nothing to the caller.
+static void check_ascending(pp_call *c, pp_argument strings, const pp_array *codes) {
+  const int64_t *code = codes->data;
+  for (int index = 1; index < codes->length; index++) {
+    if (code[index] >= code[index - 1])
+      continue;
+    lua_rawgeti(c->L, strings.index, index);
+    lua_rawgeti(c->L, strings.index, index + 1);
+    pp_raise(c, "%s must be ascending, but %s[%d] is %s after %s", strings.name, strings.name,
+             index + 1, pp_describe(c, -1).text, pp_describe(c, -2).text);
+  }
+}
+
+// Gives the codes of both lists, end to end. `halves` get a view of each list's.
+static const pp_array *read_strings(pp_call *c, const pp_side sides[2], pp_array halves[2]) {
+  pp_strings strings[2];
+  for (int nth = 0; nth < 2; nth++) {
+    if (!pp_is_list_side(sides + nth))
+      pp_refuse_argument(c, sides[nth].given, "a list of strings, as the other side is");
+    strings[nth] = pp_read_strings(c, sides[nth].given);
+  }
+  const pp_array *codes =
+      pp_list_input(c, pp_ordered_codes(c, pp_join_strings(c, strings[0], strings[1])));
+  for (int nth = 0; nth < 2; nth++) {
+    halves[nth] = pp_array_view(codes, nth * strings[0].count, strings[nth].count);
+    check_ascending(c, strings[nth].list, halves + nth);
+  }
+  return codes;
+}
+
+static pp_status merge(pp_call *c) {
+  pp_options_after(c, 2);
+  pp_side sides[2];
+  for (int nth = 0; nth < 2; nth++) {
+    sides[nth] = pp_start_side(c, pp_positional(c, nth + 1, nth == 0 ? "a" : "b"));
+    if (!sides[nth].array && !pp_is_list_side(sides + nth))
+      pp_refuse_argument(c, sides[nth].given, "an array or a list");
+  }
+  bool has_positions = pp_flag(c, pp_option(c, "positions"));
+  int base = pp_base_option(c);
+  pp_out_option(c);
+  pp_array halves[2];
+  const pp_array *a = &halves[0], *b = &halves[1], *elements;
+  if (pp_is_string_list(c, sides[0].given) || pp_is_string_list(c, sides[1].given)) {
+    elements = read_strings(c, sides, halves);
+  } else {
+    pp_dtype dtype = pp_shared_dtype(c, &sides[0], &sides[1], pp_out_dtype(c, 1));
+    pp_read_list_side(c, &sides[0], dtype);
+    pp_read_list_side(c, &sides[1], dtype);
+    elements = a = sides[0].array;
+    b = sides[1].array;
+  }
+  pp_array *merged = pp_result_like(c, elements);
+  pp_array *positions = has_positions ? pp_result(c) : NULL;
+  return pp_merge(a, b, base, merged, positions, pp_ready(c));
+}
+
+const pp_function pp_merge_functions[] = {{"merge", merge, PP_FUNCTION_AND_METHOD}, {0}};

@@ -1,0 +1,77 @@
+#include "lua/signature.h"
+#include "reduce/ops.h"
+
+static pp_status fold(pp_call *c, pp_fold op) {
+  pp_segments segments = pp_segments_option(c);
+  pp_argument given = pp_positional(c, 1, "a");
+  pp_out_option(c);
+  bool is_whole = pp_is_whole_array(segments);
+  pp_dtype list_dtype = is_whole ? PP_OWN_DTYPE : pp_unless_booleans(c, given, pp_out_dtype(c, 1));
+  const pp_array *a = pp_input(c, given, list_dtype);
+  pp_dtype dtype = pp_reduced_dtype(op, a->dtype);
+  pp_scalar room, value;
+  const pp_scalar *empty = pp_optional_value(c, pp_option(c, "empty"), dtype, &room);
+  if (!is_whole) {
+    pp_array *values = pp_result_like(c, a);
+    return pp_reduce_segments(op, empty, a, segments, values, pp_ready(c));
+  }
+  bool is_found;
+  PP_RUN(c, pp_reduce_whole(op, empty, a, &value, &is_found, pp_ready(c)));
+  if (is_found)
+    pp_push_element(c, pp_operand_of(c, a)->all_integers ? pp_integer_if_whole(value) : value,
+                    dtype);
+  else
+    lua_pushnil(c->L);
+  return pp_return(c);
+}
+
+static pp_status reduce(pp_call *c) {
+  pp_options_after(c, 2);
+  return fold(c, (pp_fold)pp_choice(c, pp_positional(c, 2, "op"), pp_fold_names));
+}
+
+static pp_status sum(pp_call *c) {
+  pp_options_after(c, 1);
+  return fold(c, PP_FOLD_SUM);
+}
+
+static pp_status min(pp_call *c) {
+  pp_options_after(c, 1);
+  return fold(c, PP_FOLD_MIN);
+}
+
+static pp_status max(pp_call *c) {
+  pp_options_after(c, 1);
+  return fold(c, PP_FOLD_MAX);
+}
+
+static pp_status arg_extreme(pp_call *c, pp_fold op) {
+  pp_options_after(c, 1);
+  const pp_array *a = pp_input(c, pp_positional(c, 1, "a"), PP_OWN_DTYPE);
+  pp_segments segments = pp_segments_option(c);
+  int base = pp_base_option(c);
+  pp_out_option(c);
+  if (!pp_is_whole_array(segments)) {
+    pp_array *positions = pp_result(c);
+    return pp_argminmax_segments(op, a, segments, base, positions, pp_ready(c));
+  }
+  int64_t index;
+  PP_RUN(c, pp_argminmax_whole(op, a, &index, pp_ready(c)));
+  return pp_return_position(c, index, base);
+}
+
+static pp_status argmin(pp_call *c) {
+  return arg_extreme(c, PP_FOLD_MIN);
+}
+
+static pp_status argmax(pp_call *c) {
+  return arg_extreme(c, PP_FOLD_MAX);
+}
+
+const pp_function pp_reduce_functions[] = {{"reduce", reduce, PP_FUNCTION_AND_METHOD},
+                                           {"sum", sum, PP_FUNCTION_AND_METHOD},
+                                           {"min", min, PP_FUNCTION_AND_METHOD},
+                                           {"max", max, PP_FUNCTION_AND_METHOD},
+                                           {"argmin", argmin, PP_FUNCTION_AND_METHOD},
+                                           {"argmax", argmax, PP_FUNCTION_AND_METHOD},
+                                           {0}};

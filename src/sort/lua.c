@@ -1,0 +1,64 @@
+// A list of strings goes through each of these as codes, which the results turn back into strings.
+#include "lua/signature.h"
+#include "sort/ops.h"
+#include "sort/ops_group.h"
+
+static pp_status sort(pp_call *c) {
+  pp_options_after(c, 1);
+  pp_argument given = pp_positional(c, 1, "a"), out = pp_option(c, "out");
+  bool is_list_in_place =
+      given.type == LUA_TTABLE && pp_is_given(out) && lua_rawequal(c->L, given.index, out.index);
+  if (!is_list_in_place)
+    pp_take_out(c, out);
+  pp_array *a = pp_sortable_input(c, given, pp_out_dtype(c, 1));
+  pp_sort_request request = {.a = a, .segments = pp_segments_option(c)};
+  request.descending = pp_flag(c, pp_option(c, "descending"));
+  pp_array *sorted = is_list_in_place ? pp_result_into(c, a, given) : pp_result_over(c, a);
+  return pp_sort(&request, sorted, pp_ready(c));
+}
+
+static pp_status argsort(pp_call *c) {
+  pp_options_after(c, 1);
+  pp_sort_request request = {.a = pp_sortable_input(c, pp_positional(c, 1, "a"), PP_OWN_DTYPE)};
+  request.segments = pp_segments_option(c);
+  request.descending = pp_flag(c, pp_option(c, "descending"));
+  request.base = pp_base_option(c);
+  pp_out_option(c);
+  pp_array *positions = pp_result(c);
+  return pp_argsort(&request, positions, pp_ready(c));
+}
+
+static pp_status topk(pp_call *c) {
+  pp_options_after(c, 2);
+  int64_t k = pp_integer(c, pp_positional(c, 2, "k"), 0, INT64_MAX);
+  pp_out_option(c);
+  const pp_array *a = pp_sortable_input(c, pp_positional(c, 1, "a"), pp_out_dtype(c, 1));
+  pp_sort_request request = {.a = a, .segments = pp_segments_option(c)};
+  request.descending = !pp_flag(c, pp_option(c, "smallest"));
+  request.base = pp_base_option(c);
+  pp_array *values = pp_result_like(c, a), *positions = pp_result(c);
+  pp_array *offsets = pp_is_whole_array(request.segments) ? NULL : pp_result(c);
+  return pp_topk(&request, k, values, positions, offsets, pp_ready(c));
+}
+
+static pp_status unique(pp_call *c) {
+  pp_options_after(c, 1);
+  pp_out_option(c);
+  const pp_array *a = pp_sortable_input(c, pp_positional(c, 1, "a"), pp_out_dtype(c, 1));
+  pp_array *values = pp_result_like(c, a), *counts = pp_result(c);
+  return pp_unique(a, values, counts, pp_filled_length(c), pp_ready(c));
+}
+
+static pp_status group(pp_call *c) {
+  pp_options_after(c, 1);
+  int base = pp_base_option(c);
+  pp_out_option(c);
+  const pp_array *keys = pp_sortable_input(c, pp_positional(c, 1, "keys"), pp_out_dtype(c, 3));
+  pp_array *order = pp_result(c), *offsets = pp_result(c), *distinct = pp_result_like(c, keys);
+  return pp_group(keys, base, order, offsets, distinct, pp_ready(c));
+}
+
+const pp_function pp_sort_functions[] = {
+    {"sort", sort, PP_FUNCTION_AND_METHOD},   {"argsort", argsort, PP_FUNCTION_AND_METHOD},
+    {"topk", topk, PP_FUNCTION_AND_METHOD},   {"unique", unique, PP_FUNCTION_AND_METHOD},
+    {"group", group, PP_FUNCTION_AND_METHOD}, {0}};

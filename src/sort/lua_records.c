@@ -1,0 +1,143 @@
+// The steps of lua/parprim/sort_by.lua. That is in Lua so that a user's key function may yield.
+#include "gather/ops.h"
+#include "lua/signature.h"
+#include "sort/ops.h"
+
+// (function, name, list) -> a copy
+static pp_status snapshot(pp_call *c) {
+  pp_serve_named_function(c);
+  pp_push_snapshot(c, pp_positional(c, 3, luaL_checkstring(c->L, 2)));
+  return pp_return(c);
+}
+
+// From (function, items, count, field?)
+static bool copy_numbers(pp_call *c, bool has_field, const pp_array *keys) {
+  lua_State *L = c->L;
+  if (keys->length >= PP_SHORTEST_COMPILED_LIST && pp_is_compiling(c)) {
+    pp_push_hook(c, has_field ? "copy_number_fields" : "copy_numbers");
+    lua_pushvalue(L, 2);
+    lua_pushinteger(L, keys->length);
+    lua_pushlightuserdata(L, keys->data);
+    lua_pushvalue(L, 4);
+    lua_call(L, 4, 1);
+    return lua_toboolean(L, -1);
+  }
+  for (int index = 0; index < keys->length; index++) {
+    lua_rawgeti(L, 2, index + 1);
+    if (has_field && !lua_istable(L, -1))
+      return false;
+    if (has_field) {
+      lua_pushvalue(L, 4);
+      lua_rawget(L, -2);
+    }
+    double key = ((double *)keys->data)[index] = lua_tonumber(L, -1);
+    bool may_be_rounded = PP_LUA_HAS_INTEGERS && fabs(key) >= (double)PP_MAX_EXACT_INTEGER;
+    if (lua_type(L, -1) != LUA_TNUMBER || may_be_rounded)
+      return false;
+    lua_pop(L, 1 + has_field);
+  }
+  return true;
+}
+
+// (function, items, count, field?) -> float64 keys, if all the items, or their raw fields, are
+// plain numbers
+static pp_status number_keys(pp_call *c) {
+  pp_serve_named_function(c);
+  luaL_checktype(c->L, 2, LUA_TTABLE);
+  bool has_field = pp_is_given(pp_positional(c, 4, "key"));
+  lua_settop(c->L, 4);
+  pp_array *keys = pp_allocate_scratch(c, PP_FLOAT64, luaL_checkinteger(c->L, 3), PP_CPU);
+  if (!copy_numbers(c, has_field, keys))
+    return PP_OK;
+  pp_push_scratch_as_array(c, keys);
+  return pp_return(c);
+}
+
+// Refuses the first value that is neither a number nor a string, or not of the first one's kind.
+static void check_one_kind(pp_call *c, pp_argument values, int count) {
+  bool are_strings = pp_is_string_list(c, values);
+  for (int index = 0; index < count; index++) {
+    lua_rawgeti(c->L, values.index, index + 1);
+    pp_scalar number;
+    bool is_string = lua_type(c->L, -1) == LUA_TSTRING;
+    if (!is_string && !pp_to_number(c, -1, &number)) {
+      if (!pp_is_given(pp_argument_at(c, lua_gettop(c->L), "")))
+        pp_raise(c, "%s[%d] is missing: it is nil", values.name, index + 1);
+      pp_refuse_item(c, values, index, "not a number or a string");
+    }
+    if (is_string != are_strings)
+      pp_raise(c, "%s[%d] is %s, but %s[1] is a %s: numbers and strings cannot be mixed",
+               values.name, index + 1, pp_describe(c, -1).text, values.name,
+               are_strings ? "string" : "number");
+    lua_pop(c->L, 1);
+  }
+}
+
+// (function, name, values, count) -> keys that are ordered as the numbers or the strings are
+static pp_status value_keys(pp_call *c) {
+  pp_serve_named_function(c);
+  luaL_checktype(c->L, 3, LUA_TTABLE);
+  pp_argument values = pp_positional(c, 3, luaL_checkstring(c->L, 2));
+  check_one_kind(c, values, (int)luaL_checkinteger(c->L, 4));
+  pp_call_operand keys = pp_is_string_list(c, values)
+                             ? pp_ordered_codes(c, pp_read_own_strings(c, values))
+                             : pp_read_list(c, values, PP_OWN_DTYPE);
+  pp_push_scratch_as_array(c, keys.array);
+  return pp_return(c);
+}
+
+// Sorts `order`, which is blank at first, by one more key. Only the first `k` are kept.
+static pp_status refine_order(pp_array *order, const pp_array *keys, bool descending, int64_t k,
+                              pp_context *context) {
+  const pp_gather_request by_index = {.width = 1};
+  pp_sort_request request = {.a = keys, .descending = descending};
+  bool is_first = order->ownership == PP_BLANK;
+  if (!is_first) {
+    pp_array *ordered_keys = pp_scratch(context);
+    PP_TRY(pp_gather(keys, order, &by_index, ordered_keys, context));
+    request.a = ordered_keys;
+  }
+  pp_array *moves = pp_scratch(context), *refined = is_first ? moves : pp_scratch(context);
+  PP_TRY(k < keys->length ? pp_topk(&request, k, pp_scratch(context), moves, NULL, context)
+                          : pp_argsort(&request, moves, context));
+  if (!is_first)
+    PP_TRY(pp_gather(order, moves, &by_index, refined, context));
+  pp_array_release(order);
+  pp_take_over(order, refined);
+  return PP_OK;
+}
+
+// (function, items, keys, descending, k?, list?) -> that list, or a new one
+// `keys` has an array for each key, which is freed, and `descending` a boolean. The last key goes
+// first: every later sort is stable, and so keeps that order among its ties.
+static pp_status order_items(pp_call *c) {
+  lua_State *L = c->L;
+  pp_serve_named_function(c);
+  int64_t k = pp_integer_or(c, pp_positional(c, 5, "k"), 0, INT64_MAX, INT64_MAX);
+  pp_argument list = pp_positional(c, 6, "out");
+  pp_array *order = pp_call_scratch(c);
+  int top = lua_gettop(L), key_count = (int)lua_rawlen(L, 3);
+  for (int nth = key_count; nth > 0; nth--, lua_settop(L, top)) {
+    lua_rawgeti(L, 3, nth);
+    const pp_box *keys = lua_touserdata(L, -1);
+    lua_rawgeti(L, 4, nth);
+    PP_RUN(c, refine_order(order, &keys->array, lua_toboolean(L, -1), nth == 1 ? k : INT64_MAX,
+                           c->context));
+  }
+  pp_push_rows(c, 2, &(pp_call_operand){.array = order}, 0, 1, 0);
+  for (int nth = 1; nth <= key_count; nth++) {
+    lua_rawgeti(L, 3, nth);
+    pp_free_array(c, lua_touserdata(L, -1));
+    lua_pop(L, 1);
+  }
+  if (!pp_is_given(list))
+    return pp_return(c);
+  pp_overwrite_list(c, lua_gettop(L), list.index);
+  return pp_return_argument(c, list);
+}
+
+const pp_function pp_sort_by_functions[] = {{"snapshot", snapshot, PP_INTERNAL},
+                                            {"number_keys", number_keys, PP_INTERNAL},
+                                            {"value_keys", value_keys, PP_INTERNAL},
+                                            {"order_items", order_items, PP_INTERNAL},
+                                            {0}};

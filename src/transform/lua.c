@@ -1,0 +1,142 @@
+// transform, the arithmetic operators of arrays, and where.
+#include "lua/sides.h"
+#include "lua/signature.h"
+#include "transform/ops.h"
+
+PP_HOT pp_side start_side(pp_call *c, pp_argument given) {
+  if (given.type == LUA_TNIL || given.type == LUA_TFUNCTION || given.type == LUA_TTHREAD)
+    pp_refuse_argument(c, given, "an array, a list or one value");
+  return pp_start_side(c, given);
+}
+
+PP_HOT pp_term term_of(pp_call *c, const pp_side *side, pp_dtype dtype) {
+  if (side->array)
+    return (pp_term){.array = side->array, .is_list = pp_is_list_side(side)};
+  return (pp_term){.value = pp_value(c, side->given, dtype)};
+}
+
+PP_HOT pp_status run_transform(pp_call *c, pp_operator op, const pp_side *a, const pp_side *b,
+                               pp_array **result) {
+  const pp_array *model = a->array ? a->array : b->array;
+  if (!model)
+    pp_raise(c, "a or b must be an array or a list, got %s and %s",
+             pp_describe(c, a->given.index).text, pp_describe(c, b->given.index).text);
+  pp_dtype dtype = pp_is_integer(model->dtype) ? model->dtype : pp_term_dtype(op, model->dtype);
+  pp_term left = term_of(c, a, dtype), right = term_of(c, b, dtype);
+  *result = pp_result_like(c, model);
+  return pp_transform(op, &left, &right, *result, pp_ready(c));
+}
+
+static pp_array *new_list_input(pp_call *c, const pp_side *side, pp_dtype dtype, int64_t length) {
+  pp_array *array = pp_allocate_scratch(c, dtype, length, PP_CPU);
+  return pp_list_input(c, (pp_call_operand){.array = array, .name = side->given.name});
+}
+
+// Compares integers of `dtype` with a list of any numbers, which that dtype need not hold. Each
+// number becomes a bound that compares as it does; or else the answer is known, and is put in
+// after.
+static pp_status compare_exactly(pp_call *c, pp_operator op, pp_side *a, pp_side *b,
+                                 pp_dtype dtype) {
+  pp_side *numbers = a->dtype == dtype ? b : a;
+  pp_read_list_side(c, numbers == a ? b : a, dtype);
+  pp_array *result;
+  if (!pp_is_list_side(numbers))
+    return run_transform(c, op, a, b, &result);
+  int64_t length = pp_survey_list(c, numbers->given).length;
+  pp_array *bounds = new_list_input(c, numbers, dtype, length);
+  pp_array *depends = new_list_input(c, numbers, PP_BOOL, length);
+  pp_array *answers = new_list_input(c, numbers, PP_BOOL, length);
+  for (int index = 0; index < length; index++) {
+    lua_rawgeti(c->L, numbers->given.index, index + 1);
+    pp_scalar number;
+    if (!pp_to_element(c, -1, dtype, &number) || number.kind == PP_SCALAR_BOOL)
+      pp_refuse_item(c, numbers->given, index, "not a number");
+    lua_pop(c->L, 1);
+    pp_verdict verdict = pp_plan_comparison(op, numbers == a, dtype, &number);
+    pp_scalar_store(dtype, bounds->data, index,
+                    verdict == PP_DEPENDS ? number : pp_integer_scalar(0), PP_EXACT);
+    ((uint8_t *)depends->data)[index] = verdict == PP_DEPENDS;
+    ((uint8_t *)answers->data)[index] = verdict == PP_ALWAYS_TRUE;
+  }
+  numbers->array = bounds;
+  PP_TRY(run_transform(c, op, a, b, &result));
+  return pp_where(depends, &(pp_term){.array = result}, &(pp_term){.array = answers}, PP_BOOL,
+                  result, c->context);
+}
+
+// The sides are at these positions.
+static pp_status apply(pp_call *c, int left, pp_operator op, int right) {
+  pp_side a = start_side(c, pp_positional(c, left, "a"));
+  pp_side b = start_side(c, pp_positional(c, right, "b"));
+  if (pp_is_list_side(&a) || pp_is_list_side(&b)) {
+    bool compares = pp_is_comparison(op);
+    pp_dtype dtype = pp_shared_dtype(c, &a, &b, compares ? PP_OWN_DTYPE : pp_out_dtype(c, 1));
+    if (compares && pp_is_integer(dtype))
+      return compare_exactly(c, op, &a, &b, dtype);
+    pp_read_list_side(c, &a, pp_term_dtype(op, dtype));
+    pp_read_list_side(c, &b, pp_term_dtype(op, dtype));
+  }
+  pp_array *result;
+  return run_transform(c, op, &a, &b, &result);
+}
+
+static pp_status transform(pp_call *c) {
+  pp_options_after(c, 3);
+  pp_operator op = (pp_operator)pp_choice(c, pp_positional(c, 2, "op"), pp_operator_names);
+  pp_out_option(c);
+  return apply(c, 1, op, 3);
+}
+
+static pp_status where(pp_call *c) {
+  pp_options_after(c, 3);
+  const pp_array *mask = pp_input(c, pp_positional(c, 1, "mask"), PP_BOOL);
+  pp_side a = start_side(c, pp_positional(c, 2, "a"));
+  pp_side b = start_side(c, pp_positional(c, 3, "b"));
+  pp_out_option(c);
+  pp_dtype dtype = pp_shared_dtype(c, &a, &b, pp_out_dtype(c, 1));
+  pp_read_list_side(c, &a, dtype);
+  pp_read_list_side(c, &b, dtype);
+  pp_term if_true = term_of(c, &a, dtype), if_false = term_of(c, &b, dtype);
+  pp_array *result = pp_result(c);
+  pp_last_result(c)->keeps_integers = a.all_integers;
+  return pp_where(mask, &if_true, &if_false, dtype, result, pp_ready(c));
+}
+
+static pp_status apply_operator(pp_call *c, pp_operator op) {
+  c->function = "transform";
+  return apply(c, 1, op, 2);
+}
+
+static pp_status add(pp_call *c) {
+  return apply_operator(c, PP_OP_ADD);
+}
+
+static pp_status subtract(pp_call *c) {
+  return apply_operator(c, PP_OP_SUBTRACT);
+}
+
+static pp_status multiply(pp_call *c) {
+  return apply_operator(c, PP_OP_MULTIPLY);
+}
+
+static pp_status divide(pp_call *c) {
+  return apply_operator(c, PP_OP_DIVIDE);
+}
+
+// Subtracting from -0 flips the sign of either zero.
+static pp_status negate(pp_call *c) {
+  c->function = "transform";
+  lua_settop(c->L, 1);
+  lua_pushnumber(c->L, -0.0);
+  c->argument_count = 2;
+  return apply(c, 2, PP_OP_SUBTRACT, 1);
+}
+
+const pp_function pp_transform_functions[] = {{"transform", transform, PP_FUNCTION_AND_METHOD},
+                                              {"where", where, PP_FUNCTION_AND_METHOD},
+                                              {"array.__add", add, PP_ARRAY_METHOD},
+                                              {"array.__sub", subtract, PP_ARRAY_METHOD},
+                                              {"array.__mul", multiply, PP_ARRAY_METHOD},
+                                              {"array.__div", divide, PP_ARRAY_METHOD},
+                                              {"array.__unm", negate, PP_ARRAY_METHOD},
+                                              {0}};
