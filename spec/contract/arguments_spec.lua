@@ -80,6 +80,21 @@ describe("a table of options", function()
     assert.same({ shape = { 2, 1, 1 } }, options)
   end)
 
+  it("may inherit some, and its own come first", function()
+    local defaults = { __index = { descending = true, base = 0 } }
+    assert.same({ 1, 0 }, pp.argsort({ 5, 6 }, setmetatable({}, defaults)))
+    assert.same({ 2, 1 }, pp.argsort({ 5, 6 }, setmetatable({ base = 1 }, defaults)))
+  end)
+
+  it("has its unknown option named among many, and before a wrong out", function()
+    local many = { out = pp.zeros(1) }
+    for i = 1, 40 do
+      many["option" .. i] = i
+    end
+    refusal.of("sort")("unknown", { 1 }, many)
+    refusal.of("sum")({ "ofsets", "offsets" }, { 1 }, { ofsets = { 0, 1 }, out = pp.zeros(1) })
+  end)
+
   it("has no option of another function", function()
     refusal.of("block.up")("base", { 1 }, { base = 0 })
     refusal.of("subgroup.any")("device", { 1 }, { device = "cpu" })

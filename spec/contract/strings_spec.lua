@@ -81,6 +81,21 @@ describe("strings that Lua keeps several copies of", function()
     end)
   end
 
+  it("are told apart by any one byte, at every length, among many", function()
+    local keys, absent = { "" }, {}
+    for length = 1, 50 do
+      keys[#keys + 1] = ("\0"):rep(length)
+      for at = 1, length do
+        keys[#keys + 1] = ("\0"):rep(at - 1) .. "k" .. ("\0"):rep(length - at)
+        absent[#absent + 1] = ("\0"):rep(at - 1) .. "v" .. ("\0"):rep(length - at)
+      end
+    end
+    local set = pp.set(keys)
+    assert.same(list.range(1, #keys), set:find(keys))
+    assert.same(list.repeated(#absent, false), set:contains(absent))
+    assert.same({ keys, list.repeated(#keys, 1) }, { pp.run_lengths(keys) })
+  end)
+
   it("serve as names of options, choices, dtypes, fields and methods", function()
     local a = pp.array({ 1, 3, 2 }, copy_of("int32"), { device = copy_of("cpu") })
     assert.equal("int32", a[copy_of("dtype")])

@@ -1,0 +1,95 @@
+-- Holds the LuaLS stubs in lua/parprim/meta/ to the functions that the C side really has.
+local api = require("spec.catalogue.api")
+local catalogue = require("spec.catalogue")
+local list = require("spec.support.list")
+local scratch = require("spec.support.scratch")
+
+local OWNERS =
+  { pp = "", Array = "array.", Set = "set.", Embedding = "embedding.", Batch = "embedding.batch." }
+
+local stubs, methods, classes = {}, {}, {}
+
+local pipe = assert(io.popen("cat lua/parprim/meta/*.lua"))
+local class, annotated = nil, {}
+for line in pipe:lines() do
+  local class_name, parents = line:match("^%-%-%-@class ([%w.]+):?(.*)")
+  local field = line:match("^%-%-%-@field ([%w_]+)")
+  local parameter, kind = line:match("^%-%-%-@param ([%w_]+)%?? (.*)")
+  local owner, name, parameters = line:match("^function (%a+)[.:]([%w_.]+)%((.*)%) end$")
+  local method, func = line:match("^Array%.([%w_]+) = pp%.([%w_]+)$")
+  if class_name then
+    class = { parents = parents }
+    classes[class_name] = class
+  elseif field then
+    class[#class + 1] = field
+  elseif parameter then
+    annotated[#annotated + 1], annotated[parameter] = parameter, kind
+  elseif owner then
+    stubs[OWNERS[owner] .. name] = { parameters = list.words(parameters), annotated = annotated }
+    annotated = {}
+  elseif method then
+    methods["array." .. method] = func
+  end
+end
+pipe:close()
+
+--- Adds the fields of a type: a table's, or those of some classes and their parents.
+local function add_fields(fields, kind)
+  for field in kind:gmatch("([%w_]+)%?:") do
+    fields[field] = true
+  end
+  for name in kind:gsub("%b{}", ""):gmatch("parprim%.%w+") do
+    for _, field in ipairs(classes[name]) do
+      fields[field] = true
+    end
+    add_fields(fields, classes[name].parents)
+  end
+  return fields
+end
+
+local function is_in_c(name)
+  return debug.getinfo(api[name], "S").what == "C" and not name:find("__")
+end
+
+describe("the stubs", function()
+  after_each(scratch.remove_all)
+
+  it("are those of the functions and methods that are written in C", function()
+    local real = list.filter(list.keys(api), is_in_c)
+    assert.same(real, list.keys(list.merge(stubs, methods)))
+    for method, func in pairs(methods) do
+      assert.equal(api[func], api[method], method)
+    end
+  end)
+
+  for _, call in ipairs(catalogue.typical) do
+    local stub = stubs[call.name]
+    if stub then
+      it("give " .. call.name .. " the arguments that it takes", function()
+        local taken = list.filter(call.parameters, function(name)
+          return name ~= "self" and name ~= "array"
+        end)
+        taken[#taken + 1] = call.options[1] and "options" or nil
+        assert.same(taken, stub.parameters)
+        assert.same(taken, list.sub(stub.annotated, 1, #stub.annotated))
+      end)
+    end
+
+    if stub and stub.annotated.options then
+      it("give " .. call.name .. " the options that it reads", function()
+        local arguments = call.on_files and list.sub({ scratch.path(), { 1 } }, 1, #call.parameters)
+          or call:arguments({ n = 12 })
+        local read = {}
+        local given = arguments[#call.parameters + 1] or {}
+        arguments[#call.parameters + 1] = setmetatable({}, {
+          __index = function(_, name)
+            read[name] = true
+            return given[name]
+          end,
+        })
+        call:run(arguments)
+        assert.same(list.keys(read), list.keys(add_fields({}, stub.annotated.options)))
+      end)
+    end
+  end
+end)
