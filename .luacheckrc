@@ -10,6 +10,7 @@ read_globals = {
   table = { fields = { "unpack" } },
 }
 
+files["lua/parprim/meta"] = { unused = false, ignore = { "241" } } -- stubs have no bodies
 files["spec"] = { std = "max+busted" }
 files["bench"] = { std = "luajit" }
 

@@ -5,7 +5,7 @@ local core = require("parprim.core")
 local sort_by = require("parprim.sort_by")
 require("parprim.ffi")
 
----@type parprim
+---@class parprim
 local pp = core.public
 
 pp.isarray = check.is_array

@@ -10,7 +10,7 @@ local OWNERS =
 local stubs, methods, classes = {}, {}, {}
 
 local pipe = assert(io.popen("cat lua/parprim/meta/*.lua"))
-local class, annotated = nil, {}
+local last_class, annotated = nil, {}
 for line in pipe:lines() do
   local class_name, parents = line:match("^%-%-%-@class ([%w.]+):?(.*)")
   local field = line:match("^%-%-%-@field ([%w_]+)")
@@ -18,10 +18,9 @@ for line in pipe:lines() do
   local owner, name, parameters = line:match("^function (%a+)[.:]([%w_.]+)%((.*)%) end$")
   local method, func = line:match("^Array%.([%w_]+) = pp%.([%w_]+)$")
   if class_name then
-    class = { parents = parents }
-    classes[class_name] = class
+    classes[class_name], last_class = { parents = parents }, class_name
   elseif field then
-    class[#class + 1] = field
+    table.insert(classes[last_class], field)
   elseif parameter then
     annotated[#annotated + 1], annotated[parameter] = parameter, kind
   elseif owner then

@@ -1,4 +1,4 @@
--- `width = w` stands for the offsets 0, w, 2w and so on, which each family checks against its model.
+-- A width stands for the offsets 0, w, 2w and so on. Each family checks those against a model.
 local device = require("spec.support.device")
 local list = require("spec.support.list")
 local pp = require("parprim")

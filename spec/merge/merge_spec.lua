@@ -11,6 +11,8 @@ local runtime = require("spec.support.runtime")
 local sortable = require("spec.sort.inputs")
 local sweep = require("spec.support.sweep")
 
+local LENGTHS = { { 0, 0 }, { 0, 9 }, { 9, 0 }, { 1, 1 }, { 3, 600 }, { 333, 410 } }
+
 local refuses = refusal.of("merge")
 
 --- Merges the first `split` elements with the rest, once each part is in order.
@@ -36,7 +38,7 @@ describe("pp.merge #device", function()
   for seed, dtype in ipairs(dtypes.all) do
     it("matches the model on " .. dtype, function()
       local random = prng.new(seed)
-      for _, lengths in ipairs({ { 0, 0 }, { 0, 9 }, { 9, 0 }, { 1, 1 }, { 3, 600 }, { 333, 410 } }) do
+      for _, lengths in ipairs(LENGTHS) do
         check(sortable.draw(random, lengths[1] + lengths[2], dtype), lengths[1])
       end
     end)

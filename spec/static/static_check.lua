@@ -58,7 +58,7 @@ for lua in LUAS:gmatch("%S+") do
       assert.same({ report:format(slowest), 0 }, { run("./embed") })
     end)
 
-    it("holds every wrapper, and passes the scenarios on several threads", function()
+    it("holds every Lua file, and passes the scenarios on several threads", function()
       local code = [[
         local report = require("parprim").scenario.run({ size = 32 })
         assert(report.passed > 100 and report.failed == 0)

@@ -120,7 +120,7 @@ static pp_status new_table(pp_call *c) {
   pp_argument given = pp_positional(c, 1, "values");
   pp_array *values = pp_input_if_array(c, given);
   pp_row_format format = values && values->dtype == PP_FLOAT16 ? PP_ROWS_FLOAT16 : PP_ROWS_FLOAT32;
-  format = (pp_row_format)pp_choice_or(c, pp_option(c, "format"), pp_row_format_names, format);
+  format = (pp_row_format)pp_choice_or(c, pp_option(c, "format"), pp_row_format_names, (int)format);
   // A list to quantise is not rounded yet, so that an error can show a value as it was given.
   if (!values)
     values = pp_input(c, given,

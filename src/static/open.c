@@ -1,4 +1,4 @@
-// The one public function of libparprim.a. It offers the core and the wrappers to `require`.
+// The one public function of libparprim.a. It offers the core and the Lua files to `require`.
 #include "device/loader.h"
 #include "lua/compat.h"
 #include "static/sources.h"

@@ -1,8 +1,8 @@
-# `make static` builds libparprim.a for LUA: the core and the wrappers. Needs src/module.mk.
+# `make static` builds libparprim.a for LUA: the core and the Lua files. Needs src/module.mk.
 
 OBJCOPY ?= objcopy
 
-WRAPPERS := $(sort $(shell find lua -name '*.lua'))
+LUA_SOURCES := $(sort $(shell find lua -name '*.lua' ! -path '*/meta/*'))
 STATIC_DIR := $(BINDING_DIR)/static
 STATIC_OBJECTS := $(STATIC_DIR)/open.o $(STATIC_DIR)/sources.o
 
@@ -11,10 +11,10 @@ STATIC_OBJECTS := $(STATIC_DIR)/open.o $(STATIC_DIR)/sources.o
 static: $(STATIC_DIR)/libparprim.a
 	@cp $< $(BUILD)/libparprim.$$$$ && mv -f $(BUILD)/libparprim.$$$$ $(BUILD)/libparprim.a
 
-# A folder's time tells when a wrapper was removed.
-$(STATIC_DIR)/sources.c: src/static/write_sources.lua $(WRAPPERS) $(sort $(dir $(WRAPPERS))) | toolchain
+# A folder's time tells when a file was removed.
+$(STATIC_DIR)/sources.c: src/static/write_sources.lua $(LUA_SOURCES) $(sort $(dir $(LUA_SOURCES))) | toolchain
 	@mkdir -p $(@D)
-	@$(call quote,$(LUA)) $< $(WRAPPERS) >$@
+	@$(call quote,$(LUA)) $< $(LUA_SOURCES) >$@
 
 $(STATIC_DIR)/sources.o: $(STATIC_DIR)/sources.c
 	$(call compile)
