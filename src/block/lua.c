@@ -15,14 +15,14 @@ static int64_t threads_in(pp_call *c, pp_argument shape) {
   return threads;
 }
 
-PP_HOT int64_t option_of_shape(pp_call *c, pp_argument option, int64_t threads, int64_t min,
-                               int64_t max) {
+PP_ALWAYS_INLINE int64_t option_of_shape(pp_call *c, pp_argument option, int64_t threads,
+                                         int64_t min, int64_t max) {
   if (pp_is_given(option) && threads == 0)
     pp_raise(c, "%s needs a shape", option.name);
   return pp_integer_or(c, option, min, max, min);
 }
 
-PP_HOT pp_status shuffle(pp_call *c, pp_shuffle_request request, bool has_edges) {
+PP_ALWAYS_INLINE pp_status shuffle(pp_call *c, pp_shuffle_request request, bool has_edges) {
   pp_out_option(c);
   pp_argument shape = pp_option(c, "shape");
   int64_t threads = pp_is_given(shape) ? threads_in(c, shape) : 0;

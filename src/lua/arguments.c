@@ -14,7 +14,7 @@ pp_scalar pp_value(pp_call *c, pp_argument argument, pp_dtype dtype) {
   return value;
 }
 
-PP_HOT bool to_whole(pp_call *c, pp_argument argument, pp_scalar *value) {
+PP_ALWAYS_INLINE bool to_whole(pp_call *c, pp_argument argument, pp_scalar *value) {
   if (argument.type == LUA_TNUMBER) { // spares the usual small ones the general way
     double real = lua_tonumber(c->L, argument.index);
     *value = pp_integer_scalar(fabs(real) < (double)PP_MAX_EXACT_INTEGER ? (int64_t)real : 0);

@@ -5,7 +5,7 @@
 #include "lua/arguments.h"
 
 // Null for anything but an array, live or freed.
-PP_HOT pp_box *pp_to_box(pp_call *c, pp_argument argument) {
+PP_ALWAYS_INLINE pp_box *pp_to_box(pp_call *c, pp_argument argument) {
   pp_box *box = argument.userdata;
   if (!box || lua_rawlen(c->L, argument.index) != sizeof *box)
     return NULL;

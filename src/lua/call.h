@@ -8,10 +8,6 @@
 #include "lua/collector.h"
 #include "lua/compat.h"
 
-// For the steps that every call takes, which together cost more than a kernel does on a short
-// array.
-#define PP_HOT __attribute__((always_inline)) static inline
-
 // The upvalues of every function. All loads of the module in one Lua state share the last two.
 #define PP_CLOSURE lua_upvalueindex(1)
 #define PP_SETTINGS lua_upvalueindex(2)

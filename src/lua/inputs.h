@@ -8,7 +8,7 @@
 #include "lua/strings.h"
 
 // Null for anything but an array. An array is noted, so that pp_ready checks that it is alive.
-PP_HOT pp_array *pp_input_if_array(pp_call *c, pp_argument data) {
+PP_ALWAYS_INLINE pp_array *pp_input_if_array(pp_call *c, pp_argument data) {
   pp_box *box = pp_to_box(c, data);
   if (!box)
     return NULL;
@@ -19,7 +19,7 @@ PP_HOT pp_array *pp_input_if_array(pp_call *c, pp_argument data) {
 }
 
 // Refuses a list too.
-PP_HOT pp_array *pp_array_input(pp_call *c, pp_argument data) {
+PP_ALWAYS_INLINE pp_array *pp_array_input(pp_call *c, pp_argument data) {
   pp_array *array = pp_input_if_array(c, data);
   if (!array)
     pp_refuse_argument(c, data, "an array");
@@ -30,18 +30,18 @@ PP_HOT pp_array *pp_array_input(pp_call *c, pp_argument data) {
 pp_array *pp_list_input(pp_call *c, pp_call_operand list);
 
 // An array, or a list that is read as `list_dtype`, which may be PP_OWN_DTYPE.
-PP_HOT pp_array *pp_input(pp_call *c, pp_argument data, pp_dtype list_dtype) {
+PP_ALWAYS_INLINE pp_array *pp_input(pp_call *c, pp_argument data, pp_dtype list_dtype) {
   pp_array *array = pp_input_if_array(c, data);
   return array ? array : pp_list_input(c, pp_read_list(c, data, list_dtype));
 }
 
 // Null for nil.
-PP_HOT pp_array *pp_optional_input(pp_call *c, pp_argument data, pp_dtype list_dtype) {
+PP_ALWAYS_INLINE pp_array *pp_optional_input(pp_call *c, pp_argument data, pp_dtype list_dtype) {
   return pp_is_given(data) ? pp_input(c, data, list_dtype) : NULL;
 }
 
 // Also a list of strings, as codes that sort as they do.
-PP_HOT pp_array *pp_sortable_input(pp_call *c, pp_argument data, pp_dtype list_dtype) {
+PP_ALWAYS_INLINE pp_array *pp_sortable_input(pp_call *c, pp_argument data, pp_dtype list_dtype) {
   if (pp_is_string_list(c, data))
     return pp_list_input(c, pp_ordered_codes(c, pp_read_strings(c, data)));
   return pp_input(c, data, list_dtype);
@@ -61,7 +61,7 @@ static inline bool pp_is_data(pp_call *c, pp_argument argument) {
 }
 
 // The options `offsets` and `width`.
-PP_HOT pp_segments pp_segments_option(pp_call *c) {
+PP_ALWAYS_INLINE pp_segments pp_segments_option(pp_call *c) {
   pp_segments segments = {pp_optional_input(c, pp_option(c, "offsets"), PP_INT64), 0};
   segments.width = pp_integer_or(c, pp_option(c, "width"), 1, PP_MAX_LENGTH, 0);
   if (segments.offsets && segments.width)

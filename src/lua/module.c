@@ -27,7 +27,7 @@ typedef struct {
 // Room for the options, the copies of lists, and the results.
 enum { STACK_SLOTS = 80 };
 
-PP_HOT pp_status run(pp_call *c, lua_State *L, const closure *self, int argument_count) {
+PP_ALWAYS_INLINE pp_status run(pp_call *c, lua_State *L, const closure *self, int argument_count) {
   memset(c, 0, offsetof(pp_call, filled_length));
   c->L = L;
   c->state = self->state;

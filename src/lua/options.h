@@ -11,12 +11,12 @@ void pp_walk_options(pp_call *c, int last);
 pp_argument pp_inherited_option(pp_call *c, const char *name);
 
 // A signature starts with one of these three. Each refuses surplus arguments.
-PP_HOT void pp_no_options_after(pp_call *c, int last) {
+PP_ALWAYS_INLINE void pp_no_options_after(pp_call *c, int last) {
   if (c->argument_count > last)
     pp_refuse_surplus(c, last, c->argument_count);
 }
 
-PP_HOT void pp_options_after(pp_call *c, int last) {
+PP_ALWAYS_INLINE void pp_options_after(pp_call *c, int last) {
   if (c->argument_count > last)
     pp_walk_options(c, last);
 }
@@ -28,7 +28,7 @@ static inline pp_argument pp_left_out(const char *name) {
   return (pp_argument){0, LUA_TNIL, name, NULL};
 }
 
-PP_HOT pp_argument pp_argument_at(pp_call *c, int index, const char *name) {
+PP_ALWAYS_INLINE pp_argument pp_argument_at(pp_call *c, int index, const char *name) {
   void *userdata = lua_touserdata(c->L, index); // first, as most arguments are arrays
   if (userdata)
     return (pp_argument){index, LUA_TUSERDATA, name, userdata};
@@ -38,12 +38,12 @@ PP_HOT pp_argument pp_argument_at(pp_call *c, int index, const char *name) {
   return (pp_argument){index, type, name, NULL};
 }
 
-PP_HOT pp_argument pp_positional(pp_call *c, int position, const char *name) {
+PP_ALWAYS_INLINE pp_argument pp_positional(pp_call *c, int position, const char *name) {
   return position <= c->argument_count ? pp_argument_at(c, position, name) : pp_left_out(name);
 }
 
 // Ask for each option once. Inlining makes the name's length and letters constants.
-PP_HOT pp_argument pp_option(pp_call *c, const char *name) {
+PP_ALWAYS_INLINE pp_argument pp_option(pp_call *c, const char *name) {
   if (c->unread_count == 0 && !c->inheriting_options)
     return pp_left_out(name);
   c->known[c->known_count++] = name;

@@ -7,7 +7,7 @@
 #include "lua/inputs.h"
 
 // The parts of pp_take_out.
-PP_HOT bool pp_take_out_array(pp_call *c, pp_argument out) {
+PP_ALWAYS_INLINE bool pp_take_out_array(pp_call *c, pp_argument out) {
   pp_array *array = pp_input_if_array(c, out);
   if (array)
     c->outs[c->out_count++] = (pp_call_out){array, out.index};
@@ -16,12 +16,12 @@ PP_HOT bool pp_take_out_array(pp_call *c, pp_argument out) {
 
 void pp_take_out_list(pp_call *c, pp_argument out);
 
-PP_HOT void pp_take_out(pp_call *c, pp_argument out) {
+PP_ALWAYS_INLINE void pp_take_out(pp_call *c, pp_argument out) {
   if (pp_is_given(out) && !pp_take_out_array(c, out))
     pp_take_out_list(c, out);
 }
 
-PP_HOT void pp_out_option(pp_call *c) {
+PP_ALWAYS_INLINE void pp_out_option(pp_call *c) {
   pp_take_out(c, pp_option(c, "out"));
 }
 
@@ -45,7 +45,7 @@ static inline void pp_give_arrays(pp_call *c) {
 pp_array *pp_new_result(pp_call *c, bool is_list, pp_array *own_copy);
 pp_array *pp_result_of_list(pp_call *c, const pp_array *input, bool is_list, bool is_in_place);
 
-PP_HOT pp_array *pp_next_result(pp_call *c, bool is_list, pp_array *own_copy) {
+PP_ALWAYS_INLINE pp_array *pp_next_result(pp_call *c, bool is_list, pp_array *own_copy) {
   int nth = c->outs_used++;
   if (nth >= c->out_count)
     return pp_new_result(c, is_list, own_copy);
@@ -58,18 +58,18 @@ static inline pp_call_result *pp_last_result(pp_call *c) {
   return &c->results[c->result_count - 1];
 }
 
-PP_HOT pp_array *pp_result(pp_call *c) {
+PP_ALWAYS_INLINE pp_array *pp_result(pp_call *c) {
   return pp_next_result(c, !c->gives_arrays, NULL);
 }
 
 // A result that holds elements of `input`, or values computed from them. A list of Lua integers
 // then gives integers, and codes turn back into their strings.
-PP_HOT pp_array *pp_result_like(pp_call *c, const pp_array *input) {
+PP_ALWAYS_INLINE pp_array *pp_result_like(pp_call *c, const pp_array *input) {
   return c->has_list ? pp_result_of_list(c, input, !c->gives_arrays, false) : pp_result(c);
 }
 
 // Likewise for an operation that can work in place: the call's own copy of a list then serves.
-PP_HOT pp_array *pp_result_over(pp_call *c, pp_array *input) {
+PP_ALWAYS_INLINE pp_array *pp_result_over(pp_call *c, pp_array *input) {
   return c->has_list ? pp_result_of_list(c, input, !c->gives_arrays, true) : pp_result(c);
 }
 
@@ -116,7 +116,7 @@ void pp_settle_arguments(pp_call *c);
 // Ends the reading of a signature, and gives what its operation takes last. It refuses options and
 // `out`s that were not read, moves lists to their device, and checks that every array is alive.
 // Nothing may allocate from Lua between this and the operation.
-PP_HOT pp_context *pp_ready(pp_call *c) {
+PP_ALWAYS_INLINE pp_context *pp_ready(pp_call *c) {
   if (c->unread_count > 0 || c->out_list || c->out_count > c->outs_used || c->has_list)
     pp_settle_arguments(c);
   for (const pp_call_operand *one = c->operands; one < c->operands + c->operand_count; one++)

@@ -13,7 +13,7 @@ typedef struct {
   bool all_integers;     // both sides are Lua 5.3+ integers
 } pp_side;
 
-PP_HOT pp_side pp_start_side(pp_call *c, pp_argument given) {
+PP_ALWAYS_INLINE pp_side pp_start_side(pp_call *c, pp_argument given) {
   const pp_array *array = pp_input_if_array(c, given);
   return (pp_side){given, array, array ? array->dtype : PP_OWN_DTYPE, NULL, false};
 }

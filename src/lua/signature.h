@@ -7,6 +7,8 @@
 //
 // A reader raises an error for a wrong value, and a status other than PP_OK becomes one too. If
 // memory runs out, the signature is run once more after a garbage collection.
+//
+// The steps that every call takes are inlined: on a short array they cost more than the kernel.
 #ifndef PP_LUA_SIGNATURE_H
 #define PP_LUA_SIGNATURE_H
 

@@ -3,20 +3,20 @@
 #include "lua/signature.h"
 #include "transform/ops.h"
 
-PP_HOT pp_side start_side(pp_call *c, pp_argument given) {
+PP_ALWAYS_INLINE pp_side start_side(pp_call *c, pp_argument given) {
   if (given.type == LUA_TNIL || given.type == LUA_TFUNCTION || given.type == LUA_TTHREAD)
     pp_refuse_argument(c, given, "an array, a list or one value");
   return pp_start_side(c, given);
 }
 
-PP_HOT pp_term term_of(pp_call *c, const pp_side *side, pp_dtype dtype) {
+PP_ALWAYS_INLINE pp_term term_of(pp_call *c, const pp_side *side, pp_dtype dtype) {
   if (side->array)
     return (pp_term){.array = side->array, .is_list = pp_is_list_side(side)};
   return (pp_term){.value = pp_value(c, side->given, dtype)};
 }
 
-PP_HOT pp_status run_transform(pp_call *c, pp_operator op, const pp_side *a, const pp_side *b,
-                               pp_array **result) {
+PP_ALWAYS_INLINE pp_status run_transform(pp_call *c, pp_operator op, const pp_side *a,
+                                         const pp_side *b, pp_array **result) {
   const pp_array *model = a->array ? a->array : b->array;
   if (!model)
     pp_raise(c, "a or b must be an array or a list, got %s and %s",
