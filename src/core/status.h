@@ -1,4 +1,4 @@
-// Below the binding nothing prints, aborts or jumps: a failure is a status and a message.
+// Below a signature nothing prints, aborts or jumps: a failure is a status and a message.
 #ifndef PP_CORE_STATUS_H
 #define PP_CORE_STATUS_H
 

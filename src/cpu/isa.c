@@ -15,7 +15,7 @@ const char *pp_isa_name(int isa) {
   return names[isa];
 }
 
-// "avx2" stands for every extension that the Makefile turns on with it.
+// "avx2" stands for every extension that src/module.mk turns on with it.
 int pp_usable_isas(void) {
 #ifdef PP_HAS_AVX2_KERNELS
   unsigned eax, ebx, ecx, edx;

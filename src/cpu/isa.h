@@ -1,6 +1,6 @@
 // Which instruction set's kernels run, and the tables that hold them.
 //
-// The Makefile compiles a kernel's file by its suffix: NAME.isa.c once per instruction set,
+// src/module.mk compiles a kernel's file by its suffix: NAME.isa.c once per instruction set,
 // NAME.dtype.c also once per dtype, and NAME.width.c also once per element width. Each build
 // defines one struct of functions, named by PP_KERNEL. A driver collects them with one of the
 // PP_KERNELS macros.

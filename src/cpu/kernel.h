@@ -1,4 +1,4 @@
-// What the Makefile's -D options mean to a kernel: see cpu/isa.h.
+// What the -D options of src/module.mk mean to a kernel: see cpu/isa.h.
 #ifndef PP_CPU_KERNEL_H
 #define PP_CPU_KERNEL_H
 

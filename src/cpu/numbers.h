@@ -40,7 +40,7 @@ PP_INLINE number pick_one(pp_fold op, number a, number b) {
 
 #if IS_FLOAT
 
-// A float's bits as an integer that orders as it does, with -0 below +0.
+// A float's bits as an integer that orders as it does. Unlike in sort/sort.h, -0 is below +0.
 #if WIDTH == 2
 typedef int16_t ordinal;
 #elif WIDTH == 4

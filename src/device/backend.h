@@ -1,10 +1,10 @@
-// What a device must be able to do. The ops layer has checked everything that does not depend on
+// What a device must be able to do. The operation has checked everything that does not depend on
 // element values: arrays share a device, and results have their dtype and length and overlap
-// nothing (unless noted). Any array may be empty. Positions here start at 0, and results that hold
-// them are 4 or 8 bytes wide, and wide enough.
+// nothing (unless noted). Any array may be empty. Positions start at 0 unless a base is given, and
+// results that hold them are 4 or 8 bytes wide, and wide enough.
 //
 // A function with an `invalid` argument sets it to the first element at fault, or to PP_ALL_VALID,
-// and still returns PP_OK; the ops layer words the error.
+// and still returns PP_OK; the operation words the error.
 //
 // Functions are listed as X(name, parameters...). Each also takes a pp_error last, and returns a
 // pp_status. The CPU's is called pp_cpu_NAME, and CUDA's parprim::NAME.

@@ -1,4 +1,4 @@
-// What one call carries through the ops layer: its error message and its scratch arrays. Whoever
+// What one call carries through its operations: its error message and its scratch arrays. Whoever
 // starts a call sets `scratch_count` to 0, and releases the scratch at its end, however it ends.
 // A Lua error jumps past that, so the scratch is released before anything allocates from Lua.
 #ifndef PP_DEVICE_CONTEXT_H

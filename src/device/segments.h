@@ -10,7 +10,7 @@
 pp_status pp_as_offsets(const pp_array *array, int64_t longest, pp_array *offsets, int64_t *end,
                         pp_context *context);
 
-// The rest of pp_check_segments.
+// The part of pp_check_segments for offsets or a width.
 pp_status pp_check_cuts(pp_segments *segments, int64_t length, pp_context *context);
 
 // Checks that the segments cover `length` elements exactly. Offsets of another dtype are replaced

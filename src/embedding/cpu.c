@@ -50,7 +50,7 @@ static int64_t first_at_fault(const window *found, int64_t count, const pp_row_p
   return at;
 }
 
-// Moves the window on, but not beyond `limit`. False, with the invalid noted, for a bad index.
+// Moves the window on, but not beyond `limit`. False for a bad index, which `invalid` notes.
 static bool advance(window *found, const pp_table *table, const pp_row_picks *picks, int64_t limit,
                     _Atomic int64_t *invalid) {
   found->begin = found->end;

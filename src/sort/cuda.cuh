@@ -1,4 +1,4 @@
-// What sort, argsort and topk share.
+// What sort, argsort, topk and merge share.
 #pragma once
 
 #include "cuda/backend.cuh"
