@@ -24,12 +24,6 @@ function extras.never_compile(func)
   end
 end
 
----Whether the compiled loops over lists are here, and worth using now.
----@return boolean
-function extras.is_fast()
-  return false
-end
-
 if not has_library("ffi") then
   return extras
 end
@@ -64,6 +58,6 @@ local function follow_compiler()
 end
 
 follow_compiler()
-extras.is_fast, settings.follow_compiler = follow_compiler, follow_compiler
+settings.follow_compiler = follow_compiler
 
 return extras

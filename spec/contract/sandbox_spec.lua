@@ -62,7 +62,7 @@ describe("in a sandbox, parprim", function()
     it("keeps the fast paths where the globals are behind a proxy", function()
       works_after(
         "jit.on() _G = setmetatable({}, { __index = _G })",
-        "assert(require('parprim.ffi').is_fast())"
+        "assert(require('parprim') and require('parprim.core').settings.follow_compiler())"
       )
     end)
 

@@ -72,10 +72,22 @@ describe("faults", function()
   it("change no result where threads cannot start", sweep("threads", 50))
 
   describe("of the collector's making:", function()
+    it("an array is released on a small stack that cannot grow", function()
+      run([[
+        local inject, pp = require("spec.faults.inject"), require("parprim")
+        collectgarbage("stop")
+        coroutine.wrap(function() pp.zeros(1000) end)()
+        coroutine.wrap(inject)("lua", 1, true, collectgarbage)
+        collectgarbage()
+        assert(require("parprim.core").live_allocations() == 0)
+      ]])
+    end)
+
     it("objects keep what they need, with a cycle at every step", lifetime("kept_alive"))
     it("a finaliser may end the arguments at any allocation", sweep("finalisers", 500))
     it("a finaliser may free an array under a hot loop", lifetime("freed_under_hot_loop"))
     it("a finaliser may call parprim in mid-call", lifetime("reentered"))
+    it("a finaliser may raise an error in mid-call", lifetime("finaliser_raises"))
     it("a key function may free arrays", lifetime("freed_by_key_function"))
     it("a resurrected object is refused", lifetime("resurrected"))
 

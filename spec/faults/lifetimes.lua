@@ -182,6 +182,22 @@ function lifetimes.reentered()
   end
 end
 
+--- The collection is the call's own, paid for the large array, while it holds a copy of the list.
+function lifetimes.finaliser_raises()
+  apart(function()
+    local a, items = pp.zeros(3), { 1, 2, 3 }
+    for _ = 1, 10 do
+      pp.transform(a, "+", items)
+      local large = pp.zeros(2 ^ 20)
+      collector.leave_finaliser(error)
+      pcall(pp.transform, a, "+", items)
+      large:free()
+      pcall(collectgarbage)
+    end
+  end)
+  check_all_released()
+end
+
 function lifetimes.freed_by_key_function()
   local weights, items = numbers(), { 3, 1, 2 }
   local _, message = pcall(pp.sort_by, items, function(item)

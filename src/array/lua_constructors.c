@@ -18,15 +18,17 @@ static int device_option(pp_call *c) {
 
 static pp_status array(pp_call *c) {
   pp_dtype dtype = start_constructor(c, 2, PP_OWN_DTYPE);
+  pp_argument given_device = pp_option(c, "device");
+  pp_end_options(c);
   pp_array *values = pp_input(c, pp_positional(c, 1, "values"), dtype);
-  int device = pp_device_or(c, pp_option(c, "device"), values->device);
+  int device = pp_device_or(c, given_device, values->device);
   pp_work_on(c, device);
   pp_array *result = pp_result(c);
   pp_context *context = pp_ready(c);
   if (!c->has_list)
     return pp_duplicate(values, dtype == PP_OWN_DTYPE ? values->dtype : dtype, device, result,
                         context);
-  pp_take_over(result, values);
+  *result = pp_array_take(values);
   return PP_OK;
 }
 
@@ -42,25 +44,28 @@ static pp_status zeros(pp_call *c) {
 static pp_status full(pp_call *c) {
   pp_dtype dtype = start_constructor(c, 3, PP_OWN_DTYPE);
   int64_t length = pp_length_at(c, 1);
+  int device = device_option(c);
+  pp_end_options(c);
   pp_argument given = pp_positional(c, 2, "value");
   pp_survey survey = {0};
   if (pp_is_given(given))
     pp_survey_item(c, given.index, &survey);
   dtype = dtype == PP_OWN_DTYPE ? pp_surveyed_dtype(&survey) : dtype;
   pp_scalar value = pp_value(c, given, dtype);
-  int device = device_option(c);
   pp_array *result = pp_result(c);
   return pp_make_full(length, value, dtype, device, result, pp_ready(c));
 }
 
 static pp_status range(pp_call *c) {
   pp_dtype dtype = start_constructor(c, 3, PP_INT64);
+  pp_argument given_step = pp_option(c, "step");
+  int device = device_option(c);
+  pp_end_options(c);
   pp_scalar first = pp_value(c, pp_positional(c, 1, "first"), dtype);
   pp_scalar last = pp_value(c, pp_positional(c, 2, "last"), dtype);
   pp_scalar step = pp_integer_scalar(1);
   // A negative step goes down, even beside uint64.
-  pp_optional_value(c, pp_option(c, "step"), dtype == PP_UINT64 ? PP_INT64 : dtype, &step);
-  int device = device_option(c);
+  pp_optional_value(c, given_step, dtype == PP_UINT64 ? PP_INT64 : dtype, &step);
   pp_array *result = pp_result(c);
   return pp_make_range(first, last, step, dtype, device, result, pp_ready(c));
 }

@@ -37,8 +37,10 @@ static pp_status get(pp_call *c) {
     return get_field(c);
   const pp_array *a = pp_array_input(c, self(c));
   int64_t index = c->argument_count < 2 ? -1 : index_of_key(c, a);
-  if (index < 0)
-    return pp_return_position(c, index, 0);
+  if (index < 0) {
+    lua_pushnil(c->L);
+    return pp_return(c);
+  }
   pp_scalar value;
   PP_TRY(pp_read_element(a, index, &value, pp_ready(c)));
   pp_push_element(c, value, a->dtype);

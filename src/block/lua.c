@@ -24,12 +24,13 @@ PP_ALWAYS_INLINE int64_t option_of_shape(pp_call *c, pp_argument option, int64_t
 
 PP_ALWAYS_INLINE pp_status shuffle(pp_call *c, pp_shuffle_request request, bool has_edges) {
   pp_out_option(c);
-  pp_argument shape = pp_option(c, "shape");
+  pp_argument shape = pp_option(c, "shape"), items = pp_option(c, "items");
+  pp_argument observer = has_edges ? pp_option(c, "observer") : pp_left_out("observer");
+  pp_end_options(c);
   int64_t threads = pp_is_given(shape) ? threads_in(c, shape) : 0;
-  request.tile = threads * option_of_shape(c, pp_option(c, "items"), threads, 1, PP_MAX_LENGTH);
+  request.tile = threads * option_of_shape(c, items, threads, 1, PP_MAX_LENGTH);
   // Every thread sees the same suffix or prefix, so the observer has only to exist.
-  if (has_edges)
-    option_of_shape(c, pp_option(c, "observer"), threads, 0, threads - 1);
+  option_of_shape(c, observer, threads, 0, threads - 1);
   pp_array *a = pp_input(c, pp_positional(c, 1, "a"), pp_out_dtype(c, 1));
   pp_array *shuffled = pp_result_over(c, a);
   pp_array *edges = has_edges ? pp_result_like(c, a) : NULL;

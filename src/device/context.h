@@ -1,6 +1,5 @@
 // What one call carries through its operations: its error message and its scratch arrays. Whoever
 // starts a call sets `scratch_count` to 0, and releases the scratch at its end, however it ends.
-// A Lua error jumps past that, so the scratch is released before anything allocates from Lua.
 #ifndef PP_DEVICE_CONTEXT_H
 #define PP_DEVICE_CONTEXT_H
 
@@ -17,6 +16,8 @@ typedef struct {
 
 // A blank array that is released when the call ends. It may also be released sooner.
 static inline pp_array *pp_scratch(pp_context *context) {
+  if (context->scratch_count == PP_MAX_SCRATCH)
+    __builtin_unreachable(); // which the sanitizers report
   pp_array *array = &context->scratch[context->scratch_count++];
   *array = (pp_array){0};
   return array;

@@ -42,8 +42,6 @@ pp_status pp_as_offsets(const pp_array *array, int64_t longest, pp_array *offset
 pp_status pp_check_cuts(pp_segments *segments, int64_t length, pp_context *context) {
   if (!segments->offsets)
     return pp_check_whole_rows(length, segments->width, context);
-  if (segments->width)
-    return PP_REFUSE(&context->error, "offsets and width cannot both be given");
   pp_array *offsets = pp_scratch(context);
   int64_t end;
   PP_TRY(pp_as_offsets(segments->offsets, INT64_MAX, offsets, &end, context));

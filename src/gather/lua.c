@@ -26,9 +26,10 @@ static pp_status gather(pp_call *c) {
 static pp_status column(pp_call *c) {
   pp_options_after(c, 3);
   int base = pp_base_option(c);
+  pp_out_option(c);
+  pp_end_options(c);
   int64_t width = pp_integer(c, pp_positional(c, 3, "width"), 1, PP_MAX_LENGTH);
   int64_t j = pp_integer(c, pp_positional(c, 2, "j"), base, width - 1 + base);
-  pp_out_option(c);
   const pp_array *a = pp_input(c, pp_positional(c, 1, "a"), pp_out_dtype(c, 1));
   pp_array *result = pp_result_like(c, a);
   return pp_column(a, j - base, width, result, pp_ready(c));

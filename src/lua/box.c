@@ -8,8 +8,9 @@ pp_box *pp_push_blank_array(pp_call *c) {
 }
 
 void pp_push_scratch_as_array(pp_call *c, pp_array *scratch) {
-  pp_take_over(&pp_push_blank_array(c)->array, scratch);
-  pp_add_collector_debt(&c->state->collector, (int64_t)pp_array_bytes(scratch));
+  pp_box *box = pp_push_blank_array(c);
+  box->array = pp_array_take(scratch);
+  pp_add_collector_debt(&c->state->collector, (int64_t)pp_array_bytes(&box->array));
 }
 
 void pp_end_array(pp_box *box) {

@@ -71,18 +71,31 @@ void *pp_to_object(pp_call *c, int index, pp_class class) {
   return is_member ? lua_touserdata(c->L, index) : NULL;
 }
 
-static void collect_with(pp_call *c, bool is_whole_cycle) {
+static int pay_debt(lua_State *L) {
+  pp_pay_collector_debt(L, lua_touserdata(L, 1));
+  return 0;
+}
+
+static int collect_everything(lua_State *L) {
+  pp_collect_everything(L);
+  return 0;
+}
+
+// A protected call, as one of the host's finalisers may raise an error.
+static void run_collector(pp_call *c, lua_CFunction work) {
   const pp_context *outer = c->state->context_in_use;
   c->state->context_in_use = c->context;
-  if (is_whole_cycle)
-    pp_collect_everything(c->L);
-  else
-    pp_pay_collector_debt(c->L, &c->state->collector);
+  bool has_failed = lua_cpcall(c->L, work, &c->state->collector) != 0;
   c->state->context_in_use = outer;
+  if (has_failed) {
+    pp_abandon_call(c);
+    lua_error(c->L);
+  }
 }
 
 void *pp_push_object(pp_call *c, pp_class class, size_t bytes) {
-  collect_with(c, false);
+  if (pp_has_collector_debt(&c->state->collector))
+    run_collector(c, pay_debt);
   void *object = memset(lua_newuserdata(c->L, bytes), 0, bytes);
   lua_rawgeti(c->L, PP_SETTINGS, (int)class);
   lua_setmetatable(c->L, -2);
@@ -118,7 +131,7 @@ pp_array *pp_allocate_scratch(pp_call *c, pp_dtype dtype, int64_t length, int de
   pp_array *array = pp_call_scratch(c);
   pp_status status = pp_array_allocate(array, dtype, length, device, &c->context->error);
   if (status == PP_NO_MEMORY) {
-    collect_with(c, true);
+    run_collector(c, collect_everything);
     status = pp_array_allocate(array, dtype, length, device, &c->context->error);
   }
   pp_check(c, status);

@@ -142,12 +142,6 @@ pp_array *pp_allocate_scratch(pp_call *c, pp_dtype dtype, int64_t length, int de
 #define PP_SCRATCH_STRUCTS(c, type, count)                                                         \
   ((type *)pp_allocate_scratch(c, PP_UINT8, (count) * (int64_t)sizeof(type), PP_CPU)->data)
 
-// Gives a scratch array's memory to a blank array.
-static inline void pp_take_over(pp_array *blank, pp_array *scratch) {
-  *blank = *scratch;
-  scratch->ownership = PP_BLANK;
-}
-
 // Null unless the value is a userdata of that class.
 void *pp_to_object(pp_call *c, int index, pp_class class);
 

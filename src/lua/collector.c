@@ -51,7 +51,7 @@ static bool take_step(lua_State *L) {
 #endif
 }
 
-void pp_run_collector(lua_State *L, pp_collector *collector) {
+void pp_pay_collector_debt(lua_State *L, pp_collector *collector) {
   int64_t heap = (int64_t)lua_gc(L, LUA_GCCOUNT, 0) * 1024;
   int64_t due = collector->debt - (collector->is_in_cycle ? 0 : heap);
   if (due < 0)

@@ -20,14 +20,13 @@ static inline void pp_add_collector_debt(pp_collector *collector, int64_t bytes)
   collector->debt = pp_max(0, collector->debt + bytes);
 }
 
-void pp_run_collector(lua_State *L, pp_collector *collector);
+static inline bool pp_has_collector_debt(const pp_collector *collector) {
+  return collector->debt >= PP_SMALLEST_PAYMENT;
+}
 
 // For just before a new array, when the result that the last one replaced is garbage too.
 // May run finalisers.
-static inline void pp_pay_collector_debt(lua_State *L, pp_collector *collector) {
-  if (collector->debt >= PP_SMALLEST_PAYMENT)
-    pp_run_collector(L, collector);
-}
+void pp_pay_collector_debt(lua_State *L, pp_collector *collector);
 
 // For when memory has run out: a whole cycle, even if the collector is stopped. It stays stopped.
 void pp_collect_everything(lua_State *L);

@@ -14,6 +14,12 @@ enum { PP_LUA_TCDATA = 10 };
 #define lua_rawlen lua_objlen
 #define lua_getuservalue lua_getfenv
 #define lua_setuservalue lua_setfenv
+#else
+static inline int lua_cpcall(lua_State *L, lua_CFunction function, void *argument) {
+  lua_pushcfunction(L, function);
+  lua_pushlightuserdata(L, argument);
+  return lua_pcall(L, 1, 0, 0);
+}
 #endif
 
 #endif

@@ -29,7 +29,7 @@ pp_array *pp_input_unless_items(pp_call *c, pp_argument data, pp_dtype list_dtyp
   *length = survey.length;
   bool is_one_kind =
       survey.numbers + kinds.numbers == all || survey.booleans + kinds.booleans == all;
-  if (c->gives_arrays && is_one_kind)
+  if ((c->gives_arrays || c->out_list) && is_one_kind)
     return pp_input(c, data, dtype);
   if (c->out_count > 0 || c->out_list)
     pp_refuse_out_for_items(c);

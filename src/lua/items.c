@@ -146,7 +146,7 @@ void pp_push_items(pp_call *c, int list, const int32_t *indices, int64_t count, 
     return;
   }
   for (int at = 0; at < count; at++) {
-    if (indices[at] < 0)
+    if (indices[at] < 0 && otherwise)
       lua_pushvalue(L, otherwise);
     else
       lua_rawgeti(L, list, indices[at] + 1);

@@ -21,7 +21,7 @@ pp_argument pp_push_snapshot(pp_call *c, pp_argument list);
 void pp_overwrite_list(pp_call *c, int from, int to);
 
 // Pushes a list of the items at `indices`, which count from 0. A negative one gives `otherwise`,
-// which is a stack index, or 0 if there is no such index.
+// which is a stack index, or 0 for nil.
 void pp_push_items(pp_call *c, int list, const int32_t *indices, int64_t count, int otherwise);
 
 // Likewise for checked positions, of any dtype on any device, of rows of `width` items.

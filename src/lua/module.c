@@ -22,10 +22,19 @@ static const pp_function *const function_lists[] = {PP_FAMILIES(FUNCTIONS_OF)
 typedef struct {
   const pp_function *function;
   pp_state *state;
+  bool grows_stack;
 } closure;
 
 // Room for the options, the copies of lists, and the results.
 enum { STACK_SLOTS = 80 };
+
+// These make do with the slots that Lua gives every call. A finaliser that failed to grow the stack
+// would never be run again, and a[i] should not double the size of a coroutine.
+static bool grows_stack(const pp_function *function) {
+  const char *name = function->name;
+  return !(strstr(name, "__gc") || strstr(name, "__index") || strstr(name, "__newindex") ||
+           strstr(name, "__len"));
+}
 
 PP_ALWAYS_INLINE pp_status run(pp_call *c, lua_State *L, const closure *self, int argument_count) {
   memset(c, 0, offsetof(pp_call, filled_length));
@@ -51,8 +60,9 @@ static int report_failure(pp_call *c, pp_status status) {
 static int run_for_lua(lua_State *L) {
   const closure *self = lua_touserdata(L, PP_CLOSURE);
   int argument_count = lua_gettop(L);
-  if (!lua_checkstack(L, STACK_SLOTS))
-    return luaL_error(L, "not enough memory for the stack, or too deep a recursion");
+  if (self->grows_stack && !lua_checkstack(L, STACK_SLOTS))
+    return luaL_error(L, "parprim.%s: too many arguments, or not enough memory for Lua's stack",
+                      self->function->name);
   pp_call call;
   pp_status status = run(&call, L, self, argument_count);
   if (status == PP_NO_MEMORY) {
@@ -122,7 +132,8 @@ static void place_closure(lua_State *L, const pp_function *function, pp_place pl
 }
 
 static void add_function(lua_State *L, const pp_function *function, pp_state *state) {
-  *(closure *)lua_newuserdata(L, sizeof(closure)) = (closure){function, state};
+  *(closure *)lua_newuserdata(L, sizeof(closure)) =
+      (closure){function, state, grows_stack(function)};
   lua_pushvalue(L, SETTINGS);
   lua_pushvalue(L, ARRAY_METHODS);
   lua_pushcclosure(L, run_for_lua, 3);

@@ -65,4 +65,10 @@ static inline bool pp_is_given(pp_argument argument) {
 // Names an option that was not read, and the nearest one that was asked for.
 _Noreturn void pp_refuse_unknown_option(pp_call *c);
 
+// pp_ready does this too. Do it sooner where a misspelt option would make another value look wrong.
+static inline void pp_end_options(pp_call *c) {
+  if (c->unread_count > 0)
+    pp_refuse_unknown_option(c);
+}
+
 #endif

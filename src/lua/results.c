@@ -72,13 +72,12 @@ static void move_lists(pp_call *c, int device) {
     pp_array *moved = pp_allocate_scratch(c, list->dtype, list->length, device);
     pp_check(c, pp_transfer(list, moved, c->context));
     pp_array_release(list);
-    pp_take_over(list, moved);
+    *list = pp_array_take(moved);
   }
 }
 
 void pp_settle_arguments(pp_call *c) {
-  if (c->unread_count > 0)
-    pp_refuse_unknown_option(c);
+  pp_end_options(c);
   if (c->out_list || c->out_count > c->outs_used)
     check_outs(c);
   if (c->has_list)

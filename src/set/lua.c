@@ -78,8 +78,8 @@ static pp_status new_set(pp_call *c) {
   PP_RUN(c, pp_set_build(&box->set, keys, pp_ready(c)));
   box->keys = kind;
   if (kind.strings.slots) {
-    pp_take_over(&box->ranges, kind.strings.ranges);
-    pp_take_over(&box->slots, kind.strings.slots);
+    box->ranges = pp_array_take(kind.strings.ranges);
+    box->slots = pp_array_take(kind.strings.slots);
     box->keys.strings = (pp_string_keys){&box->ranges, &box->slots};
   }
   size_t bytes =

@@ -103,7 +103,7 @@ static pp_status refine_order(pp_array *order, const pp_array *keys, bool descen
   if (!is_first)
     PP_TRY(pp_gather(order, moves, &by_index, refined, context));
   pp_array_release(order);
-  pp_take_over(order, refined);
+  *order = pp_array_take(refined);
   return PP_OK;
 }
 

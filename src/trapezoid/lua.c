@@ -38,9 +38,11 @@ static pp_status pairs(pp_call *c) {
   const pp_array *offsets = pp_input(c, pp_positional(c, 1, "offsets"), PP_INT64);
   int64_t h = height(c);
   int base = pp_base_option(c);
-  int64_t first = pp_integer_or(c, pp_option(c, "first"), base, INT64_MAX, base);
+  pp_argument given_first = pp_option(c, "first");
   int64_t count = pp_integer_or(c, pp_option(c, "count"), 0, INT64_MAX, INT64_MAX);
   pp_out_option(c);
+  pp_end_options(c);
+  int64_t first = pp_integer_or(c, given_first, base, INT64_MAX, base);
   pp_array *i = pp_result(c), *j = pp_result(c);
   // More pairs than a list can hold are refused before any work goes into them.
   if (!c->gives_arrays && count > PP_LONGEST_LIST) {
