@@ -170,6 +170,14 @@ describe("pp.block against its model #device", function()
 end)
 
 describe("pp.block", function()
+  it("moves bytes to just past their own place in a page, which has a loop of its own", function()
+    local elements = random_elements(prng.new(7), 3 * 4096 + 77, "uint8")
+    for _, distance in ipairs({ -4097, -31, -1, 4096 - 31, 4096 - 1 }) do
+      check("offset", "uint8", elements, distance, {})
+      check("rotate", "uint8", elements, distance, {})
+    end
+  end)
+
   it("takes the fewest and the most threads, however the axes share them", function()
     local values = list.range(1, 2100)
     -- stylua: ignore

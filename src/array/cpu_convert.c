@@ -2,6 +2,7 @@
 
 #include "cpu/backend.h"
 #include "cpu/isa.h"
+#include "cpu/move.h"
 #include "cpu/threading.h"
 
 enum { CONVERT_GRAIN = 200000 };
@@ -81,7 +82,7 @@ pp_status pp_cpu_convert(const pp_array *from, const pp_array *to, pp_rounding r
 static void copy_range(void *context, int64_t begin, int64_t end) {
   const conversion *job = context;
   pp_array part = pp_array_view(job->from, begin, end - begin);
-  memcpy(pp_array_at(job->to, begin), part.data, pp_array_bytes(&part));
+  pp_move_bytes(pp_array_at(job->to, begin), part.data, pp_array_bytes(&part));
 }
 
 pp_status pp_cpu_copy(const pp_array *from, const pp_array *to, pp_error *error) {

@@ -5,6 +5,7 @@
 
 #include "cpu/backend.h"
 #include "cpu/isa.h"
+#include "cpu/move.h"
 #include "cpu/threading.h"
 
 // Tiles up to this size are moved several at once, and their edges mended while still in the cache.
@@ -51,7 +52,7 @@ static void move_small_tiles(const shuffling *job, int64_t at, int64_t tiles) {
     copy_edges(job, at, tile, tiles);
   }
   int64_t begin = at + pp_max(0, -shift), end = at + tiles * tile - pp_max(0, shift);
-  memmove(job->out + begin, job->in + begin + shift, (size_t)(end - begin));
+  pp_move_bytes(job->out + begin, job->in + begin + shift, (size_t)(end - begin));
   kernels->copy_runs(job->out + mend_at, tile, mend_from, mend_stride, mend_bytes, tiles);
   if (job->in != job->out) // only now, when they are in the cache
     copy_edges(job, at, tile, tiles);
@@ -72,7 +73,7 @@ static void rotate_in_place(char *data, int64_t front, int64_t back) {
   }
   if (front <= back) {
     memcpy(aside, data, (size_t)front);
-    memmove(data, data + front, (size_t)back);
+    pp_move_bytes(data, data + front, (size_t)back);
     memcpy(data + back, aside, (size_t)front);
   } else {
     memcpy(aside, data + front, (size_t)back);
@@ -83,7 +84,7 @@ static void rotate_in_place(char *data, int64_t front, int64_t back) {
 
 static inline void move_run(const char *in, char *out, int64_t begin, int64_t end, int64_t shift) {
   if (begin < end && out != in + shift)
-    memmove(out + begin, in + begin + shift, (size_t)(end - begin));
+    pp_move_bytes(out + begin, in + begin + shift, (size_t)(end - begin));
 }
 
 // Writes what lies between `begin` and `end` of the tile at `start`. In place, that is all of it.

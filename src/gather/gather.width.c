@@ -4,6 +4,7 @@
 #include "gather/cpu.h"
 
 #include "cpu/address.h"
+#include "cpu/move.h"
 #include "cpu/simd/simd.h"
 
 typedef word words PP_VECTOR;
@@ -90,7 +91,7 @@ static void column(const void *a, int64_t stride, int64_t count, void *out) {
   const word *from = a;
   word *to = out;
   if (stride == 1) {
-    memcpy(out, a, (size_t)count * WIDTH);
+    pp_move_bytes(out, a, (size_t)count * WIDTH);
     return;
   }
   int64_t i = 0;
