@@ -55,6 +55,17 @@ describe("a long list", function()
       expect.list(expected, pp.frombytes(bytes, dtype):totable(), dtype)
     end
   end)
+
+  it("comes back with one NaN of an odd payload, wherever it is", function()
+    local length, zero = 39, ("\0"):rep(8)
+    for place = 1, length do
+      local bytes = zero:rep(place - 1) .. ("\255"):rep(8) .. zero:rep(length - place)
+      local expected = list.build(length, function(i)
+        return i == place and dtypes.NAN or 0
+      end)
+      expect.list(expected, pp.frombytes(bytes, "float64"):totable())
+    end
+  end)
 end)
 
 if not runtime.has_int64 then

@@ -29,6 +29,16 @@ static bool is_worth_compiling(pp_call *c, int64_t length) {
   return length >= PP_SHORTEST_COMPILED_LIST && pp_is_compiling(c);
 }
 
+// LuaJIT would take some NaNs for other types.
+static void make_nans_canonical(double *reals, int64_t length) {
+  double *at = reals, *end = reals + length;
+  while (end - at >= 4 && !isunordered(at[0], at[1]) && !isunordered(at[2], at[3]))
+    at += 4; // one comparison clears two values
+  for (; at < end; at++)
+    if (isnan(*at))
+      *at = NAN;
+}
+
 // Fills the list on top of the stack from `first` on, through a hook of lua/parprim/ffi/lists.lua.
 // The hook reads a copy of the batch, which no finaliser can free.
 static void fill_with_hook(pp_call *c, const pp_array *batch, int first) {
@@ -52,9 +62,8 @@ static void fill_with_hook(pp_call *c, const pp_array *batch, int first) {
   } else {
     pp_array reals = pp_borrow(copy.reals, batch->length, PP_FLOAT64, PP_CPU);
     pp_check(c, pp_convert(batch, "", PP_FLOAT64, PP_EXACT, &reals, c->context));
-    for (int index = 0; pp_is_float(batch->dtype) && index < batch->length; index++)
-      if (isnan(copy.reals[index])) // LuaJIT would take some NaNs for other types
-        copy.reals[index] = NAN;
+    if (pp_is_float(batch->dtype))
+      make_nans_canonical(copy.reals, batch->length);
   }
   pp_push_hook(c, hook);
   lua_pushvalue(L, -2);
@@ -158,13 +167,19 @@ void pp_push_rows(pp_call *c, int list, const pp_call_operand *positions, int ba
                   int otherwise) {
   int64_t count = positions->array->length * width;
   pp_check_list_length(c, count);
-  int32_t *indices = PP_SCRATCH_STRUCTS(c, int32_t, count), *next = indices;
+  int32_t *indices = PP_SCRATCH_STRUCTS(c, int32_t, count);
   const pp_array *rows = pp_on_cpu(c, positions);
   check_alive(c, positions);
-  for (int64_t at = 0; at < rows->length; at++) {
-    int64_t row = pp_position_of(pp_scalar_load(rows->dtype, rows->data, at)) - base;
-    for (int64_t column = 0; column < width; column++)
-      *next++ = row >= 0 ? (int32_t)(row * width + column) : -1;
+  if (rows->dtype == PP_INT64 && width == 1) { // as sorts and selections give them
+    const int64_t *values = rows->data;
+    for (int64_t at = 0; at < count; at++)
+      indices[at] = (int32_t)(values[at] - base);
+  } else {
+    for (int64_t at = 0; at < rows->length; at++) {
+      int64_t row = pp_position_of(pp_scalar_load(rows->dtype, rows->data, at)) - base;
+      for (int64_t column = 0; column < width; column++)
+        indices[at * width + column] = row >= 0 ? (int32_t)(row * width + column) : -1;
+    }
   }
   pp_push_items(c, list, indices, count, otherwise);
 }
