@@ -17,7 +17,7 @@ fuzz:
 
 # Only what the readers call. harness.c stands in for the backend's table.
 FUZZED_SOURCES := $(patsubst src/%.c,%,$(filter src/core/% src/os/% src/device/% src/io/%,\
-  $(PLAIN_SOURCES))) $(addprefix cpu/,isa pool threading) \
+  $(PLAIN_SOURCES))) $(addprefix cpu/,isa move pool threading) \
   $(addprefix array/,ops cpu_convert cpu_generate) $(addprefix set/,ops cpu)
 FUZZED_OBJECTS := $(FUZZED_SOURCES:%=$(OBJECT_DIR)/%.o) $(OBJECT_DIR)/fuzz/harness.o \
   $(foreach name,convert generate set,$(filter $(OBJECT_DIR)/kernels/%/$(name).o,$(OBJECTS)))
