@@ -74,7 +74,8 @@ end
 
 function Worker:timer(side)
   return function(calls)
-    return tonumber(self:ask("time %d %d", side, calls)[1])
+    local answer = self:ask("time %d %d", side, calls)
+    return tonumber(answer[1]), answer[2] and tonumber(answer[2])
   end
 end
 

@@ -39,9 +39,11 @@ end
 local collect = timing.timer(collectgarbage)
 
 ---Charges each turn for freeing its garbage: a full collection, less one that finds nothing.
+---That difference is noisy, so the timer also returns the shortest turn that outweighs the noise.
 function timing.collecting(timer)
   return function(calls)
-    return timer(calls) + math.max(0, collect(1) - collect(1))
+    local seconds, full, idle = timer(calls), collect(1), collect(1)
+    return seconds + math.max(0, full - idle), math.min(3 * idle, LONG_CALL_SECONDS)
   end
 end
 
@@ -49,14 +51,15 @@ end
 ---@return integer calls how many fill a turn
 ---@return number seconds the least that one took
 function timing.calibrate(timer)
-  local calls, least = 1, timer(1)
+  local calls, least = 1, (timer(1))
   while least < LONG_CALL_SECONDS do
-    local seconds = timer(calls)
+    local seconds, shortest_turn = timer(calls)
+    local turn = math.max(TURN_SECONDS, shortest_turn or 0)
     least = math.min(least > 0 and least or math.huge, seconds / calls)
-    if seconds >= TURN_SECONDS then
+    if seconds >= turn then
       break
     end
-    calls = math.ceil(calls * math.min(10, 1.2 * TURN_SECONDS / seconds))
+    calls = math.ceil(calls * math.min(10, 1.2 * turn / seconds))
   end
   return calls, least
 end
