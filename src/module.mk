@@ -7,7 +7,7 @@ REQUIRED_FLAGS := -std=c11 -D_POSIX_C_SOURCE=200809L -Isrc -pthread -fPIC -fvisi
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes \
   -Wmissing-prototypes -Wno-unused-parameter
 
-# A short loop that straddles a cache line can lose 15%, so its place is not left to the linker.
+# A short loop that straddles a cache line can run 15% slower, so loops start on one.
 KERNEL_FLAGS := -O3 -falign-loops=64
 
 # Worker threads run this library's code for as long as the process lives, so it is never unloaded.

@@ -51,7 +51,7 @@ end
 ---@return integer calls how many fill a turn
 ---@return number seconds the least that one took
 function timing.calibrate(timer)
-  local calls, least = 1, (timer(1))
+  local calls, least = 1, timer(1)
   while least < LONG_CALL_SECONDS do
     local seconds, shortest_turn = timer(calls)
     local turn = math.max(TURN_SECONDS, shortest_turn or 0)

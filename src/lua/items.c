@@ -29,11 +29,11 @@ static bool is_worth_compiling(pp_call *c, int64_t length) {
   return length >= PP_SHORTEST_COMPILED_LIST && pp_is_compiling(c);
 }
 
-// LuaJIT would take some NaNs for other types.
+// LuaJIT keeps a value's type in the bits of a NaN, so any NaN but its own may pass for a pointer.
 static void make_nans_canonical(double *reals, int64_t length) {
   double *at = reals, *end = reals + length;
   while (end - at >= 4 && !isunordered(at[0], at[1]) && !isunordered(at[2], at[3]))
-    at += 4; // one comparison clears two values
+    at += 4; // skips to the first NaN; one comparison tests two values
   for (; at < end; at++)
     if (isnan(*at))
       *at = NAN;
