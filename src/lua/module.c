@@ -12,6 +12,7 @@
 
 static const pp_function *const function_lists[] = {PP_FAMILIES(FUNCTIONS_OF)
                                                         pp_constructor_functions,
+                                                    pp_wrap_functions,
                                                     pp_metamethod_functions,
                                                     pp_sort_by_functions,
                                                     pp_machine_functions,

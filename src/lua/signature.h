@@ -36,6 +36,7 @@ typedef struct {
 #define PP_DECLARE_FUNCTIONS(family) extern const pp_function pp_##family##_functions[];
 PP_FAMILIES(PP_DECLARE_FUNCTIONS)
 PP_DECLARE_FUNCTIONS(constructor)
+PP_DECLARE_FUNCTIONS(wrap)
 PP_DECLARE_FUNCTIONS(metamethod)
 PP_DECLARE_FUNCTIONS(sort_by)
 PP_DECLARE_FUNCTIONS(machine)
