@@ -12,7 +12,8 @@ local floats = require("parprim.ffi.floats")
 local layout = require("parprim.ffi.layout")
 local unbox = require("parprim.ffi.boxed").unbox
 
-local cast, floor, tonumber, type, typeof = ffi.cast, math.floor, tonumber, type, ffi.typeof
+local abs, floor, huge, tonumber, type = math.abs, math.floor, math.huge, tonumber, type
+local cast, typeof = ffi.cast, ffi.typeof
 local is_live, open, DTYPE_NAMES = layout.is_live, layout.open, layout.DTYPE_NAMES
 local load_float32, load_float64 = floats.load_float32, floats.load_float64
 local from_half, to_half = floats.from_half, floats.to_half
@@ -91,6 +92,16 @@ local INTEGERS = {
   [UINT64] = { uint64s, 0, 2 ^ 64 - 2 ^ 11 },
 }
 
+-- The least magnitudes that round to infinity: half a unit above the largest finite value.
+local FLOAT16_OVERFLOW, FLOAT32_OVERFLOW = 2 ^ 16 - 2 ^ 4, 2 ^ 128 - 2 ^ 103
+
+---@param number number
+---@param overflow number
+---@return boolean
+local function overflows(number, overflow)
+  return abs(number) >= overflow and abs(number) < huge
+end
+
 ---@param dtype integer
 ---@param value any
 ---@return ffi.ctype*|false|nil pointer the type to store through; none if it needs C
@@ -104,7 +115,7 @@ local function to_element(dtype, value)
     elseif dtype == INT64 or dtype == UINT64 then
       local fits = is_unsigned == (dtype == UINT64) or cast(int64, value) >= 0
       return fits and int64s, value
-    elseif nearest <= -2 ^ 53 or nearest >= 2 ^ 53 then -- a float would be rounded twice
+    elseif nearest <= -2 ^ 53 or nearest >= 2 ^ 53 then -- a float may not hold it
       return nil
     end
     value = nearest
@@ -116,9 +127,11 @@ local function to_element(dtype, value)
     local fits = value >= integers[2] and value <= integers[3] and floor(value) == value
     return fits and integers[1], value
   elseif dtype == FLOAT16 then
-    return uint16s, to_half(value)
+    return not overflows(value, FLOAT16_OVERFLOW) and uint16s, to_half(value)
+  elseif dtype == FLOAT32 then
+    return not overflows(value, FLOAT32_OVERFLOW) and float32s, value
   end
-  return dtype == FLOAT64 and float64s or dtype == FLOAT32 and float32s, value
+  return dtype == FLOAT64 and float64s, value
 end
 
 ---@param box any
