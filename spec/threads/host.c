@@ -4,7 +4,9 @@
 #include <lualib.h>
 #include <malloc.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -16,6 +18,9 @@
 
 // These turn a deadlock, and an endless loop, into a failure.
 enum { PATIENCE_SECONDS = 600, CPU_SECONDS = 120 };
+
+// glibc takes these out of every thread's stack, and they are more than a worker's.
+__attribute__((used)) static _Thread_local char thread_locals[1 << 20];
 
 static int open_host(lua_State *L);
 
@@ -126,6 +131,40 @@ static int heap_bytes(lua_State *L) {
   return 1;
 }
 
+// malloc gives an arena to each thread that calls it.
+static int arena_count(lua_State *L) {
+  char *report;
+  size_t length;
+  FILE *stream = open_memstream(&report, &length);
+  if (!stream || malloc_info(0, stream) != 0 || fclose(stream) != 0)
+    return luaL_error(L, "malloc gives no report");
+  int count = 0;
+  for (const char *at = report; (at = strstr(at, "<heap nr=")); at++)
+    count++;
+  free(report);
+  lua_pushinteger(L, count);
+  return 1;
+}
+
+static _Thread_local bool waits_on_fault;
+static int status_on_fault;
+
+static void handle_fault(int signal_number) {
+  while (waits_on_fault)
+    pause();
+  _exit(status_on_fault);
+}
+
+// (status): a fault on another thread ends the process with it. One on this thread waits for that.
+static int exit_on_others_fault(lua_State *L) {
+  status_on_fault = (int)luaL_checkinteger(L, 1);
+  waits_on_fault = true;
+  struct sigaction action = {.sa_handler = handle_fault};
+  sigaction(SIGSEGV, &action, NULL);
+  sigaction(SIGBUS, &action, NULL);
+  return 0;
+}
+
 // (bytes) -> their FNV-1a hash, as text
 __attribute__((no_sanitize("thread"))) static int digest(lua_State *L) {
   size_t length;
@@ -140,10 +179,17 @@ __attribute__((no_sanitize("thread"))) static int digest(lua_State *L) {
 }
 
 static int open_host(lua_State *L) {
-  static const luaL_Reg functions[] = {
-      {"start", start},           {"join", join},       {"count", add_to_counter},
-      {"in_child", in_child},     {"rest", rest},       {"digest", digest},
-      {"heap_bytes", heap_bytes}, {"rewrite", rewrite}, {0}};
+  static const luaL_Reg functions[] = {{"start", start},
+                                       {"join", join},
+                                       {"count", add_to_counter},
+                                       {"in_child", in_child},
+                                       {"rest", rest},
+                                       {"digest", digest},
+                                       {"heap_bytes", heap_bytes},
+                                       {"rewrite", rewrite},
+                                       {"arena_count", arena_count},
+                                       {"exit_on_others_fault", exit_on_others_fault},
+                                       {0}};
   lua_newtable(L);
   for (const luaL_Reg *entry = functions; entry->name; entry++) {
     lua_pushcfunction(L, entry->func);

@@ -1,7 +1,7 @@
 # `make test-threads` runs each check of this folder in a C host with several threads, and
 # `make sanitize-threads` runs the one of rival Lua states under ThreadSanitizer.
 
-THREAD_CHECKS := $(addprefix threads-,states forks lifetimes changes)
+THREAD_CHECKS := $(addprefix threads-,states forks lifetimes changes workers)
 THREAD_HOST := $(BINDING_DIR)/thread-host
 THREAD_HOST_SOURCES := $(wildcard spec/threads/*.c)
 LUA_LIBRARY := -l$(if $(IS_LUAJIT),luajit-5.1,lua$(LUA_VERSION))

@@ -2,11 +2,11 @@
 // Lua state. A forked child has none of them, and begins again with an empty pool.
 #include "cpu/pool.h"
 
-#include <fenv.h>
 #include <stdatomic.h>
 
 #include "core/memory.h"
 #include "os/threads.h"
+#include "threading/threading.h"
 
 // About as long as it takes to sleep and be woken.
 enum { SPINS_BEFORE_SLEEP = 40000 };
@@ -16,7 +16,6 @@ typedef struct {
   void *context;
   int64_t count;
   _Atomic int64_t next;
-  fenv_t float_modes; // the caller's, so that a result does not depend on who computed it
 } job;
 
 static struct {
@@ -25,11 +24,13 @@ static struct {
   pp_condition helpers_left;
   job *current;
   int workers;
+  bool is_on_one_cpu;
   int seats;           // helpers that the current job would still take
   _Atomic int helpers; // workers inside the current job
 } pool = {
     .lock = PP_MUTEX_INIT, .seats_offered = PP_CONDITION_INIT, .helpers_left = PP_CONDITION_INIT};
 
+static pp_worker workers[PP_MAX_THREADS];
 static bool survives_fork;
 
 static void lock_pool(void) {
@@ -46,6 +47,7 @@ static void forget_workers(void) {
   pool.current = NULL;
   pool.workers = pool.seats = 0;
   pool.helpers = 0;
+  pool.is_on_one_cpu = false;
   unlock_pool();
 }
 
@@ -73,7 +75,6 @@ static void serve(void) {
     pool.seats--;
     pool.helpers++;
     unlock_pool();
-    fesetenv(&work->float_modes);
     run_tasks(work);
     lock_pool();
     if (--pool.helpers == 0)
@@ -82,19 +83,23 @@ static void serve(void) {
 }
 
 static void start_workers(int wanted) {
-  while (pool.workers < wanted && !pp_allocation_must_fail() && pp_start_thread(serve))
+  int64_t most = pp_min(pp_min(wanted, PP_MAX_THREADS), pp_room_for_workers());
+  while (pool.workers < most && !pp_allocation_must_fail() &&
+         pp_start_worker(workers + pool.workers, serve))
     pool.workers++;
 }
 
 static bool offer(job *work, int helpers) {
   if (!survives_fork)
     return false;
-  fegetenv(&work->float_modes);
   lock_pool();
   int seats = 0;
   if (!pool.current) {
+    int placed = pool.workers;
     if (pool.workers < helpers)
       start_workers(helpers);
+    if (pool.workers > placed || pool.is_on_one_cpu)
+      pool.is_on_one_cpu = !pp_place_workers(workers, placed, pool.workers);
     seats = pool.seats = (int)pp_min(helpers, pool.workers);
     pool.current = seats ? work : NULL;
   }
@@ -127,7 +132,7 @@ void pp_pool_run(int threads, int64_t count, pp_task task, void *context) {
 
 int pp_pool_workers(void) {
   lock_pool();
-  int workers = pool.workers;
+  int count = pool.workers;
   unlock_pool();
-  return workers;
+  return count;
 }

@@ -3,6 +3,8 @@
 // and so cost nothing.
 #include "lua/collector.h"
 
+#include "core/pages.h"
+
 // LuaJIT has this option, but may load a module that was built with PUC Lua 5.1's headers.
 #ifndef LUA_GCISRUNNING
 #define LUA_GCISRUNNING 9
@@ -56,6 +58,7 @@ void pp_pay_collector_debt(lua_State *L, pp_collector *collector) {
   int64_t due = collector->debt - (collector->is_in_cycle ? 0 : heap);
   if (due < 0)
     return;
+  pp_expect_batches_of(2 * (size_t)heap);
   *collector = (pp_collector){0}; // now, as a finaliser may raise an error or make arrays
   if (is_stopped(L) || collect_if_generational(L))
     return;

@@ -1,7 +1,9 @@
 // Opens parprim.core, which is internal, and runs each of its functions for Lua.
 #include <stdlib.h>
 
+#include "core/pages.h"
 #include "cpu/isa.h"
+#include "cpu/simd/float_modes.h"
 #include "cpu/threading.h"
 #include "device/loader.h"
 #include "lua/signature.h"
@@ -58,8 +60,24 @@ static int report_failure(pp_call *c, pp_status status) {
   return 2;
 }
 
+// A host may flush subnormals to zero, round another way or trap on a NaN. The running function
+// then calls itself in the default modes, protected so that an error too restores the host's.
+static PP_COLD int run_in_default_float_modes(lua_State *L) {
+  lua_Debug frame;
+  lua_getstack(L, 0, &frame);
+  lua_getinfo(L, "f", &frame);
+  lua_insert(L, 1);
+  uint64_t hosts_modes = pp_float_modes();
+  pp_set_float_modes(PP_DEFAULT_FLOAT_MODES);
+  bool has_failed = lua_pcall(L, lua_gettop(L) - 1, LUA_MULTRET, 0) != 0;
+  pp_set_float_modes(hosts_modes);
+  return has_failed ? lua_error(L) : lua_gettop(L);
+}
+
 static int run_for_lua(lua_State *L) {
   const closure *self = lua_touserdata(L, PP_CLOSURE);
+  if (self->grows_stack && pp_float_modes() != PP_DEFAULT_FLOAT_MODES)
+    return run_in_default_float_modes(L);
   int argument_count = lua_gettop(L);
   if (self->grows_stack && !lua_checkstack(L, STACK_SLOTS))
     return luaL_error(L, "parprim.%s: too many arguments, or not enough memory for Lua's stack",
@@ -70,6 +88,7 @@ static int run_for_lua(lua_State *L) {
     pp_abandon_call(&call);
     lua_settop(L, argument_count);
     pp_collect_everything(L);
+    pp_drop_spare_pages();
     status = run(&call, L, self, argument_count);
   }
   if (status != PP_OK)

@@ -1,9 +1,10 @@
-// What POSIX lacks: CPU affinity and quotas, huge pages, entropy, and a library's own path.
-#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): the C library's own switch
+// What POSIX lacks: CPU quotas, huge pages, entropy, and a library's own path.
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
 
 #include <dlfcn.h>
 #include <limits.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,7 +18,7 @@
 #include "os/mapping.h"
 #include "os/threads.h"
 
-enum { NO_LIMIT = INT_MAX, MOST_CPUS = 8192 };
+enum { NO_LIMIT = INT_MAX };
 
 static FILE *open_in(const char *folder, const char *name) {
   char path[PATH_MAX];
@@ -154,16 +155,23 @@ int pp_cpu_quota(const char *root) {
 }
 
 int pp_usable_cpus(const char *root) {
-  cpu_set_t allowed[MOST_CPUS / CPU_SETSIZE]; // a mask smaller than the kernel's is refused
-  bool known = sched_getaffinity(0, sizeof allowed, allowed) == 0;
-  int64_t cpus = known ? CPU_COUNT_S(sizeof allowed, allowed) : sysconf(_SC_NPROCESSORS_ONLN);
-  return (int)pp_max(1, pp_min(cpus, pp_cpu_quota(root)));
+  return (int)pp_max(1, pp_min(pp_allowed_cpus(), pp_cpu_quota(root)));
 }
 
-void pp_prefer_huge_pages(void *block, size_t bytes) {
-  size_t page = (size_t)sysconf(_SC_PAGESIZE);
-  size_t skipped = -(uintptr_t)block % page;
-  madvise((char *)block + skipped, (bytes - skipped) / page * page, MADV_HUGEPAGE);
+void *pp_map_memory(size_t bytes) {
+  char *mapped =
+      mmap(NULL, bytes + PP_HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapped == MAP_FAILED)
+    return NULL;
+  size_t skipped = -(uintptr_t)mapped % PP_HUGE_PAGE;
+  if (skipped > 0)
+    munmap(mapped, skipped);
+  munmap(mapped + skipped + bytes, PP_HUGE_PAGE - skipped);
+  return mapped + skipped;
+}
+
+void pp_advise_huge_pages(void *start, size_t bytes, bool are_wanted) {
+  madvise(start, bytes, are_wanted ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
 }
 
 uint64_t pp_entropy(void) {

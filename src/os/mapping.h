@@ -8,7 +8,13 @@
 pp_status pp_map_file(const pp_file *file, size_t size, void **start, pp_error *error);
 void pp_unmap(void *start, size_t size);
 
-// Asks for large pages under a big block, which makes its first touch several times cheaper.
-void pp_prefer_huge_pages(void *block, size_t bytes);
+enum { PP_HUGE_PAGE = 2 << 20 }; // bytes
+
+// Fresh memory that starts at a multiple of PP_HUGE_PAGE, as `bytes` must be one; or null.
+// pp_unmap takes any whole pages of it.
+void *pp_map_memory(size_t bytes);
+
+// Huge pages make a first touch several times cheaper. Those already there stay, wanted or not.
+void pp_advise_huge_pages(void *start, size_t bytes, bool are_wanted);
 
 #endif

@@ -1,7 +1,6 @@
-// Threads and shared libraries, on any POSIX system.
+// Locks and shared libraries, on any POSIX system.
 #include <dlfcn.h>
 #include <pthread.h>
-#include <signal.h>
 
 #include "os/loading.h"
 #include "os/threads.h"
@@ -34,25 +33,6 @@ void pp_condition_reset(pp_condition *condition) {
 
 void pp_run_once(pp_once *once, void (*function)(void)) {
   pthread_once(once, function);
-}
-
-static void *run_thread(void *address) {
-  (code_pointer){.address = address}.function();
-  return NULL;
-}
-
-// A thread inherits its signal mask, which is full while it starts.
-bool pp_start_thread(void (*function)(void)) {
-  sigset_t all, before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  pthread_t thread;
-  code_pointer code = {.function = function};
-  bool started = pthread_create(&thread, NULL, run_thread, code.address) == 0;
-  if (started)
-    pthread_detach(thread);
-  pthread_sigmask(SIG_SETMASK, &before, NULL);
-  return started;
 }
 
 bool pp_on_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void)) {

@@ -11,6 +11,11 @@ typedef pthread_mutex_t pp_mutex;
 typedef pthread_cond_t pp_condition;
 typedef pthread_once_t pp_once;
 
+typedef struct {
+  pthread_t thread;
+  void (*serve)(void);
+} pp_worker;
+
 #define PP_MUTEX_INIT PTHREAD_MUTEX_INITIALIZER
 #define PP_CONDITION_INIT PTHREAD_COND_INITIALIZER
 #define PP_ONCE_INIT PTHREAD_ONCE_INIT
@@ -30,13 +35,24 @@ void pp_condition_reset(pp_condition *condition);
 // Only the first call with `once` runs the function, and the others wait until it has returned.
 void pp_run_once(pp_once *once, void (*function)(void));
 
-// Starts a thread that nobody will join, and that takes none of the host's signals.
-bool pp_start_thread(void (*function)(void));
+// Starts a thread that never ends, and that takes no signals but those of its own faults.
+// `*worker` must last as long.
+bool pp_start_worker(pp_worker *worker, void (*serve)(void));
+
+// How many workers' stacks the process's limits on memory can spare.
+int64_t pp_room_for_workers(void);
+
+// Gives `count` workers the process's CPUs. The first `placed` have been here before, and keep
+// those that they have too. False if that leaves them one CPU, which a later call may better.
+bool pp_place_workers(const pp_worker *workers, int placed, int count);
 
 // Has these called around every later fork: the first before it, and the others after it.
 bool pp_on_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void));
 
-// The CPUs that this thread's affinity and the process's quota allow; at least 1.
+// The CPUs in the affinity of the main thread or of this one.
+int pp_allowed_cpus(void);
+
+// Those, or the process's quota if that is fewer; at least 1.
 // `root` goes before every system path: "" except in specs.
 int pp_usable_cpus(const char *root);
 

@@ -1,0 +1,168 @@
+-- How large arrays and workers use the process's address space. Each spec has a process of its own.
+local process = require("spec.support.process")
+local runtime = require("spec.support.runtime")
+
+-- Under a sanitizer every block is malloc's, and qemu-user keeps limits and advice to itself.
+if runtime.sanitized or runtime.qemu then
+  return
+end
+
+local PRELUDE = [[
+  local core, pp = require("parprim.core"), require("parprim")
+  local status = require("spec.support.runtime").status
+  local MIB = 2 ^ 20
+
+  local function read(path)
+    local file = assert(io.open(path))
+    local text = file:read("*a")
+    file:close()
+    return text
+  end
+
+  local function advised_mebibytes()
+    local total = 0
+    for size, flags in read("/proc/self/smaps"):gmatch("\nSize:%s*(%d+).-VmFlags:([^\n]*)") do
+      total = total + (flags:find(" hg") and size / 1024 or 0)
+    end
+    return total
+  end
+
+  local function faults_in(body)
+    local function faults()
+      return tonumber(read("/proc/self/stat"):match("%) %S+" .. (" %S+"):rep(6) .. " (%d+)"))
+    end
+    local before = faults()
+    body()
+    return faults() - before
+  end
+
+  -- As `ulimit` would, but counted from what the interpreter has taken already.
+  local function limit(resource, mebibytes)
+    local used = status(resource == "as" and "VmSize" or "VmData") * 1024
+    local command = "prlimit --pid %d --%s=%.0f && echo set"
+    local pipe = io.popen(command:format(status("Pid"), resource, used + mebibytes * MIB))
+    assert(pipe:read("*a") == "set\n")
+    pipe:close()
+  end
+]]
+
+local function run(code)
+  local output, status = process.run_lua({ "-e", PRELUDE .. code })
+  assert.equal(0, status, output)
+  return tonumber(output)
+end
+
+describe("large arrays", function()
+  it("have huge pages asked for while they live, and no longer", function()
+    local setting = io.open("/sys/kernel/mm/transparent_hugepage/enabled")
+    if not setting then
+      pending("this kernel has no transparent huge pages")
+    end
+    setting:close()
+    run([[
+      for _, size in ipairs({ 24, 8, 8, 16, 40, 4 }) do
+        local a = pp.zeros(size * MIB, "int8")
+        assert(advised_mebibytes() == size, "the advice is not on the array alone")
+        a:free()
+        assert(advised_mebibytes() == 0, "the advice outlasts the array")
+      end
+    ]])
+  end)
+
+  it("keep their own contents while others of all sizes come and go", function()
+    run([[
+      local live, blocks = {}, core.live_allocations()
+      for turn = 1, 120 do
+        local slot = turn * turn % 7 + 1
+        local old = live[slot]
+        if old then
+          assert(pp.min(old.array) == old.value and pp.max(old.array) == old.value)
+          old.array:free()
+        end
+        local bytes = 4 * MIB - 65 + turn * 7919 % 13 * MIB + turn % 3
+        live[slot] = { array = pp.full(bytes, turn, "int8"), value = turn }
+      end
+      live = nil
+      require("spec.support.runtime").collect()
+      assert(core.live_allocations() == blocks)
+    ]])
+  end)
+
+  it("reuse freed memory, in parts and joined again, with no new page faults", function()
+    local faults = run([[
+      local function make_and_free(first, second)
+        local a, b = pp.zeros(first * MIB - 64, "int8"), pp.zeros(second * MIB, "int8")
+        a:free()
+        b:free()
+      end
+      make_and_free(30, 0)
+      print(faults_in(function()
+        for _ = 1, 50 do
+          make_and_free(8, 16)
+          make_and_free(30, 0)
+        end
+      end))
+    ]])
+    assert.is_true(faults < 50, faults .. " faults")
+  end)
+
+  it("leave at most 64 MiB behind", function()
+    local kibibytes = run([[
+      local arrays, before = {}, status("VmSize")
+      for at = 1, 20 do arrays[at] = pp.zeros(2 ^ 20) end
+      for at = 1, 20 do arrays[at]:free() end
+      print(status("VmSize") - before)
+    ]])
+    assert.is_true(kibibytes < 66 * 1024, kibibytes .. " KiB")
+  end)
+
+  it("give up what they left when memory runs short, and are then refused cleanly", function()
+    run([[
+      limit("as", 80)
+      local a, b = pp.zeros(24 * MIB, "int8"), pp.zeros(24 * MIB, "int8")
+      a:free()
+      b:free()
+      local kept, blocks = pp.zeros(60 * MIB, "int8"), core.live_allocations()
+      local _, problem = pcall(pp.zeros, 30 * MIB, "int8")
+      assert(problem:find("parprim.zeros: out of memory"), problem)
+      assert(core.live_allocations() == blocks and pp.max(kept) == 0)
+    ]])
+  end)
+end)
+
+describe("scratch memory", function()
+  it("is not faulted in anew by each call on long lists", function()
+    local faults = run([[
+      local scores, labels = {}, {}
+      for row = 1, 2e5 do scores[row], labels[row] = row * 7919 % 1000, row % 4 end
+      local function calls()
+        for _ = 1, 10 do pp.rank.ndcg(scores, labels, { k = 10 }) end
+      end
+      calls()
+      print(faults_in(calls))
+    ]])
+    assert.is_true(faults < 1000, faults .. " faults")
+  end)
+end)
+
+describe("workers' stacks", function()
+  for _, resource in ipairs({ "as", "data" }) do
+    for _, cap in ipairs({ 200, 1024 }) do
+      it(
+        ("leave room for arrays, with a cap of %d and a limit on %s"):format(cap, resource),
+        function()
+          local workers = run(([[
+          limit(%q, 400)
+          pp.threading.set_max_threads(%d)
+          core.set_eager_threads(true)
+          local a = pp.full(1024 * core.CHUNK, 1, "int8")
+          assert(pp.sum(a) == #a)
+          assert(#pp.zeros(300 * MIB, "int8") == 300 * MIB)
+          print(core.worker_count())
+        ]]):format(resource, cap))
+          assert.is_true(workers >= 32, workers .. " workers")
+        end
+      )
+    end
+  end
+end)

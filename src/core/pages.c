@@ -1,0 +1,121 @@
+#include "core/pages.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+#include "os/mapping.h"
+#include "os/threads.h"
+
+// The same bounds as glibc's malloc has for the blocks that it reuses, and for what it keeps.
+enum { LARGEST_KEPT = 32 << 20, USUAL_SPARE_BYTES = 64 << 20 };
+
+enum { MOST_EXTENTS = 512 };
+
+// Whole huge pages.
+typedef struct {
+  char *start;
+  size_t bytes;
+} extent;
+
+static struct {
+  pp_mutex lock;
+  int count;
+  size_t bytes;
+  extent extents[MOST_EXTENTS]; // oldest first, and no two adjacent
+} spare = {.lock = PP_MUTEX_INIT};
+
+static _Atomic size_t batch_bytes;
+static bool survives_fork;
+
+static void lock_spare(void) {
+  pp_lock(&spare.lock);
+}
+
+static void unlock_spare(void) {
+  pp_unlock(&spare.lock);
+}
+
+__attribute__((constructor)) static void install_fork_handlers(void) {
+  survives_fork = pp_on_fork(lock_spare, unlock_spare, unlock_spare);
+}
+
+static size_t in_huge_pages(size_t bytes) {
+  return (bytes + PP_HUGE_PAGE - 1) / PP_HUGE_PAGE * PP_HUGE_PAGE;
+}
+
+// Takes the first `bytes` of the nth extent out of the list, and gives their start.
+static char *cut(int nth, size_t bytes) {
+  extent *from = spare.extents + nth;
+  char *start = from->start;
+  *from = (extent){start + bytes, from->bytes - bytes};
+  spare.bytes -= bytes;
+  if (from->bytes == 0)
+    memmove(from, from + 1, (size_t)(--spare.count - nth) * sizeof *from);
+  return start;
+}
+
+static void keep_at_most(size_t bytes) {
+  while (spare.bytes > bytes || spare.count == MOST_EXTENTS) {
+    extent oldest = spare.extents[0];
+    pp_unmap(cut(0, oldest.bytes), oldest.bytes);
+  }
+}
+
+// From the newest extent that is large enough, which is the likeliest to be in the cache.
+static char *reuse(size_t bytes) {
+  lock_spare();
+  int nth = spare.count - 1;
+  while (nth >= 0 && spare.extents[nth].bytes < bytes)
+    nth--;
+  char *start = nth < 0 ? NULL : cut(nth, bytes);
+  unlock_spare();
+  return start;
+}
+
+static void keep(extent freed) {
+  lock_spare();
+  keep_at_most(USUAL_SPARE_BYTES + batch_bytes - freed.bytes);
+  for (int nth = spare.count - 1; nth >= 0; nth--) {
+    extent other = spare.extents[nth];
+    bool is_below = other.start + other.bytes == freed.start;
+    if (is_below || freed.start + freed.bytes == other.start) {
+      cut(nth, other.bytes);
+      freed = (extent){is_below ? other.start : freed.start, freed.bytes + other.bytes};
+    }
+  }
+  spare.extents[spare.count++] = freed;
+  spare.bytes += freed.bytes;
+  unlock_spare();
+}
+
+void *pp_take_pages(size_t bytes) {
+  char *start = reuse(in_huge_pages(bytes));
+  if (!start)
+    start = pp_map_memory(in_huge_pages(bytes));
+  // A last part of a huge page gets small ones, so that no more is resident than is used.
+  if (start)
+    pp_advise_huge_pages(start, bytes / PP_HUGE_PAGE * PP_HUGE_PAGE, true);
+  return start;
+}
+
+void pp_give_back_pages(void *start, size_t bytes) {
+  extent freed = {start, in_huge_pages(bytes)};
+  if (freed.bytes > LARGEST_KEPT || !survives_fork) {
+    pp_unmap(freed.start, freed.bytes);
+    return;
+  }
+  pp_advise_huge_pages(freed.start, freed.bytes, false);
+  keep(freed);
+}
+
+void pp_expect_batches_of(size_t bytes) {
+  batch_bytes = bytes;
+}
+
+bool pp_drop_spare_pages(void) {
+  lock_spare();
+  bool had_any = spare.count > 0;
+  keep_at_most(0);
+  unlock_spare();
+  return had_any;
+}
