@@ -101,6 +101,17 @@ describe("installing", function()
     assert_works("lua5.4", "5.4")
   end)
 
+  it("with luarocks make takes PARPRIM_CUDA from an argument, or else the environment", function()
+    local refused = "PARPRIM_CUDA=on PARPRIM_CUDA_ARCH=none"
+    for _, command in ipairs({
+      "luarocks make " .. refused,
+      refused .. " luarocks make",
+      "PARPRIM_CUDA=off PARPRIM_CUDA_ARCH=sm_90 luarocks make " .. refused,
+    }) do
+      assert.matches("=on: building the CUDA plugin for none\n", as_user("! " .. command))
+    end
+  end)
+
   it("with make install works", function()
     as_user("make install CFLAGS='-O2 -fPIC' CC=gcc PREFIX=" .. quote(tree)) -- LuaRocks' objects
     assert_works("luajit", "5.1")
