@@ -9,7 +9,7 @@ local function npy_file(descr, order, shape, count, options)
   text = text .. (" "):rep(options.padding or -(preamble + #text + 1) % 16) .. "\n"
   local length = string.char(#text % 256, math.floor(#text / 256)) .. ("\0"):rep(preamble - 10)
   local data = {}
-  for at = 1, count * tonumber(descr:sub(3)) do
+  for at = 1, count * (options.width or tonumber(descr:sub(3))) do
     data[at] = string.char(at * 37 % 256)
   end
   return "\147NUMPY" .. string.char(major, 0) .. length .. text .. table.concat(data)
@@ -26,6 +26,9 @@ function targets.npy()
     npy_file("<i8", "False", "2,", 2, { padding = 4100 }),
     npy_file("|b1", "False", "1500,", 1500),
     npy_file("<c8", "False", "1,", 1),
+    npy_file("<V2", "False", "1,", 1),
+    npy_file(">h", "False", "3,", 3, { width = 2 }),
+    npy_file("float32", "False", "3,", 3, { width = 4 }),
   }
   for code in ("b1 i1 u1 i2 u2 i4 u4 i8 u8 f2 f4 f8"):gmatch("%S+") do
     inputs[#inputs + 1] = npy_file("<" .. code, "False", "5,", 5)
@@ -50,11 +53,15 @@ function targets.svmlight()
     "0." .. ("0"):rep(400) .. ("123456789"):rep(90) .. "e400 1:1\n",
     "1 1:1\n0 2:1\n1 3:1\n\f2\n1\n",
     "1 qid:1\n0 qid:2\n1 qid:1\n\f# sizes\r\n1.0e+00 0 +2\r\n",
+    "2:0.25 qid:1 +3:1\n0 qid:2 18446744073709551615:2\n1:-1e3 qid:1 9223372036854775808:1\n",
+    "1:2 1:1\n0 2:1\n\f0\n2\n0\n",
+    "1 1:1\n\fcount\n1\n",
+    "0,2 1:1\n1\194\1602:\226\136\1461\n",
     "label,a,b\n1,0.5,2\n",
     table.concat(many),
   }
   local words = "qid: \f \r\n \239\187\191 nan infinity e-46 e+38 9223372036854775807 "
-    .. "18446744073709551615 16777216 \31\139 BZh \253\55zXZ PK\3\4 \255\254 \254\255"
+    .. "18446744073709551615 16777216 \31\139 BZh \253\55zXZ PK\3\4 \255\254 \254\255 \226\128\175"
   return inputs, words
 end
 

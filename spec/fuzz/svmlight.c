@@ -21,12 +21,15 @@ static void check_rows(const pp_rank_data *data) {
   CHECK(data->values->length == expected.feature_count);
   CHECK(expected.has_qids ? data->qids->length == expected.row_count
                           : data->qids->ownership == PP_BLANK);
+  CHECK(expected.has_weights ? data->weights->length == expected.row_count
+                             : data->weights->ownership == PP_BLANK);
   const int64_t *qids = data->qids->data, *indices = data->indices->data;
   const int64_t *row_offsets = data->row_offsets->data;
   CHECK(row_offsets[0] == 0);
   for (int64_t at = 0; at < expected.row_count; at++) {
     const model_row *row = &expected.rows[at];
     CHECK(is_same_float(data->labels, at, row->label));
+    CHECK(!expected.has_weights || is_same_float(data->weights, at, row->weight));
     CHECK(!expected.has_qids || qids[at] == row->qid);
     CHECK(row_offsets[at + 1] == row_offsets[at] + row->features);
     for (int64_t feature = 0; feature < row->features; feature++) {
@@ -47,8 +50,9 @@ static void check_fault(pp_status status, const pp_error *error, const char *pat
 static void check_read(pp_byte_string rows, const pp_byte_string *groups, bool regroup) {
   scratch_file rows_file = open_scratch_file(rows.bytes, rows.length);
   scratch_file groups_file = groups ? open_scratch_file(groups->bytes, groups->length) : rows_file;
-  pp_array arrays[6] = {0};
-  pp_rank_data data = {arrays, arrays + 1, arrays + 2, arrays + 3, arrays + 4, arrays + 5};
+  pp_array arrays[7] = {0};
+  pp_rank_data data = {arrays,     arrays + 1, arrays + 2, arrays + 3,
+                       arrays + 4, arrays + 5, arrays + 6};
   pp_context context = {.scratch_count = 0};
   pp_status status =
       pp_rank_read(rows_file.path, groups ? groups_file.path : NULL, regroup, &data, &context);

@@ -1,5 +1,6 @@
 #include "svmlight_model.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
@@ -61,21 +62,37 @@ static bool read_feature(model *data, char *word) {
     return false;
   *colon = '\0';
   pp_int128 index;
-  if (!is_made_of(word, DIGITS) || !read_integer(word, &index) || index > INT64_MAX)
+  if (*word == '-' || !read_integer(word, &index))
     return false;
   data->indices[data->feature_count] = (int64_t)index;
   return read_float(colon + 1, &data->values[data->feature_count++]);
 }
 
+static bool read_label(model *data, char *word, model_row *row) {
+  char *colon = strchr(word, ':');
+  if (colon) {
+    *colon = '\0';
+    data->has_weights = true;
+  }
+  return read_float(word, &row->label) && read_float(colon ? colon + 1 : "1", &row->weight);
+}
+
+// `word` is its line's first, and `rest` what follows that.
+static bool is_header(const char *word, const char *rest) {
+  float number;
+  return (!rest || !rest[strspn(rest, " \t")]) &&
+         (strcmp(word, "0") == 0 || (isalpha((unsigned char)*word) && !read_float(word, &number)));
+}
+
 int64_t model_read_rows(model *data, pp_byte_string bytes) {
   data->row_count = data->feature_count = 0;
-  data->has_qids = false;
+  data->has_weights = data->has_qids = false;
   bool has_negative = false, has_huge = false;
   lines text = {.rest = bytes};
   for (char *word; (word = next_line(&text)); data->row_count++) {
     model_row *row = &data->rows[data->row_count];
     *row = (model_row){.line = text.number, .first_feature = data->feature_count};
-    if (!read_float(word, &row->label))
+    if (!read_label(data, word, row))
       return text.number;
     word = next_word(&text);
     bool has_qid = word && strncmp(word, "qid:", 4) == 0;
@@ -100,7 +117,11 @@ int64_t model_read_rows(model *data, pp_byte_string bytes) {
 int64_t model_read_groups(model *data, pp_byte_string bytes) {
   int64_t total = data->offsets[0] = data->query_count = 0, last_line = 1;
   lines text = {.rest = bytes};
-  for (char *word; (word = next_line(&text)); last_line = text.number) {
+  char *word = next_line(&text);
+  if (word && is_header(word, text.words))
+    word = next_line(&text);
+  for (; word; word = next_line(&text)) {
+    last_line = text.number;
     for (; word; word = next_word(&text)) {
       float size; // exact for any count of rows that there is room for
       if (!read_float(word, &size) || size != floorf(size) || size < 0 ||

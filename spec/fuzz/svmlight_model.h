@@ -10,12 +10,12 @@ enum { MODEL_ROOM = 8192 };
 typedef struct {
   int64_t line, qid;
   int64_t first_feature, features;
-  float label;
+  float label, weight;
 } model_row;
 
 typedef struct {
   int64_t row_count, feature_count, query_count;
-  bool has_qids;
+  bool has_weights, has_qids;
   model_row rows[MODEL_ROOM];
   int64_t indices[MODEL_ROOM], offsets[MODEL_ROOM];
   float values[MODEL_ROOM];

@@ -19,7 +19,12 @@ end
 
 local row_major = npy_file("rows.npy", "<i2", "False")
 local old_file = file("saved.npy", "the old file")
-local ranking = file("ranking.txt", "1 qid:7 1:0.5 3:2\n0 qid:4 2:1\n2 qid:7 1:3\n")
+local ranking = file("ranking.txt", "1 qid:7 1:0.5 3:2\n0:2 qid:4 2:1\n2 qid:7 1:3\n")
+
+local function with_groups_beside(...)
+  file("rank.train.query", "2\n")(...)
+  return file("rank.train", "1 1:0.5\n0 2:1\n")(...)
+end
 
 -- stylua: ignore
 return {
@@ -32,5 +37,6 @@ return {
     { old_file, inputs.sized(inputs.doubles, 4), { shape = { 2, 2 } } } },
   { "rank.read(path, {groups, regroup})", small = true,
     { ranking, { regroup = true } },
-    { ranking, { groups = file("groups.txt", "2\n1\n") } } },
+    { ranking, { groups = file("groups.txt", "2\n1\n") } },
+    { with_groups_beside } },
 }

@@ -65,13 +65,33 @@ describe(".npy files", function()
     end
 
     it("reads headers of Python 2 and of other writers, which may misalign the data", function()
-      write(with_header('{"shape":(2L,1L),"fortran_order":False,"descr":"=i2"} \n', "\1\0\2\1"))
+      write(with_header('{"shape":(2L,1L),"fortran_order":False,"descr":u"=i2"}\n', "\1\0\2\1"))
       for _, mmap in ipairs({ false, true }) do
         local a, shape = pp.load(path, { mmap = mmap })
         expect.array("int16", { 1, 258 }, a)
         assert.equal(0, tonumber(tostring(a:pointer()):sub(-1), 16) % 2)
         assert.same({ 2, 1 }, shape)
       end
+    end)
+
+    it("reads a dtype in each of NumPy's spellings, and refuses the rest", function()
+      local header, bytes = "{'descr': '%s', 'fortran_order': False, 'shape': ()}", "\1bcdefgh"
+      local tried = 0
+      for _, group in ipairs(fixtures.spellings) do
+        for descr in group.descrs:gmatch("(.-),") do
+          local a, message = pp.load(write(with_header(header:format(descr), bytes)))
+          if group.dtype == "refused" then
+            expect_fault("dtype", path, a, message)
+          else
+            local dtype, swaps = group.dtype:gsub("big%-endian ", "")
+            assert.equal(dtype, a and a.dtype, descr)
+            local element = bytes:sub(1, #a:tobytes())
+            assert.equal(swaps == 1 and element:reverse() or element, a:tobytes(), descr)
+          end
+          tried = tried + 1
+        end
+      end
+      assert.is_true(tried > 500)
     end)
 
     it("reads the first of several arrays that were saved to one file", function()
@@ -111,6 +131,8 @@ describe(".npy files", function()
       for _, case in ipairs({
         { "not a .npy file", "1,2,3\n" },
         { "gzip", "\31\139\8\0" },
+        { "zstd", "\40\181\47\253\4" },
+        { "Git LFS", "version https://git-lfs.github.com/spec/v1\n" },
         { "version 4.0", (with_shape("(0,)"):gsub("\1", "\4", 1)) },
         { "damaged", with_shape("(-1,)") },
         { "damaged", with_shape("(1 2)") },
@@ -122,7 +144,11 @@ describe(".npy files", function()
         { "damaged", with_header("{'descr': 2}") },
         { "damaged", with_header("{'fortran_order': 1}") },
         { "damaged", with_header("{'descr") },
-        { "unknown dtype", with_header("{'descr': '<i3'}") },
+        { 'unknown dtype, "<i3"', with_header("{'descr': '<i3'}") },
+        { "unknown dtype", with_header("{'descr': '<f3'}") },
+        { "complex", with_header("{'descr': '<F'}") },
+        { "dates", with_header("{'descr': 'datetime64[s]'}") },
+        { "bfloat16", with_header("{'descr': 'bfloat16'}") },
         { "2^40", with_shape("(1099511627777,)") },
         { "2^40", with_shape("(4294967296, 4294967296, 4294967296)") },
         { "2^40", with_shape("(99999999999999999999999,)") },

@@ -6,10 +6,11 @@ local process = require("spec.support.process")
 local refusal = require("spec.support.refusal")
 local runtime = require("spec.support.runtime")
 local scratch = require("spec.support.scratch")
+local shell = require("spec.support.shell")
 
 local file_of = scratch.file_of
 
-local FIELDS = { "labels", "values", "indices", "row_offsets", "qids", "offsets" }
+local FIELDS = { "labels", "weights", "values", "indices", "row_offsets", "qids", "offsets" }
 local CLEAN = "2 qid:7 1:0.5 3:-2\n0 qid:7\n1 qid:3 9:1500 2:1\n"
 
 describe("pp.rank.read", function()
@@ -103,7 +104,60 @@ describe("pp.rank.read", function()
     assert.same({ "9007199254740992 9007199254740993 -1", "0 1 2 3" }, { data.qids, data.offsets })
   end)
 
+  it("reads XGBoost's weights, with 1 for a row that has none", function()
+    assert.same({
+      labels = "0 2 1 -1",
+      weights = "1 0.25 1 30",
+      values = "5 1",
+      indices = "4 3",
+      row_offsets = "0 1 2 2 2",
+      qids = "1 1 1 2",
+      offsets = "0 3 4",
+    }, read("0 qid:1 4:5\n2:0.25 qid:1 3:1\n1 qid:1\n-1:+3e1 qid:2"))
+    assert.same(
+      { labels = "1", weights = "2", values = "4", indices = "3", row_offsets = "0 1" },
+      read("1:2 3:4")
+    )
+  end)
+
+  it("reads an index with a plus sign, and keeps the bits of one from 2^63 up", function()
+    local data = read("1 +3:1 9223372036854775807:2 9223372036854775808:3 +18446744073709551615:4")
+    assert.equal("3 9223372036854775807 -9223372036854775808 -1", data.indices)
+    assert.equal("1 2 3 4", data.values)
+  end)
+
+  it("names the format of a file that tools have packed", function()
+    local path = file_of(CLEAN)
+    for _, case in ipairs({ { "gzip", "gzip -c" }, { "tar archive", "tar -Pcf -" } }) do
+      local packed = scratch.path()
+      shell.run(("%s %s >%s"):format(case[2], shell.quote(path), shell.quote(packed)))
+      expect_fault(packed, 1, case[1], pp.rank.read(packed))
+    end
+  end)
+
   for _, case in ipairs({
+    { 1, "CSV", "1,2,3\n" },
+    { 2, { "multilabel", "0,2" }, " 1:1\n0,2 0:1\n1 2:1\n" },
+    { 1, "multilabel", "0,2\n1 2:1\n" },
+    { 1, "zstd", "\40\181\47\253\4" },
+    { 1, "lz4", "\4\34\77\24\100" },
+    { 1, "7z", "7z\188\175\39\28" },
+    { 1, "UTF-32", "\255\254\0\0001\0\0\0" },
+    { 1, "pp.load", "\147NUMPY\1\0" },
+    { 1, "no-break space", "1\194\160qid:1 1:2" },
+    { 2, "no-break space", "1 qid:1\n1 \194\160qid:1" },
+    { 1, "no-break space", "1 1:2\226\128\1753:4" },
+    { 1, "no-break space", "1 1:2\1603:4" },
+    { 1, "label is not a number", "\195\160 1:2" },
+    { 1, "Unicode space", "1\226\128\1371:2" },
+    { 1, "invisible", "1 1:2\226\128\139" },
+    { 2, "invisible", "1 1:2\n\26" },
+    { 1, "minus sign", "1 1:\226\136\1462" },
+    { 1, { "weight", "1:x" }, "1:x 1:2" },
+    { 1, { "weight", "1:" }, "1: 1:2" },
+    { 1, { "weight", "1:2:3" }, "1:2:3" },
+    { 1, "index", "1 +:2" },
+    { 1, "index", "1 ++1:2" },
     { 1, "CSV", "label,f1,f2\n1,2,3\n" },
     { 2, "CSV", "\n1;2;3\n" },
     { 1, { "decimal", "1:0,5" }, "1 1:0,5\n" },
@@ -118,9 +172,9 @@ describe("pp.rank.read", function()
     { 1, { "value", "1:0x10" }, "1 1:0x10" },
     { 1, { "value", "1:." }, "1 1:." },
     { 1, { "index", "-1:2" }, "1 -1:2" },
-    { 1, "index", "1 9223372036854775808:2" },
+    { 1, "index", "1 18446744073709551616:2" },
     { 1, "index", "1 99999999999999999999999:2" },
-    { 1, "no label", "1:2 3:4" },
+    { 1, "no label", "qid:2 3:4" },
     { 3, { "label", "%s" }, "1\n#\n%s 1:2" },
     { 2, "no qid", "1 qid:1\n1 1:2" },
     { 2, "has a qid", "1 1:2\n1 qid:1" },
@@ -136,8 +190,9 @@ describe("pp.rank.read", function()
   end
 
   it("brings a query's rows together, in order of first appearance", function()
-    local mixed = "1 qid:9 1:1\n2 qid:4\n3 qid:9 2:3 3:3\n4 qid:5 4:4\n5 qid:4 5:5\n6 qid:9 6:6\n"
-    local grouped = "1 qid:9 1:1\n3 qid:9 2:3 3:3\n6 qid:9 6:6\n2 qid:4\n5 qid:4 5:5\n4 qid:5 4:4\n"
+    local mixed = "1 qid:9 1:1\n2:7 qid:4\n3 qid:9 2:3 3:3\n4 qid:5 4:4\n5 qid:4 5:5\n6 qid:9 6:6\n"
+    local grouped =
+      "1 qid:9 1:1\n3 qid:9 2:3 3:3\n6 qid:9 6:6\n2:7 qid:4\n5 qid:4 5:5\n4 qid:5 4:4\n"
     assert.same(read(grouped), read(mixed, { regroup = true }))
     assert.same(read(grouped), read(grouped, { regroup = true }))
   end)
@@ -153,6 +208,38 @@ describe("pp.rank.read", function()
     assert.equal("0 2 2 3", read(CLEAN, { groups = groups }).offsets)
   end)
 
+  it("leaves out the header that pandas writes above the sizes", function()
+    for _, header in ipairs({ "0\n", "\239\187\1910\r\n", "count\n", "# sizes\nn_docs\n" }) do
+      assert.equal("0 2 2 3", read(CLEAN, { groups = file_of(header .. "2\n0\n1\n") }).offsets)
+    end
+    assert.equal("0 0 3", read(CLEAN, { groups = file_of("0\n0\n3\n") }).offsets)
+    assert.equal("0 0 3", read(CLEAN, { groups = file_of("0 3\n") }).offsets)
+  end)
+
+  it("finds the sizes beside a file that has no qids", function()
+    local folder = shell.temporary_folder()
+    finally(function()
+      shell.remove(folder)
+    end)
+    local path = folder .. "/rank.train"
+    local function offsets(options)
+      return spelled(assert(pp.rank.read(path, options)).offsets)
+    end
+    shell.write(path, "1 1:1\n0 1:2\n2 1:3\n")
+    shell.write(path .. ".group", "1\n2\n")
+    assert.equal("0 1 3", offsets())
+    shell.write(path .. ".query", "3\n")
+    assert.equal("0 3", offsets())
+    assert.equal("0 1 2 3", offsets({ groups = file_of("1 1 1") }))
+
+    shell.write(path .. ".query", "2\n")
+    expect_fault(path .. ".query", 1, "add up", pp.rank.read(path))
+    shell.run("ln -sf gone rank.train.query", folder)
+    assert.equal(path .. ".query: No such file or directory", select(2, pp.rank.read(path)))
+    shell.write(path, CLEAN)
+    assert.equal("0 2 3", offsets())
+  end)
+
   it("refuses sizes that are no counts, or do not add up", function()
     for _, case in ipairs({
       { 2, { "add up", "2", "3" }, "1\n1\n" },
@@ -161,6 +248,12 @@ describe("pp.rank.read", function()
       { 1, { "count", "1.5" }, "1.5" },
       { 1, { "count", "-1.0" }, "-1.0\n4" },
       { 1, { "count", "3.0x" }, "3.0x" },
+      { 1, "index=False", ",0\n0,2\n1,1\n" },
+      { 2, "index=False", "qid,0\n7,2\n3,1\n" },
+      { 2, { "count", "two" }, "size\ntwo\n1\n" },
+      { 1, "no-break space", "2\194\1601" },
+      { 1, "zstd", "\40\181\47\253\4" },
+      { 1, "bzip2", "BZh91AY" },
       { 1, { "count", "nan" }, "nan" },
       { 1, { "count", "16777217.0" }, "16777217.0" },
     }) do

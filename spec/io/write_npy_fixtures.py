@@ -1,11 +1,14 @@
 """Writes spec/io/npy_fixtures.lua: files as NumPy really saves them, and what NumPy reads in them.
 
-Run from the repository's root: python3 spec/io/write_npy_fixtures.py
+It needs NumPy 2 and ml_dtypes. Run from the repository's root:
+python3 spec/io/write_npy_fixtures.py
 """
 
 import io
 import pickle
+import string
 
+import ml_dtypes
 import numpy as np
 
 DTYPES = "bool int8 uint8 int16 uint16 int32 uint32 int64 uint64 float16 float32 float64".split()
@@ -50,6 +53,29 @@ def refused_files():
     yield "strings", saved(np.array(["a"]))
     yield "dates", saved(np.zeros(1, "datetime64[s]"))
     yield "long doubles", saved(np.zeros(1, np.longdouble))
+    yield "bfloat16", saved(np.zeros(1, ml_dtypes.bfloat16))
+    yield "float8", saved(np.zeros(1, ml_dtypes.float8_e4m3fn))
+    yield "float8", saved(np.zeros(1, ml_dtypes.float8_e5m2))
+    yield "raw bytes", saved(np.zeros(1, "V16"))
+
+
+def spellings():
+    """The descrs that NumPy reads as each of parprim's dtypes, and those that it does not."""
+    codes = [kind + width for kind in "?bBdefhiu" for width in "1248"]
+    names = sorted(name for name in np.sctypeDict if isinstance(name, str))
+    descrs = [">float32", "<int8", "|bool", "<", ""] + names
+    for code in list(string.ascii_letters + "?") + codes:
+        descrs += [order + code for order in ("", "<", ">", "=", "|")]
+    by_dtype = {}
+    for descr in descrs:
+        try:
+            dtype = np.lib.format.descr_to_dtype(descr)
+            order = "" if dtype.isnative else "big-endian "
+            name = order + dtype.name if dtype.name in DTYPES else "refused"
+        except TypeError:
+            name = "refused"
+        by_dtype.setdefault(name, []).append(descr)
+    return by_dtype
 
 
 def lua_bytes(data):
@@ -72,6 +98,9 @@ def main():
     lines += ["  },", "  refused = {"]
     for cause, file in refused_files():
         lines.append(f'    {{ cause = "{cause}", file = {lua_bytes(file)} }},')
+    lines += ["  },", "  spellings = {"]
+    for name, descrs in spellings().items():
+        lines.append(f'    {{ dtype = "{name}", descrs = "{",".join(descrs)}," }},')
     lines += ["  },", "}", ""]
     with open("spec/io/npy_fixtures.lua", "w", encoding="ascii") as out:
         out.write("\n".join(lines))

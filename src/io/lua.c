@@ -42,8 +42,8 @@ static pp_status save(pp_call *c) {
 }
 
 static pp_status read_svmlight(pp_call *c) {
-  static const char *const fields[] = {"labels",  "qids",   "row_offsets",
-                                       "indices", "values", "offsets"};
+  static const char *const fields[] = {"labels",  "weights", "qids",   "row_offsets",
+                                       "indices", "values",  "offsets"};
   pp_options_after(c, 1);
   const char *path = pp_string(c, pp_positional(c, 1, "path"));
   pp_argument groups = pp_option(c, "groups");
@@ -52,7 +52,7 @@ static pp_status read_svmlight(pp_call *c) {
   pp_array *arrays[PP_COUNT_OF(fields)];
   for (size_t nth = 0; nth < PP_COUNT_OF(fields); nth++)
     arrays[nth] = pp_call_scratch(c);
-  pp_rank_data data = {arrays[0], arrays[1], arrays[2], arrays[3], arrays[4], arrays[5]};
+  pp_rank_data data = {arrays[0], arrays[1], arrays[2], arrays[3], arrays[4], arrays[5], arrays[6]};
   PP_RUN(c, pp_rank_read(path, groups_path, regroups, &data, pp_ready(c)));
   lua_newtable(c->L);
   for (size_t nth = 0; nth < PP_COUNT_OF(fields); nth++) {

@@ -4,14 +4,13 @@
 #include <string.h>
 
 #include "core/decimal.h"
+#include "io/file_kind.h"
+#include "io/npy_dtype.h"
 
 #define MAGIC "\x93NUMPY"
 #define REJECT(error, ...) PP_FAIL(error, PP_FILE_FAULT, __VA_ARGS__)
 
 enum { MAGIC_SIZE = sizeof MAGIC - 1, LENGTH_AT = MAGIC_SIZE + 2, ALIGNMENT = 64 };
-
-static const char *const type_codes[PP_DTYPE_COUNT] = {"b1", "i1", "u1", "i2", "u2", "i4",
-                                                       "u4", "i8", "u8", "f2", "f4", "f8"};
 
 int64_t pp_shape_length(const pp_shape *shape) {
   pp_int128 length = 1;
@@ -47,6 +46,7 @@ static bool take(cursor *text, const char *token) {
 }
 
 static bool take_string(cursor *text, cursor *contents) {
+  take(text, "u"); // Python 2's Unicode strings
   if (!take(text, "'") && !take(text, "\""))
     return false;
   *contents = (cursor){text->at, memchr(text->at, text->at[-1], (size_t)(text->end - text->at))};
@@ -59,42 +59,15 @@ static pp_status reject_damaged(const char *what, pp_error *error) {
   return REJECT(error, "the .npy header is damaged: %s", what);
 }
 
-static const char *unsupported_kind(cursor code) {
-  switch (code.at < code.end ? *code.at : 0) {
-  case 'O':
-    return "pickled Python objects";
-  case 'V':
-    return "records (a structured array); save each field by itself";
-  case 'c':
-    return "complex numbers; save the real and imaginary parts by themselves";
-  case 'S':
-  case 'U':
-    return "strings";
-  case 'M':
-  case 'm':
-    return "dates or times; save them as int64";
-  case 'f':
-    return "long doubles; save them as float64";
-  default:
-    return "an unknown dtype";
-  }
-}
-
 static pp_status take_dtype(cursor *text, pp_npy_header *header, pp_error *error) {
-  static const char record[] = "V";
-  cursor code = {record, record + 1};
-  if (!take(text, "[") && !take_string(text, &code))
+  if (take(text, "["))
+    return REJECT(error, "parprim has no dtype for this array, which holds records (a structured "
+                         "array); save each field by itself");
+  cursor descr;
+  if (!take_string(text, &descr))
     return reject_damaged("its descr is not a string", error);
-  header->is_big_endian = take(&code, ">");
-  if (!header->is_big_endian && !take(&code, "<") && !take(&code, "|"))
-    take(&code, "=");
-  for (int dtype = 0; dtype < PP_DTYPE_COUNT; dtype++) {
-    header->dtype = (pp_dtype)dtype;
-    if (equals(code, type_codes[dtype]))
-      return PP_OK;
-  }
-  return REJECT(error, "parprim has no dtype for this array, which holds %s",
-                unsupported_kind(code));
+  return pp_npy_parse_dtype((pp_byte_string){descr.at, (size_t)(descr.end - descr.at)},
+                            &header->dtype, &header->is_big_endian, error);
 }
 
 static pp_status take_order(cursor *text, pp_npy_header *header, pp_error *error) {
@@ -159,13 +132,9 @@ static pp_status check_magic(cursor file, pp_error *error) {
     return REJECT(error, "the file is empty");
   if (memcmp(file.at, MAGIC, size < MAGIC_SIZE ? size : MAGIC_SIZE) == 0)
     return PP_OK;
-  if (starts_with(file, "PK\x03\x04") || starts_with(file, "PK\x05\x06"))
-    return REJECT(error, "this is a zip archive, such as an .npz; unzip it to get its .npy files");
-  if (starts_with(file, "\x1f\x8b"))
-    return REJECT(error, "this is a gzip file; decompress it first");
-  if (starts_with(file, "\x80"))
-    return REJECT(error, "this is a pickled file, not a .npy file; write it with numpy.save");
-  return REJECT(error, "not a .npy file: it does not begin with NumPy's magic string");
+  const char *kind = pp_describe_file_kind(file.at, size);
+  return REJECT(error, "not a .npy file: %s",
+                kind ? kind : "it does not begin with NumPy's magic string");
 }
 
 pp_status pp_npy_parse_header(const char *bytes, size_t size, int64_t file_size,
@@ -202,7 +171,7 @@ size_t pp_npy_format_header(pp_dtype dtype, const pp_shape *shape, char bytes[PP
   int size = text_at;
   size += snprintf(bytes + size, (size_t)(room - size),
                    "{'descr': '%c%s', 'fortran_order': False, 'shape': (",
-                   pp_width(dtype) == 1 ? '|' : '<', type_codes[dtype]);
+                   pp_width(dtype) == 1 ? '|' : '<', pp_npy_type_code(dtype));
   for (int axis = 0; axis < shape->axes; axis++)
     size += snprintf(bytes + size, (size_t)(room - size), "%s%" PRId64, axis ? ", " : "",
                      shape->sizes[axis]);

@@ -17,19 +17,46 @@ static bool parse_size(const char *word, const char *end, int64_t *size) {
   return (float)*size == real;
 }
 
+// pandas writes the column's name above it, which is 0 if it has none. A size that is taken for
+// a name cannot pass unseen, as the rest would not add up.
+static bool is_header(const pp_line *line) {
+  const char *end = pp_word_end(line->at);
+  if (pp_skip_spaces(end) < line->end)
+    return false;
+  float number;
+  int lowercase = *line->at | ('a' ^ 'A');
+  bool is_name = lowercase >= 'a' && lowercase <= 'z' && pp_parse_float(line->at, &number) != end;
+  return is_name || (*line->at == '0' && end == line->at + 1);
+}
+
+// The line from which pp_next_line moves to the first size.
+static pp_line before_sizes(const pp_text_file *file) {
+  pp_line first = {0};
+  return pp_next_line(file, &first) && is_header(&first) ? first : (pp_line){0};
+}
+
+static pp_status reject_size(const pp_text_file *file, int64_t line, const char *word,
+                             pp_error *error) {
+  bool has_comma = memchr(word, ',', (size_t)(pp_word_end(word) - word));
+  return pp_line_fault(file, line,
+                       has_comma ? "a comma, as in a CSV file; write one size a line, and from "
+                                   "pandas with index=False"
+                                 : "a group size is not a count",
+                       word, error);
+}
+
 // Counts the groups, and writes their offsets too unless `offsets` is null.
 static pp_status add_up_sizes(const pp_text_file *file, int64_t rows, int64_t *offsets,
                               int64_t *groups, pp_context *context) {
   int64_t total = 0, last_line = 1;
   pp_error cause;
   *groups = 0;
-  for (pp_line line = {0}; pp_next_line(file, &line); last_line = line.number) {
+  for (pp_line line = before_sizes(file); pp_next_line(file, &line); last_line = line.number) {
     for (const char *at = line.at, *word; (word = pp_skip_spaces(at)) < line.end;) {
       at = pp_word_end(word);
       int64_t size;
       if (!parse_size(word, at, &size))
-        return pp_line_fault(file, line.number, "a group size is not a count", word,
-                             &context->error);
+        return reject_size(file, line.number, word, &context->error);
       if (size > rows - total) {
         pp_set_message(&cause, "the group sizes add up to more than the %" PRId64 " rows", rows);
         return pp_line_fault(file, line.number, cause.message, NULL, &context->error);
@@ -55,6 +82,18 @@ pp_status pp_read_group_sizes(const char *path, const pp_rank_data *data, pp_con
   PP_TRY(pp_array_allocate(data->offsets, PP_INT64, groups + 1, PP_CPU, &context->error));
   *(int64_t *)data->offsets->data = 0;
   return add_up_sizes(&file, rows, data->offsets->data, &groups, context);
+}
+
+pp_status pp_read_group_sizes_beside(const char *rows_path, const pp_rank_data *data,
+                                     pp_context *context) {
+  static const char *const endings[] = {"query", "group"}; // LightGBM's and XGBoost's
+  for (size_t ending = 0; ending < PP_COUNT_OF(endings); ending++) {
+    char path[PP_PATH_ROOM];
+    snprintf(path, sizeof path, "%s.%s", rows_path, endings[ending]);
+    if (pp_path_exists(path))
+      return pp_read_group_sizes(path, data, context);
+  }
+  return PP_OK;
 }
 
 // For each row, the first row with its qid.
@@ -128,6 +167,8 @@ static pp_status move_rows(pp_array *array, const pp_array *places, const int64_
 static pp_status regroup_rows(const pp_rank_data *data, const pp_array *places,
                               pp_context *context) {
   PP_TRY(move_rows(data->labels, places, NULL, NULL, context));
+  if (data->weights->ownership != PP_BLANK)
+    PP_TRY(move_rows(data->weights, places, NULL, NULL, context));
   PP_TRY(move_rows(data->qids, places, NULL, NULL, context));
   pp_array *row_offsets = pp_scratch(context);
   PP_TRY(pp_array_allocate(row_offsets, PP_INT64, places->length + 1, PP_CPU, &context->error));

@@ -3,28 +3,13 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "io/file_kind.h"
+
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 // `text` ends in a newline, which no prefix has.
 static bool starts_with(const char *text, const char *prefix) {
   return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
-static pp_status check_is_text(const pp_text_file *file, pp_error *error) {
-  static const struct {
-    const char *magic, *cause;
-  } formats[] = {
-      {"\x1f\x8b", "this is a gzip file; decompress it first"},
-      {"BZh", "this is a bzip2 file; decompress it first"},
-      {"\xfd\x37zXZ", "this is an xz file; decompress it first"},
-      {"PK\x03\x04", "this is a zip archive; unpack it first"},
-      {"\xff\xfe", "this is UTF-16 text; save it as UTF-8"},
-      {"\xfe\xff", "this is UTF-16 text; save it as UTF-8"},
-  };
-  for (size_t format = 0; format < PP_COUNT_OF(formats); format++)
-    if (starts_with(file->bytes->data, formats[format].magic))
-      return pp_line_fault(file, 1, formats[format].cause, NULL, error);
-  return PP_OK;
 }
 
 // CRLF becomes a space and a newline, and a lone CR a newline.
@@ -48,7 +33,7 @@ pp_status pp_text_file_read(const char *path, pp_text_file *file, pp_context *co
   char *text = file->bytes->data;
   text[source.size] = '\n';
   unify_line_ends(text, text + source.size);
-  return check_is_text(file, error);
+  return PP_OK;
 }
 
 bool pp_next_line(const pp_text_file *file, pp_line *line) {
@@ -69,11 +54,47 @@ bool pp_next_line(const pp_text_file *file, pp_line *line) {
   return false;
 }
 
+// Names a character of the word that looks like another, or like nothing; or gives null.
+static const char *describe_hidden_character(const char *word) {
+  static const char no_break[] = "there is a no-break space; use plain spaces",
+                    other_space[] = "there is a Unicode space; use plain spaces",
+                    invisible[] = "there is an invisible character; remove it",
+                    dash[] = "there is a Unicode minus sign or dash; use \"-\"";
+  static const struct {
+    const char *first, *last, *description; // a range of characters, in UTF-8
+  } ranges[] = {
+      {u8"\u00a0", u8"\u00a0", no_break},    {u8"\u202f", u8"\u202f", no_break},
+      {u8"\u2007", u8"\u2007", no_break},    {u8"\u2000", u8"\u200a", other_space},
+      {u8"\u3000", u8"\u3000", other_space}, {u8"\u200b", u8"\u200f", invisible},
+      {u8"\u2060", u8"\u2060", invisible},   {BYTE_ORDER_MARK, BYTE_ORDER_MARK, invisible},
+      {"\x01", "\x1f", invisible},           {u8"\u2010", u8"\u2015", dash},
+      {u8"\u2212", u8"\u2212", dash},
+  };
+  for (const char *at = word, *end = pp_word_end(word); at < end; at++) {
+    if (*at == '\0')
+      return "there is a zero byte, so this is not UTF-8 text";
+    if (*at == '\xa0' && (at == word || (uint8_t)at[-1] <= '~')) // in Latin-1
+      return no_break;
+    for (size_t range = 0; range < PP_COUNT_OF(ranges); range++) {
+      size_t size = strlen(ranges[range].first);
+      if ((size_t)(end - at) >= size && memcmp(at, ranges[range].first, size) >= 0 &&
+          memcmp(at, ranges[range].last, size) <= 0)
+        return ranges[range].description;
+    }
+  }
+  return NULL;
+}
+
 pp_status pp_line_fault(const pp_text_file *file, int64_t line, const char *cause, const char *word,
                         pp_error *error) {
   enum { SHOWN = 32 };
   char shown[sizeof ": \"" + SHOWN + sizeof "\\x00...\""] = "";
-  if (word) {
+  const char *kind = pp_describe_file_kind(file->bytes->data, pp_array_bytes(file->bytes));
+  if (kind) {
+    cause = kind;
+  } else if (word) {
+    const char *hidden = describe_hidden_character(word);
+    cause = hidden ? hidden : cause;
     size_t used = (size_t)snprintf(shown, sizeof shown, ": \"");
     for (; !pp_ends_word(*word) && used < SHOWN; word++)
       used += (size_t)snprintf(shown + used, sizeof shown - used,

@@ -43,7 +43,8 @@ static inline const char *pp_word_end(const char *at) {
   return at;
 }
 
-// "path: line N: cause", and then the word at `word`, unless that is null.
+// "path: line N: cause", and then the word at `word`, unless that is null. A deeper cause
+// takes the place of `cause`: a file that is no text, or a character that the eye would miss.
 pp_status pp_line_fault(const pp_text_file *file, int64_t line, const char *cause, const char *word,
                         pp_error *error);
 

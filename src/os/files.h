@@ -25,6 +25,9 @@ void pp_absolute_path(const char *path, char absolute[PP_PATH_ROOM]);
 
 bool pp_is_regular_file(const char *path);
 
+// Whether anything has this name, even a link that dangles.
+bool pp_path_exists(const char *path);
+
 // Opens a regular file for reading. Close it only after success.
 pp_status pp_file_open(const char *path, pp_file *file, pp_error *error);
 void pp_file_close(const pp_file *file);

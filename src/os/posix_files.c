@@ -32,6 +32,11 @@ bool pp_is_regular_file(const char *path) {
   return stat(path, &facts) == 0 && S_ISREG(facts.st_mode);
 }
 
+bool pp_path_exists(const char *path) {
+  struct stat facts;
+  return lstat(path, &facts) == 0;
+}
+
 static pp_status system_fault(const char *path, int number, pp_error *error) {
   char cause[128] = "unknown error";
   (void)strerror_r(number, cause, sizeof cause);

@@ -67,6 +67,7 @@ function pp.rank.gradients(scores, labels, options) end
 
 ---@class parprim.RankData
 ---@field labels parprim.Array float32, one a row
+---@field weights? parprim.Array float32, one a row
 ---@field row_offsets parprim.Array cuts `indices` and `values` into rows
 ---@field indices parprim.Array as written
 ---@field values parprim.Array float32
