@@ -20,11 +20,15 @@ end
 local function quantile(sorted, share)
   local at = 1 + share * (#sorted - 1)
   local below, above = sorted[math.floor(at)], sorted[math.ceil(at)]
-  return below + (above - below) * (at % 1)
+  return below * (1 - at % 1) + above * (at % 1)
 end
 
-local function histogram_text(values)
-  local counts = pp.histogram(values, BINS):totable()
+---Bins each value's share of the way from min to max, as the values themselves may lie too close
+---together to have edges between them.
+local function histogram_text(sorted)
+  local span = sorted[#sorted] - sorted[1]
+  local shares = (sorted - sorted[1]) / (span > 0 and span or 1)
+  local counts = pp.histogram(shares, BINS):totable()
   local tallest, bars = pp.max(counts), {}
   for bin, count in ipairs(counts) do
     bars[bin] = BARS[math.ceil(count / tallest * #BARS)] or " "
@@ -39,12 +43,15 @@ local function describe(column)
   if #sorted == 0 then
     return " no finite values"
   end
-  local cells = { ("%11.4g"):format(sorted:sum() / #sorted) }
+  -- In this unit, sums and differences of the largest floats do not overflow.
+  local unit = math.max(-sorted[1], sorted[#sorted]) > 2 ^ 960 and 2 ^ 64 or 1
+  local scaled = sorted / unit
+  local cells = { (" %10.4g"):format(scaled:sum() / #scaled * unit) }
   for _, share in ipairs(QUANTILES) do
-    cells[#cells + 1] = ("%11.4g"):format(quantile(sorted, share))
+    cells[#cells + 1] = (" %10.4g"):format(quantile(sorted, share))
   end
   local note = #sorted < #values and (" %.0f left out"):format(#values - #sorted) or ""
-  return table.concat(cells) .. "  " .. histogram_text(sorted) .. note
+  return table.concat(cells) .. "  " .. histogram_text(scaled) .. note
 end
 
 if #arg ~= 1 or arg[1] == "-h" or arg[1] == "--help" then
@@ -53,7 +60,7 @@ if #arg ~= 1 or arg[1] == "-h" or arg[1] == "--help" then
 end
 
 local path = arg[1]
-local data, shape = pp.load(path, { mmap = true })
+local data, shape = pp.load(path)
 if not data then
   fail(shape)
 elseif #shape < 1 or #shape > 2 then

@@ -253,6 +253,22 @@ describe("the example", function()
       assert.matches("\n 2 6 5 5.5 6 6.5 7 |@ @| 2 left out\n 3 no finite values\n", words, 1, true)
     end)
 
+    it("reports on values that are very close, very far apart, or all the same", function()
+      local ends, middle = "|@" .. (" "):rep(22) .. "@|", ("|%13s%12s"):format("@", "|")
+      for _, case in ipairs({
+        { { 0.3, 0.1 + 0.2 }, "0.3 0.3 0.3 0.3 0.3 0.3", ends },
+        { { 1.7e18, 1.7e18 + 256 }, ("1.7e+18 "):rep(5) .. "1.7e+18", ends },
+        { { 1e20, 1e20 }, ("1e+20 "):rep(5) .. "1e+20", middle },
+        { { -1.6e308, 1.6e308 }, "0 -1.6e+308 -8e+307 0 8e+307 1.6e+308", ends },
+        { { 1.6e308, 1.6e308 }, ("1.6e+308 "):rep(5) .. "1.6e+308", middle },
+      }) do
+        local output, status = run("column_stats", npy_of(case[1], "float64"))
+        assert.equal(0, status, output)
+        local numbers, bars = output:match("\n +1 +(.-)  (|.*|)\n$")
+        assert.same({ case[2], case[3] }, { (numbers:gsub(" +", " ")), bars })
+      end
+    end)
+
     it("names what is wrong with its file", function()
       assert_refused("^usage: column_stats%.lua", "column_stats")
       assert_refused("not a %.npy file", "column_stats", file_of("1,2\n"))
