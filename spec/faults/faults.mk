@@ -1,13 +1,15 @@
 # A second link of the module's own objects, for spec/faults/faults_spec.lua. Its calls of these functions
-# go through inject.c, which can make them fail.
+# go through inject.c, which can make them fail. accounts.c is in it too, for the specs of pp.save.
 
-FAILING_CALLS := malloc free mmap pthread_create write fsync close rename
+FAILING_CALLS := malloc free mmap pthread_create open write fsync close rename linkat flock \
+  fchown fchmod getxattr listxattr fsetxattr fremovexattr
 FAULTY_MODULE := $(LIBRARY_DIR)/faulty/core.so
+FAULTY_OBJECTS := $(addprefix $(BINDING_DIR)/faulty/,inject.o accounts.o)
 
-$(BINDING_DIR)/faulty/inject.o: spec/faults/inject.c | toolchain
+$(FAULTY_OBJECTS): $(BINDING_DIR)/faulty/%.o: spec/faults/%.c | toolchain
 	$(call compile,-isystem $(call quote,$(LUA_INCDIR)))
 
-$(BINDING_DIR)/faulty/core.so: $(BINDING_DIR)/faulty/inject.o $(BINDING_OBJECTS) $(OBJECTS)
+$(BINDING_DIR)/faulty/core.so: $(FAULTY_OBJECTS) $(BINDING_OBJECTS) $(OBJECTS)
 	@echo '  LD $@'
 	@$(CC) $(CFLAGS) $(LDFLAGS) $(MODULE_LDFLAGS) $(FAILING_CALLS:%=-Wl,--wrap=%) $^ \
 	  $(MODULE_LIBS) -o $@
@@ -22,4 +24,5 @@ ifneq ($(MAKECMDGOALS),install)
 build: $(FAULTY_MODULE)
 endif
 
-$(eval $(call tidy,spec/faults/inject.c,faults,$(REQUIRED_FLAGS) -isystem /usr/include/lua5.4))
+$(eval $(call tidy,$(wildcard spec/faults/*.c),faults,\
+  $(REQUIRED_FLAGS) -isystem /usr/include/lua5.4))

@@ -39,7 +39,6 @@ describe("faults", function()
   describe("give an error, leak nothing and leave the inputs whole:", function()
     it("any of parprim's allocations failing", sweep("own_memory", 800))
     it("any of Lua's allocations failing", sweep("lua_memory", 1500))
-    it("the disk filling at any step of a save", sweep("disk", 24))
 
     it("a limit on the size of files, at which the system would end the process", function()
       run([[

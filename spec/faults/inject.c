@@ -1,20 +1,26 @@
 // Makes the nth allocation, thread start or disk operation of one call go wrong. The linker sends
 // the module's calls of `name` to `__wrap_name` here, and `__real_name` is the C library's.
+// FAULTS_LACKING names what the file system is to lack: unnamed (files), links, locks, attributes.
 // NOLINTBEGIN(bugprone-reserved-identifier)
 #include <errno.h>
+#include <fcntl.h>
 #include <lauxlib.h>
 #include <lua.h>
 #include <malloc.h>
 #include <pthread.h>
+#include <signal.h>
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-typedef enum { LUA_MEMORY, OWN_MEMORY, THREAD, DISK, COLLECTION, NOTHING } fault_kind;
+typedef enum { LUA_MEMORY, OWN_MEMORY, THREAD, DISK, KILL, TERM, COLLECTION, NOTHING } fault_kind;
 
-static const char *const KIND_NAMES[] = {"lua", "own", "thread", "disk", "collection", NULL};
+static const char *const KIND_NAMES[] = {"lua",  "own",  "thread",     "disk",
+                                         "kill", "term", "collection", NULL};
 
 // Short writes, so that a file's header takes several, as does its data.
 enum { MOST_BYTES_A_WRITE = 50 };
@@ -62,25 +68,77 @@ WRAP(int, pthread_create,
   return strikes(THREAD, EAGAIN) ? EAGAIN : __real_pthread_create(thread, attributes, start, data);
 }
 
+// Each call on files is a chance for a full disk, or for a signal that ends the process.
+static bool disk_strikes(void) {
+  if (strikes(KILL, 0) || strikes(TERM, 0))
+    kill(getpid(), fault.kind == KILL ? SIGKILL : SIGTERM);
+  return strikes(DISK, ENOSPC);
+}
+
+static bool lacks(const char *feature, int error_number) {
+  const char *lacking = getenv("FAULTS_LACKING");
+  if (!lacking || !strstr(lacking, feature))
+    return false;
+  errno = error_number;
+  return true;
+}
+
+WRAP(int, open, (const char *path, int flags, ...)) {
+  bool is_unnamed = (flags & O_DIRECTORY) && (flags & O_WRONLY);
+  va_list rest;
+  va_start(rest, flags);
+  mode_t mode = is_unnamed || (flags & O_CREAT) ? va_arg(rest, mode_t) : 0;
+  va_end(rest);
+  return disk_strikes() || (is_unnamed && lacks("unnamed", ENOTSUP))
+             ? -1
+             : __real_open(path, flags, mode);
+}
+
 WRAP(ssize_t, write, (int file, const void *bytes, size_t size)) {
   if (fault.kind == DISK && size > MOST_BYTES_A_WRITE)
     size = MOST_BYTES_A_WRITE;
-  return strikes(DISK, ENOSPC) ? -1 : __real_write(file, bytes, size);
-}
-
-WRAP(int, fsync, (int file)) {
-  return strikes(DISK, ENOSPC) ? -1 : __real_fsync(file);
+  return disk_strikes() ? -1 : __real_write(file, bytes, size);
 }
 
 // As on Linux, the descriptor is gone even if this fails.
 WRAP(int, close, (int file)) {
   int result = __real_close(file);
-  return strikes(DISK, ENOSPC) ? -1 : result;
+  return disk_strikes() ? -1 : result;
 }
 
-WRAP(int, rename, (const char *from, const char *to)) {
-  return strikes(DISK, ENOSPC) ? -1 : __real_rename(from, to);
+WRAP(int, flock, (int file, int operation)) {
+  return disk_strikes() || lacks("locks", ENOLCK) ? -1 : __real_flock(file, operation);
 }
+
+WRAP(int, linkat, (int from_folder, const char *from, int to_folder, const char *to, int flags)) {
+  return disk_strikes() || lacks("links", EPERM)
+             ? -1
+             : __real_linkat(from_folder, from, to_folder, to, flags);
+}
+
+#define DISK_CALL(name, parameters, arguments)                                                     \
+  WRAP(int, name, parameters) {                                                                    \
+    return disk_strikes() ? -1 : __real_##name arguments;                                          \
+  }
+
+DISK_CALL(fsync, (int file), (file))
+DISK_CALL(rename, (const char *from, const char *to), (from, to))
+DISK_CALL(fchown, (int file, uid_t user, gid_t group), (file, user, group))
+DISK_CALL(fchmod, (int file, mode_t mode), (file, mode))
+
+#define ATTRIBUTE_CALL(type, name, parameters, arguments)                                          \
+  WRAP(type, name, parameters) {                                                                   \
+    return disk_strikes() || lacks("attributes", ENOTSUP) ? -1 : __real_##name arguments;          \
+  }
+
+ATTRIBUTE_CALL(ssize_t, getxattr, (const char *path, const char *name, void *value, size_t size),
+               (path, name, value, size))
+ATTRIBUTE_CALL(ssize_t, listxattr, (const char *path, char *names, size_t size),
+               (path, names, size))
+ATTRIBUTE_CALL(int, fsetxattr,
+               (int file, const char *name, const void *value, size_t size, int flags),
+               (file, name, value, size, flags))
+ATTRIBUTE_CALL(int, fremovexattr, (int file, const char *name), (file, name))
 // NOLINTEND(bugprone-reserved-identifier)
 
 typedef struct {

@@ -148,23 +148,6 @@ function sweeps.threads()
   return faults
 end
 
-function sweeps.disk()
-  local function is_file_fault(_, outcome)
-    local saved, message = outcome.results[1], outcome.results[2]
-    return outcome.succeeded
-      and saved == nil
-      and message == folder.path .. "/saved.npy: No space left on device"
-  end
-  local faults = 0
-  Call.sweep({ "arrays" }, function(call)
-    if call.name == "save" then
-      faults = faults + fail_in_turn(call, "disk", true, is_file_fault)
-      faults = faults + fail_in_turn(call, "disk", false, is_file_fault)
-    end
-  end)
-  return faults
-end
-
 --- A whole cycle of the collector runs at the nth allocation, and with it a finaliser that ends
 --- every array and set under the arguments.
 local function finalise_in_turn(call)

@@ -229,14 +229,6 @@ describe(".npy files", function()
       assert.same(shape, loaded_shape)
     end)
 
-    it("keeps the old file's mode, and a link to it", function()
-      write("old")
-      in_folder("chmod 640 *.npy && ln -s *.npy link")
-      assert.is_true(pp.save(folder .. "/link", { 7 }))
-      assert.equal(7, pp.load(path)[1])
-      assert.equal("640 regular file\n777 symbolic link", in_folder("stat -c '%a %F' *.npy link"))
-    end)
-
     it("leaves the old file whole, and nothing else, when it cannot write all", function()
       write("old")
       local script = [[

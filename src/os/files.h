@@ -35,6 +35,7 @@ void pp_file_close(const pp_file *file);
 pp_status pp_file_read(const pp_file *file, int64_t offset, void *to, size_t size, pp_error *error);
 
 // Writes a new file beside the old one, and renames it only once all of it is on the disk.
+// Follows symbolic links. Who may use the file stays the same, or else it refuses.
 pp_status pp_file_replace(const char *path, const pp_file_part *parts, size_t count,
                           pp_error *error);
 

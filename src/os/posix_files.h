@@ -1,0 +1,14 @@
+// What the POSIX files in this folder share.
+#ifndef PP_OS_POSIX_FILES_H
+#define PP_OS_POSIX_FILES_H
+
+#include <sys/stat.h>
+
+#include "os/files.h"
+
+// "path: step: the text of the errno value". `step` may be null.
+pp_status pp_system_fault(const char *path, const char *step, int number, pp_error *error);
+
+pp_status pp_check_regular(const char *path, const struct stat *facts, pp_error *error);
+
+#endif
