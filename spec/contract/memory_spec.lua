@@ -2,6 +2,7 @@ local core = require("parprim.core")
 local expect = require("spec.support.expect")
 local pp = require("parprim")
 local runtime = require("spec.support.runtime")
+local scratch = require("spec.support.scratch")
 
 local function settled_allocations()
   runtime.collect()
@@ -17,6 +18,8 @@ local function measure(code)
 end
 
 describe("memory", function()
+  after_each(scratch.remove_all)
+
   it("is released by free at once, views or not", function()
     local a = pp.zeros(1000)
     local view, before = a:slice(2), settled_allocations()
@@ -110,6 +113,40 @@ describe("memory", function()
         assert.is_true(heaps < 3, heaps .. " heaps")
       end)
 
+      local function with_small_file(code)
+        local path = scratch.path()
+        assert(pp.save(path, pp.range(1, 3)))
+        return setup .. ("local path = %q "):format(path) .. code
+      end
+
+      it("is in few mappings in a loop that drops small mapped files, " .. setting, function()
+        local mappings = measure(with_small_file([[
+          local most = 0
+          for i = 1, 9000 do
+            assert(pp.load(path, { mmap = true })[3] == 3)
+            if i % 1000 == 0 then
+              local maps = assert(io.open("/proc/self/maps"))
+              most = math.max(most, select(2, maps:read("*a"):gsub(path:gsub("%p", "%%%0"), "")))
+              maps:close()
+            end
+          end
+          print(most)
+        ]]))
+        assert.is_true(mappings > 0 and mappings < 4096, mappings .. " mappings")
+      end)
+
+      it("stays within a few heaps in a loop that drops long lists, " .. setting, function()
+        local heaps = measure(setup .. [[
+          local a, most = pp.zeros(2 ^ 16), 0
+          for _ = 1, 150 do
+            a:totable()
+            most = math.max(most, 1024 * collectgarbage("count"))
+          end
+          print((most - 2 ^ 23) / heap_bytes)
+        ]])
+        assert.is_true(heaps < 4, heaps .. " heaps")
+      end)
+
       it("costs no collection when it is freed at once, " .. setting, function()
         local cycles = measure(setup .. [[
           local held = {}
@@ -117,9 +154,9 @@ describe("memory", function()
           collectgarbage()
           held = nil
           for _ = 1, 20 do
-            local scratch = pp.zeros(math.floor(heap_bytes / 2), "int8")
+            local work = pp.zeros(math.floor(heap_bytes / 2), "int8")
             pp.zeros(1)
-            scratch:free()
+            work:free()
           end
           print(old[1] and 0 or 1)
         ]])
@@ -131,7 +168,7 @@ describe("memory", function()
           local survivors = measure(setup .. [[
             collectgarbage("stop")
             local weak = setmetatable({ {} }, { __mode = "v" })
-            for _ = 1, 12 do pp.zeros(2 ^ 19) end
+            for _ = 1, 12 do pp.zeros(2 ^ 19):slice(1, 2 ^ 17):totable() end
             assert(not collectgarbage("isrunning"), "the collector was restarted")
             print(#weak)
           ]])
@@ -166,6 +203,57 @@ describe("memory", function()
       end
     end
   end
+
+  for place, wrapper in pairs({
+    ["themselves"] = "pcall",
+    ["in a coroutine"] = "function(work) coroutine.wrap(work)() end",
+  }) do
+    for moment, ending in pairs({
+      ["in a collection"] = "collectgarbage() collectgarbage() io.write('.')",
+      ["for a later array"] = "for _ = 1, 20 do pp.zeros(2 ^ 20) end io.write('.')",
+      ["as the state closes"] = "",
+    }) do
+      it(("lets all finalisers run that make large arrays %s, %s"):format(place, moment), function()
+        local output = expect.script(([[
+          local pp, collector = require("parprim"), require("spec.faults.collector")
+          local run, kept = %s, {}
+          local function work()
+            local first, second = pp.zeros(2 ^ 17, "int8"), pp.zeros(2 ^ 17, "int8")
+            io.write(#first == #second and "x")
+          end
+          for i = 1, 400 do kept[i] = collector.with_finaliser(function() run(work) end) end
+          kept = nil
+          %s
+        ]]):format(wrapper, ending))
+        assert.equal(("x"):rep(400) .. (ending == "" and "" or "."), output)
+      end)
+    end
+  end
+
+  it("keeps a finaliser's older arrays while it makes large ones", function()
+    local output = expect.script([[
+      local pp, collector = require("parprim"), require("spec.faults.collector")
+      local totals = pp.full(2 ^ 18, 7, "int32")
+      kept = collector.with_finaliser(function()
+        for _ = 1, 5 do totals:copy() end
+        io.write(totals[1])
+      end)
+    ]])
+    assert.equal("7", output)
+  end)
+
+  it("leaves the host's hook as it was", function()
+    expect.script([[
+      local pp = require("parprim")
+      local function hook() end
+      for _, setting in ipairs({ { "cl", 0 }, { "", 1000 } }) do
+        debug.sethook(hook, setting[1], setting[2])
+        for _ = 1, 5 do pp.zeros(2 ^ 18) end
+        local func, mask, count = debug.gethook()
+        assert(func == hook and mask == setting[1] and count == setting[2])
+      end
+    ]])
+  end)
 
   it("is not read after an array's finalizer has run", function()
     expect.script([[

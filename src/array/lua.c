@@ -71,6 +71,7 @@ static pp_status tobytes(pp_call *c) {
   const pp_array *a = pp_array_input(c, self(c));
   const pp_array *bytes = pp_allocate_scratch(c, a->dtype, a->length, PP_CPU);
   PP_TRY(pp_transfer(a, bytes, pp_ready(c)));
+  pp_expect_object(c, (int64_t)pp_array_bytes(bytes));
   lua_pushlstring(c->L, bytes->data, pp_array_bytes(bytes));
   return pp_return(c);
 }

@@ -20,8 +20,7 @@ void pp_end_array(pp_box *box) {
 }
 
 void pp_free_array(pp_call *c, pp_box *box) {
-  if (box->array.ownership >= PP_OWNED)
-    pp_add_collector_debt(&c->state->collector, -(int64_t)pp_array_bytes(&box->array));
+  pp_add_collector_debt(&c->state->collector, -pp_array_debt(c->L, &box->array));
   pp_end_array(box);
 }
 

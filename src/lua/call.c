@@ -40,6 +40,7 @@ void pp_abandon_call(pp_call *c) {
   for (int nth = 0; nth < c->result_count; nth++)
     if (c->results[nth].is_new)
       pp_array_release(c->results[nth].array);
+  c->result_count = 0;
   pp_end_call(c);
 }
 
@@ -76,26 +77,42 @@ static int pay_debt(lua_State *L) {
   return 0;
 }
 
+static int keep_pace(lua_State *L) {
+  pp_pace_collector(L, *(const int64_t *)lua_touserdata(L, 1));
+  return 0;
+}
+
 static int collect_everything(lua_State *L) {
   pp_collect_everything(L);
   return 0;
 }
 
-// A protected call, as one of the host's finalisers may raise an error.
-static void run_collector(pp_call *c, lua_CFunction work) {
-  const pp_context *outer = c->state->context_in_use;
+// A protected call, as one of the host's finalisers may raise an error. It never nests: finalisers
+// would run one inside the other until the C stack overflowed, and Lua would drop the rest.
+static void run_collector(pp_call *c, lua_CFunction work, void *argument) {
+  if (c->state->context_in_use)
+    return;
   c->state->context_in_use = c->context;
-  bool has_failed = lua_cpcall(c->L, work, &c->state->collector) != 0;
-  c->state->context_in_use = outer;
+  bool has_failed = lua_cpcall(c->L, work, argument) != 0;
+  c->state->context_in_use = NULL;
   if (has_failed) {
     pp_abandon_call(c);
     lua_error(c->L);
   }
 }
 
+void pp_collect_garbage(pp_call *c) {
+  run_collector(c, collect_everything, NULL);
+}
+
+void pp_expect_object(pp_call *c, int64_t bytes) {
+  if (pp_outruns_collector(bytes))
+    run_collector(c, keep_pace, &bytes);
+}
+
 void *pp_push_object(pp_call *c, pp_class class, size_t bytes) {
   if (pp_has_collector_debt(&c->state->collector))
-    run_collector(c, pay_debt);
+    run_collector(c, pay_debt, &c->state->collector);
   void *object = memset(lua_newuserdata(c->L, bytes), 0, bytes);
   lua_rawgeti(c->L, PP_SETTINGS, (int)class);
   lua_setmetatable(c->L, -2);
@@ -131,7 +148,7 @@ pp_array *pp_allocate_scratch(pp_call *c, pp_dtype dtype, int64_t length, int de
   pp_array *array = pp_call_scratch(c);
   pp_status status = pp_array_allocate(array, dtype, length, device, &c->context->error);
   if (status == PP_NO_MEMORY) {
-    run_collector(c, collect_everything);
+    pp_collect_garbage(c);
     status = pp_array_allocate(array, dtype, length, device, &c->context->error);
   }
   pp_check(c, status);

@@ -145,6 +145,12 @@ pp_array *pp_allocate_scratch(pp_call *c, pp_dtype dtype, int64_t length, int de
 // Null unless the value is a userdata of that class.
 void *pp_to_object(pp_call *c, int index, pp_class class);
 
+// For when memory has run out.
+void pp_collect_garbage(pp_call *c);
+
+// Comes before a table or a string that may be large, so that the collector keeps up with those.
+void pp_expect_object(pp_call *c, int64_t bytes);
+
 // Pushes a userdata of that class, which is all zeros and so owns nothing yet. The collector may
 // first catch up on the memory that earlier ones have taken.
 void *pp_push_object(pp_call *c, pp_class class, size_t bytes);

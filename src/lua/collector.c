@@ -21,10 +21,47 @@ enum {
 // A whole cycle over such a heap is a short pause, and leaves fewer dead arrays waiting.
 enum { SMALL_HEAP = 8 << 20 };
 
+// Linux allows a process about 65,000 mappings, however small, and its Lua states share them.
+enum { MAPPINGS_PER_HEAP = 1024 };
+
+static int64_t heap_bytes(lua_State *L) {
+  return (int64_t)lua_gc(L, LUA_GCCOUNT, 0) * 1024;
+}
+
+int64_t pp_array_debt(lua_State *L, const pp_array *array) {
+  int64_t bytes = array->ownership >= PP_OWNED ? (int64_t)pp_array_bytes(array) : 0;
+  return array->ownership == PP_MAPPED ? pp_max(bytes, heap_bytes(L) / MAPPINGS_PER_HEAP) : bytes;
+}
+
 // A step would restart a collector that the user has stopped. Only PUC Lua 5.1 cannot be asked,
 // and answers -1.
 static bool is_stopped(lua_State *L) {
   return lua_gc(L, LUA_GCISRUNNING, 0) == 0;
+}
+
+static void remove_hook(lua_State *L, lua_Debug *event) {
+  lua_sethook(L, NULL, 0, 0);
+}
+
+static int do_nothing(lua_State *L) {
+  return 0;
+}
+
+// A step would run the waiting finalisers inside this one, and end arrays that it has yet to read.
+// Other Luas stop the collector for a finaliser. PUC Lua 5.1 only stops calling hooks.
+static bool is_in_puc_finaliser(lua_State *L) {
+  if (LUA_VERSION_NUM != 501 || lua_gc(L, LUA_GCISRUNNING, 0) != -1)
+    return false;
+  lua_Hook hook = lua_gethook(L);
+  int mask = lua_gethookmask(L);
+  if (mask & LUA_MASKCOUNT) // to set that hook again would restart its count of instructions
+    return false;
+  lua_pushcfunction(L, do_nothing);
+  lua_sethook(L, remove_hook, LUA_MASKCALL, 0);
+  lua_pcall(L, 0, 0, 0);
+  bool was_not_called = lua_gethook(L) == remove_hook;
+  lua_sethook(L, hook, mask, 0);
+  return was_not_called;
 }
 
 // In the generational mode no step frees an old array, so it takes a whole cycle.
@@ -54,13 +91,13 @@ static bool take_step(lua_State *L) {
 }
 
 void pp_pay_collector_debt(lua_State *L, pp_collector *collector) {
-  int64_t heap = (int64_t)lua_gc(L, LUA_GCCOUNT, 0) * 1024;
+  int64_t heap = heap_bytes(L);
   int64_t due = collector->debt - (collector->is_in_cycle ? 0 : heap);
   if (due < 0)
     return;
   pp_expect_batches_of(2 * (size_t)heap);
   *collector = (pp_collector){0}; // now, as a finaliser may raise an error or make arrays
-  if (is_stopped(L) || collect_if_generational(L))
+  if (is_stopped(L) || is_in_puc_finaliser(L) || collect_if_generational(L))
     return;
   if (heap <= SMALL_HEAP)
     due += 2 * heap;
@@ -68,6 +105,19 @@ void pp_pay_collector_debt(lua_State *L, pp_collector *collector) {
     if (take_step(L))
       return;
   collector->is_in_cycle = true;
+}
+
+void pp_pace_collector(lua_State *L, int64_t bytes) {
+  if (is_stopped(L))
+    return;
+  for (; bytes > 0; bytes -= STEP_BYTES) {
+#if LUA_VERSION_NUM >= 505
+    lua_gc(L, LUA_GCSTEP, (size_t)pp_min(bytes, STEP_BYTES));
+#else // it knows what it owes, and pays a little whenever a string is made
+    lua_pushliteral(L, "");
+    lua_pop(L, 1);
+#endif
+  }
 }
 
 void pp_collect_everything(lua_State *L) {

@@ -5,7 +5,7 @@
 
 #include <lua.h>
 
-#include "core/common.h"
+#include "core/array.h"
 
 // One for each Lua state, all zero at first.
 typedef struct {
@@ -13,12 +13,15 @@ typedef struct {
   bool is_in_cycle; // payments have begun a cycle, and have not seen it end
 } pp_collector;
 
-enum { PP_SMALLEST_PAYMENT = 64 << 10 };
+enum { PP_SMALLEST_PAYMENT = 64 << 10, PP_SMALLEST_HEAP_PAYMENT = 4 << 10 };
 
 // `bytes` is negative for memory that was freed by hand.
 static inline void pp_add_collector_debt(pp_collector *collector, int64_t bytes) {
   collector->debt = pp_max(0, collector->debt + bytes);
 }
+
+// What an array's own memory adds to the debt.
+int64_t pp_array_debt(lua_State *L, const pp_array *array);
 
 static inline bool pp_has_collector_debt(const pp_collector *collector) {
   return collector->debt >= PP_SMALLEST_PAYMENT;
@@ -27,6 +30,15 @@ static inline bool pp_has_collector_debt(const pp_collector *collector) {
 // For just before a new array, when the result that the last one replaced is garbage too.
 // May run finalisers.
 void pp_pay_collector_debt(lua_State *L, pp_collector *collector);
+
+// Whether an object in Lua's own heap is too large for the collector. Only 5.2 to 5.4 work in
+// proportion to each allocation. The others take one small step, and fall ever further behind.
+static inline bool pp_outruns_collector(int64_t bytes) {
+  return (LUA_VERSION_NUM == 501 || LUA_VERSION_NUM >= 505) && bytes >= PP_SMALLEST_HEAP_PAYMENT;
+}
+
+// Has the collector do what it would if those bytes came in small objects. May run finalisers.
+void pp_pace_collector(lua_State *L, int64_t bytes);
 
 // For when memory has run out: a whole cycle, even if the collector is stopped. It stays stopped.
 void pp_collect_everything(lua_State *L);

@@ -10,6 +10,12 @@ void pp_check_list_length(pp_call *c, int64_t length) {
     pp_raise(c, "a length of %" PRId64 " is above the limit of 2^27 for a list", length);
 }
 
+static void push_list(pp_call *c, int length) {
+  enum { ITEM_BYTES = 16 }; // at most
+  pp_expect_object(c, (int64_t)length * ITEM_BYTES);
+  lua_createtable(c->L, length, 0);
+}
+
 static void check_alive(pp_call *c, const pp_call_operand *operand) {
   if (operand->box)
     pp_check_alive(c, operand->box, operand->name);
@@ -80,7 +86,7 @@ void pp_push_elements(pp_call *c, const pp_call_operand *operand, pp_list_form f
   const pp_array *array = pp_on_cpu(c, operand);
   int length = (int)array->length;
   bool uses_hook = form == PP_AS_VALUES && is_worth_compiling(c, length);
-  lua_createtable(L, length, 0);
+  push_list(c, length);
   for (int index = 0; index < length; index += uses_hook ? BATCH : 1) {
     check_alive(c, operand);
     if (uses_hook) {
@@ -122,13 +128,13 @@ pp_argument pp_push_snapshot(pp_call *c, pp_argument list) {
   pp_argument copy = {lua_gettop(L) + 1, LUA_TTABLE, list.name, NULL};
   int length = pp_compilable_length(c, list);
   if (length > 0) {
-    lua_createtable(L, length, 0);
+    push_list(c, length);
     if (copy_with_hook(c, list.index, copy.index, length))
       return copy;
     lua_pop(L, 1);
   }
   length = (int)pp_survey_list(c, list).length;
-  lua_createtable(L, length, 0);
+  push_list(c, length);
   copy_one_by_one(L, list.index, copy.index, length);
   return copy;
 }
@@ -144,7 +150,7 @@ void pp_overwrite_list(pp_call *c, int from, int to) {
 void pp_push_items(pp_call *c, int list, const int32_t *indices, int64_t count, int otherwise) {
   lua_State *L = c->L;
   bool uses_hook = !otherwise && is_worth_compiling(c, count);
-  lua_createtable(L, (int)count, 0);
+  push_list(c, (int)count);
   if (uses_hook) {
     pp_push_hook(c, "take_items");
     lua_pushvalue(L, -2);

@@ -87,7 +87,7 @@ static int run_for_lua(lua_State *L) {
   if (status == PP_NO_MEMORY) {
     pp_abandon_call(&call);
     lua_settop(L, argument_count);
-    pp_collect_everything(L);
+    pp_collect_garbage(&call);
     pp_drop_spare_pages();
     status = run(&call, L, self, argument_count);
   }

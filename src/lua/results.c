@@ -113,8 +113,7 @@ void pp_finish_results(pp_call *c) {
     if (!result->index) {
       result->index = make_list(c, result);
     } else if (result->is_new) {
-      if (result->array->ownership >= PP_OWNED)
-        pp_add_collector_debt(&c->state->collector, (int64_t)pp_array_bytes(result->array));
+      pp_add_collector_debt(&c->state->collector, pp_array_debt(c->L, result->array));
     } else if (c->has_filled_length && result->array && result->array->length > c->filled_length) {
       pp_push_view(c, pp_argument_at(c, result->index, "out"), 0, c->filled_length);
       result->index = lua_gettop(c->L);
