@@ -49,6 +49,12 @@ for lua in LUAS:gmatch("%S+") do
       assert.equal("luaopen_parprim", symbols)
     end)
 
+    it("keeps a shared library that holds it from being unloaded", function()
+      link("-shared -Wl,--undefined=luaopen_parprim", "holder.so")
+      link("spec/static/unloading.c", "unloading")
+      assert.same({ "", 0 }, { run("./unloading ./holder.so") })
+    end)
+
     it("sorts the example's own buffer", function()
       local slowest = 0
       while slowest * 7919 % 1000000 ~= 999999 do

@@ -190,3 +190,9 @@ const char *pp_own_library_path(void) {
   Dl_info library;
   return dladdr(&within_library, &library) && library.dli_fname ? library.dli_fname : "";
 }
+
+// It fails, and need do nothing, where the code is part of the program itself.
+void pp_keep_own_library_loaded(void) {
+  if (!dlopen(pp_own_library_path(), RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE))
+    dlerror(); // or the host would find this error
+}

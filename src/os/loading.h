@@ -14,4 +14,7 @@ pp_any_function pp_find_function(void *library, const char *name);
 // The file that this library was loaded from, as the loader was given it; "" if that is unknown.
 const char *pp_own_library_path(void);
 
+// Makes every later dlclose leave that library in place.
+void pp_keep_own_library_loaded(void);
+
 #endif

@@ -1,6 +1,7 @@
 // The one public function of libparprim.a. It offers the core and the Lua files to `require`.
 #include "device/loader.h"
 #include "lua/compat.h"
+#include "os/loading.h"
 #include "static/sources.h"
 
 int luaopen_parprim_core(lua_State *L);
@@ -24,6 +25,7 @@ static int push_package_table(lua_State *L, const char *name) {
 }
 
 int luaopen_parprim(lua_State *L) {
+  pp_keep_own_library_loaded(); // as workers run its code for as long as the process lives
   pp_use_only_named_plugin();
   int preload = push_package_table(L, "preload");
   int loaded = push_package_table(L, "loaded");
