@@ -14,6 +14,7 @@
 --
 --   results         how many results `out` can take; by default 1, if there is that option
 --   positions       they are positions, so `out` may have any 32- or 64-bit integer dtype
+--   any_out_dtype   `out` may have any dtype that holds the values
 --   longer          `out` may be longer than they are
 --   distinct        the last result holds distinct positions in the first argument
 --   changes         the call changes its first argument

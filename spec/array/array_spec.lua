@@ -109,13 +109,21 @@ describe("a stored value #device", function()
       -- stylua: ignore
       for _, value in ipairs({
         0.1, 1 / 3, 1 + half_step, 1 + 3 * half_step, 1 + half_step + 2 ^ -40, 2 - half_step / 2,
-        top * (2 - 2 * half_step), top * (2 - 1.01 * half_step), top * (2 - half_step), 1e300,
+        top * (2 - 2 * half_step), top * (2 - 1.01 * half_step), math.huge,
         least, least / 2, least * 0.51, least * 1.5, least * 2.5, 1e-300,
       }) do
         stores(value, value, dtype)
         stores(-value, -value, dtype)
       end
       expect.array(dtype, { NAN }, device.full(1, NAN, dtype))
+    end)
+  end
+
+  for dtype, limit in pairs({ float16 = 65520, float32 = 2 ^ 128 - 2 ^ 103 }) do
+    it("may not become infinite in " .. dtype, function()
+      for _, value in ipairs({ limit, -limit, 1e300 }) do
+        refuses("infinite", value, dtype)
+      end
     end)
   end
 

@@ -83,9 +83,9 @@ describe("pp.zeros and pp.full #device", function()
 end)
 
 describe("pp.range #device", function()
-  local function check(first, last, dtype, step)
-    local values = list.build(math.floor((last - first) / step) + 1, function(i)
-      return first + dtypes.product(i - 1, step)
+  local function check(first, last, dtype, step, length)
+    local values = list.build(length or math.floor((last - first) / step) + 1, function(i)
+      return (step > 0 and math.min or math.max)(first + dtypes.product(i - 1, step), last)
     end)
     local bytes = dtypes.pack(values, dtype)
     sweep.setups(("%s from %s to %s by %s"):format(dtype, first, last, step), function(setup)
@@ -118,9 +118,46 @@ describe("pp.range #device", function()
   it("multiplies a fractional step, so that no error builds up", function()
     for _, dtype in ipairs(dtypes.floats) do
       check(0, 1, dtype, 0.1)
-      check(0, 0.3, dtype, 0.1)
       check(100.5, -7, dtype, -0.3)
     end
+  end)
+
+  it("keeps a last element that rounding has put just beyond the end", function()
+    for _, dtype in ipairs(dtypes.floats) do
+      check(0.1, 0.3, dtype, 0.1, 3)
+      check(0.3, 0, dtype, -0.1, 4)
+      check(0.1 + 0.2, 0.3, dtype, 1, 1)
+    end
+    check(0, 0.3 - 1e-15, "float64", 0.1, 3)
+    check(2 ^ 60, 2 ^ 60 + 2 ^ 9, "float64", 2 ^ 9, 2) -- the next is near, but so is this one
+  end)
+
+  it("counts decimal steps as whole numbers do", function()
+    local random = prng.new(11)
+    for _ = 1, 300 do
+      local scale, steps = 10 ^ random:int(1, 6), random:int(0, 40)
+      local first, step = random:int(-9999, 9999), random:int(1, 99) * random:pick({ -1, 1 })
+      local last = (first + steps * step) / scale
+      local a = device.range(first / scale, last, "float64", { step = step / scale })
+      assert.equal(steps + 1, #a)
+      assert.is_true((last - a[#a]) * step >= 0 and math.abs(last - a[#a]) < 1e-11)
+    end
+  end)
+
+  it("refuses elements that a float dtype would make infinite", function()
+    local refuses = refusal.of("range")
+    refuses({ "last", "float16" }, 1, 70000, "float16", device.options())
+    refuses({ "first", "float32" }, 1e39, 0, "float32", device.options({ step = -1e38 }))
+    refuses("too wide", -1e308, 1e308, "float64", device.options({ step = 1e308 }))
+    check(0, 70000, "float16", 60000)
+  end)
+
+  it("takes its dtype and device from out, as pp.random does", function()
+    local out = device.zeros(3, "float32")
+    expect.bytes("float32", dtypes.pack({ 1, 2, 3 }, "float32"), pp.range(1, 3, { out = out }))
+    local drawn = pp.random(3, "float32", { seed = 4 }):tobytes()
+    expect.bytes("float32", drawn, pp.random(3, { seed = 4, out = out }))
+    assert.equal(drawn, out:tobytes())
   end)
 
   it("counts across chunks", function()

@@ -21,6 +21,13 @@ for _, call in ipairs(calls) do
         end
       end)
 
+      it("lists its options for one that is like none", function()
+        local cause = call:refuses("zzzzzz", call:arguments({ zzzzzz = 1 }))
+        local options = { list.unpack(call.options) }
+        table.sort(options)
+        assert.equal(table.concat(options, ", "), cause:match("the options are: (.*)"))
+      end)
+
       it("suggests parentheses for an array or a list in place of options", function()
         call:refuses("parentheses", call:ending_with(device.range(1, 2)))
         call:refuses("parentheses", call:ending_with({ 1, 2 }))
@@ -161,8 +168,26 @@ describe("a call #device", function()
   end
 end)
 
-describe("an abbreviated option", function()
+describe("an unknown option", function()
   it("is taken for the one that it begins", function()
-    assert.matches('did you mean "descending"', select(2, pcall(pp.sort, {}, { desc = true })))
+    refusal.of("sort")('did you mean "descending"', {}, { desc = true })
+  end)
+
+  it("is taken for this call's word for the direction", function()
+    for _, name in ipairs({ "descending", "ascending", "largest", "reverse" }) do
+      refusal.of("topk")('did you mean "smallest"', {}, 2, { [name] = false })
+      refusal.of("topk_by")('did you mean "smallest"', {}, 2, "x", { [name] = false })
+    end
+    refusal.of("argsort")('did you mean "descending"', {}, { smallest = true })
+  end)
+end)
+
+describe("an array or a list as a key #device", function()
+  it("is an error that names the functions for it", function()
+    local a = device.range(1, 3)
+    for _, key in ipairs({ a:transform(">", 1), { 1, 2 } }) do
+      refusal.of_read({ "select", "gather" }, a, key)
+      refusal.of_store({ "where", "scatter" }, a, key, 0)
+    end
   end)
 end)

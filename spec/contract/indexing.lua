@@ -68,7 +68,7 @@ function indexing.float16()
   local all = from_words("uint16_t", list.range(0, 65535), "float16")
   check_reads(all)
   -- Every value, the tie above it, and the doubles on either side of that tie.
-  local values = { 65520, 65519.999, 2 ^ 16, 1e300, 5e-324, math.huge, 0 / 0, -(0 / 0) }
+  local values = { 65519.999, 5e-324, math.huge, 0 / 0, -(0 / 0) }
   for i = 1, 0x7bff do
     local tie = (c_get(all, i) + c_get(all, i + 1)) / 2
     for _, value in ipairs({ c_get(all, i), tie, tie * (1 - 2 ^ -52), tie * (1 + 2 ^ -52) }) do

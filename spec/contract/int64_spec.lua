@@ -82,13 +82,17 @@ if runtime.has_int64 then
       refusal.of("array")("2", { int64(ODD), 1e30 })
     end)
 
-    it("is refused by a narrow integer dtype, and rounded once by a float dtype", function()
-      refusal.of("array")(ODD, { int64(ODD) }, "int32")
-      refusal.of_store(ODD, pp.zeros(1, "uint32"), 1, int64(ODD))
-      expect.array("float64", { 2 ^ 53 }, pp.array({ int64(ODD) }, "float64"))
-      local above_tie = int64("1152921573326323713") -- 2^60 + 2^36 + 1
-      expect.array("float32", { 2 ^ 60 + 2 ^ 37 }, pp.array({ above_tie }, "float32"))
-    end)
+    it(
+      "is refused by a narrow integer dtype, and rounded once in arithmetic with floats",
+      function()
+        refusal.of("array")(ODD, { int64(ODD) }, "int32")
+        refusal.of_store(ODD, pp.zeros(1, "uint32"), 1, int64(ODD))
+        expect.array("float64", { 2 ^ 53 }, pp.zeros(1) + { int64(ODD) })
+        local above_tie = int64("1152921573326323713") -- 2^60 + 2^36 + 1
+        expect.array("float32", { 2 ^ 60 + 2 ^ 37 }, pp.zeros(1, "float32") + { above_tie })
+        assert.is_true(pp.full(1, 2 ^ 60 + 2 ^ 37, "float32"):transform("==", { above_tie })[1])
+      end
+    )
 
     it("is its own key", function()
       local set = pp.set({ int64(ODD), 5 })

@@ -96,7 +96,7 @@ describe("a long list of 64-bit integers", function()
   end)
 
   it("keeps the sign of a zero among them as floats", function()
-    local a = pp.array(numbers({ [1] = id, [2] = dtypes.NEGATIVE_ZERO }), "float64")
+    local a = pp.array(numbers({ [1] = id - 1, [2] = dtypes.NEGATIVE_ZERO }), "float64")
     expect.array("float64", { 2 ^ 53, dtypes.NEGATIVE_ZERO }, a:slice(1, 2))
   end)
 

@@ -59,8 +59,14 @@ for _, call in ipairs(list.filter(calls, takes_out)) do
         refuses({ "out", tostring(n), tostring(n + 1) }, marked(n + 1, dtype))
       end
       refuses({ "out", tostring(n), tostring(n - 1) }, marked(n - 1, dtype))
-      refuses({ "out", "float64" }, marked(n, "float64"))
-      refuses({ "out", "int16" }, marked(n, "int16"))
+      for _, other in ipairs({ "float64", "int16" }) do
+        if call.any_out_dtype then
+          local out = marked(n, other)
+          check_filled(out, { out })
+        else
+          refuses({ "out", other }, marked(n, other))
+        end
+      end
     end)
 
     it("is made of live arrays, and no more of them than results", function()
@@ -186,6 +192,35 @@ describe("out #device", function()
   end)
 end)
 
+describe("out in copy and to #device", function()
+  it("may overlap the array of a copy, from either side", function()
+    for _, n in ipairs({ 5, 300000 }) do
+      local a = device.range(1, n, "int32")
+      a:slice(1, -3):copy({ out = a:slice(3) })
+      assert(a:slice(3):tobytes() == pp.range(1, n - 2, "int32"):tobytes())
+      a:slice(3):copy({ out = a:slice(1, -3) })
+      assert(a:slice(1, -3):tobytes() == pp.range(1, n - 2, "int32"):tobytes())
+    end
+  end)
+
+  it("gives a copy its dtype and device, and each value is checked", function()
+    local a, here = device.array({ 1, 300 }, "int32"), pp.zeros(2, "float16")
+    expect.array("float16", { 1, 300 }, a:copy({ out = here }))
+    expect.array("int32", { 1, 300 }, here:copy({ out = a:fill(0) }))
+    local _, message = pcall(a.copy, a, { out = pp.zeros(2, "int8") })
+    expect.mentions({ "300", "int8" }, message)
+  end)
+
+  it("takes an array to the device that is named, and no other", function()
+    local a, here = device.range(1, 2), pp.zeros(2, "int64")
+    assert.is_true(rawequal(here, a:to("cpu", { out = here })))
+    expect.array("int64", { 1, 2 }, here:to(device.name, { out = a:fill(0) }))
+    if not device.is_cpu then
+      refusal.of_method("to")("different devices", a, device.name, { out = here })
+    end
+  end)
+end)
+
 describe("out in the memory of an input", function()
   local VALUES, INPUT_AT, T, F = { 3, 1, 4, 2 }, 40, true, false
 
@@ -260,7 +295,7 @@ describe("out for a list's values", function()
       return list.unpack(all)
     end
 
-    it("sets the dtype that " .. name .. " reads the list in", function()
+    it("may have any dtype that holds them in " .. name, function()
       for _, dtype in ipairs(dtypes.numbers) do
         local results = { refusal.resolve(name)(arguments(VALUES, dtype)) }
         for nth, values in ipairs(expected) do
@@ -268,6 +303,25 @@ describe("out for a list's values", function()
         end
       end
       refusal.of(name)({ "300", "int8" }, arguments({ 5, 5, 300, 7 }, "int8"))
+    end)
+
+    it("is rounded into after " .. name .. " has read the list as it is", function()
+      local function near_1(values)
+        return list.map(values, function(value)
+          return 1 + value / 2 ^ 30
+        end)
+      end
+      for _, dtype in ipairs({ "float16", "float32" }) do
+        local results = { refusal.resolve(name)(arguments(near_1(VALUES), dtype)) }
+        for nth, values in ipairs(expected) do
+          local is_rounded = nth == (case.nth or 1)
+          expect.list(is_rounded and list.repeated(#values, 1) or values, results[nth]:totable())
+        end
+      end
+      local succeeded, message =
+        pcall(refusal.resolve(name), arguments({ 5e5, 5e5, 2e5, 7e5 }, "float16"))
+      assert.is_false(succeeded)
+      expect.mentions({ "result[1]", "float16", "infinite" }, message)
     end)
   end
 end)

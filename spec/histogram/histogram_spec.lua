@@ -82,11 +82,41 @@ describe("pp.histogram #device", function()
 
   it("works in float64 whatever the dtype", function()
     local counts, edges = device.array({ 0.1 }, "float32"):histogram(1, { min = 0, max = 0.1 })
-    expect.array("int64", { 0 }, counts)
+    expect.array("int64", { 1 }, counts)
     expect.array("float64", { 0, 0.1 }, edges)
     local huge = device.array({ 0, "18446744073709551615" }, "uint64")
     expect.array("float64", { 0, 2 ^ 63, 2 ^ 64 }, (select(2, huge:histogram(2))))
   end)
+
+  for _, dtype in ipairs({ "float16", "float32" }) do
+    it("counts a " .. dtype .. " that was given an end's value in that end's bin", function()
+      for low = -9, 9 do
+        for high = low + 1, 9 do
+          local range = { min = low / 10, max = high / 10 }
+          local values = list.build(50, function(i)
+            return i <= 20 and range.min or range.max
+          end)
+          local counts, edges = device.array(values, dtype):histogram(3, range)
+          expect.array("int64", { 20, 0, 30 }, counts)
+          assert.same({ range.min, range.max }, { edges[1], edges[4] })
+        end
+      end
+    end)
+
+    it("places a " .. dtype .. " at an end however near the ends are", function()
+      local one, eighty = device.array({ 1 }, dtype), device.array({ 0.8, 0.8 }, dtype)
+      local function counts(a, range)
+        return a:histogram(3, range):totable()
+      end
+      assert.same({ 1, 0, 0 }, counts(one, { min = 1 + 1e-9, max = 1 + 3e-9 }))
+      assert.same({ 0, 0, 1 }, counts(one, { min = 1 - 1e-9, max = 1 }))
+      assert.same({ 0, 2, 0 }, counts(eighty, { max = 0.8 }))
+      assert.same({ 0, 2, 0 }, counts(eighty, { min = 0.8 }))
+      assert.same({ 0, 2, 0 }, counts(eighty, { min = 0.8, max = 0.8 }))
+      local infinite = device.array({ math.huge }, dtype)
+      assert.same({ 0, 0, 0 }, counts(infinite, { min = 0, max = 1e300 }))
+    end)
+  end
 
   it("refuses bins and ranges that make no histogram, and leaves out unchanged", function()
     local a, refuses = device.range(1, 3), refusal.of("histogram")

@@ -272,7 +272,7 @@ describe("reductions of lists", function()
     expect.list({ 2, false }, { pp.sum({ true, false, true }), pp.reduce({ true, false }, "and") })
     expect.list({ 0, 5 }, { pp.sum({}), pp.reduce({ 6, 3 }, "xor") })
     assert.is_nil(pp.max({}))
-    expect.array("float64", { 3 }, pp.sum({ 1, 2 }, { offsets = pp.array({ 0, 2 }) }))
+    expect.array("float64", { 3 }, pp.sum({ 1, 2.0 }, { offsets = pp.array({ 0, 2 }) }))
     expect.array(
       "int64",
       { 3 },

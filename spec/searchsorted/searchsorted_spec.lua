@@ -153,10 +153,38 @@ describe("pp.searchsorted #device", function()
     end)
   end
 
-  it("stays within bounds where the array is not sorted", function()
-    local found = device.random(99, "int8", { seed = 1 }):searchsorted(list.range(-200, 200))
+  it("refuses a list that is not in order, and names the place", function()
+    local long = list.range(1, 500)
+    long[321] = 0
+    for _, values in ipairs({ 2, {}, { 2 }, device.array({ 2 }, "float32"), device.range(2, 2) }) do
+      refuses("sorted[2] is 1 after 3", { 3, 1, 2 }, values)
+      refuses("sorted[321] is 0 after 320", long, values)
+      refuses({ "sorted[2] is 1 after", "nan" }, { NAN, 1 }, values)
+    end
+    refuses('sorted[3] is "a" after "ab"', { "", "ab", "a" }, "b")
+    refuses('sorted[2] is "B" after "a"', { "a", "B" }, { "b" })
+    refuses("sorted[2] is false after true", { true, false }, true)
+    if runtime.has_int64 then
+      local id = runtime.int64("9007199254740993")
+      refuses("sorted[3] is 2.25 after 2.5", { -1e30, 2.5, 2.25, id }, device.range(2, 2))
+    end
+  end)
+
+  it("refuses an array that is not in order, given a value for each 16 elements", function()
+    for _, dtype in ipairs(dtypes.numbers) do
+      local a = device.range(1, 48, dtype)
+      a[40] = 7
+      refuses("sorted[40] is 7 after 39", a, { 1, 2, 3 })
+      refuses("sorted[40] is 7 after 39", a, a:slice(1, 3))
+      refuses("sorted[8] is 7 after 39", a:slice(33), 1)
+      expect.array("int64", { 1, 2 }, a:searchsorted({ 1, 2 }))
+    end
+  end)
+
+  it("stays within bounds where an array that is not checked is not in order", function()
+    local found = device.random(9999, "int8", { seed = 1 }):searchsorted(list.range(-200, 200))
     for _, position in ipairs(found:totable()) do
-      assert(position >= 1 and position <= 100)
+      assert(position >= 1 and position <= 10000)
     end
   end)
 

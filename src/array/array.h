@@ -10,6 +10,7 @@
 typedef struct {
   uint64_t first, step; // for an integer dtype; they wrap, and each element is known to fit
   double real_first, real_step;
+  double lowest, highest; // of the floats: the range's last, and an infinity
 } pp_range;
 
 typedef struct {
@@ -29,8 +30,17 @@ PP_SHARED uint64_t pp_range_integer(const pp_range *range, int64_t index) {
   return range->first + (uint64_t)index * range->step;
 }
 
-PP_SHARED double pp_range_real(const pp_range *range, int64_t index) {
+PP_SHARED double pp_clamp(double value, double lowest, double highest) {
+  value = value < lowest ? lowest : value;
+  return value > highest ? highest : value;
+}
+
+PP_SHARED double pp_range_unclamped(const pp_range *range, int64_t index) {
   return range->real_first + (double)index * range->real_step;
+}
+
+PP_SHARED double pp_range_real(const pp_range *range, int64_t index) {
+  return pp_clamp(pp_range_unclamped(range, index), range->lowest, range->highest);
 }
 
 typedef struct {
@@ -69,8 +79,7 @@ PP_SHARED double pp_random_real(const pp_random *random, uint64_t draw) {
   uint64_t kept = draw >> (64 - random->precision) << (53 - random->precision);
   double unit = (double)(int64_t)kept * 0x1p-53;
   double value = (random->origin + unit * random->width) * random->scale;
-  value = value < random->lowest ? random->lowest : value;
-  return value > random->highest ? random->highest : value;
+  return pp_clamp(value, random->lowest, random->highest);
 }
 
 // What a backend does for this family, under the rules of device/backend.h.

@@ -13,18 +13,43 @@ static void to_reals(const void *from, int64_t count, double *restrict to) {
 
 #if IS_FLOAT
 
+PP_INLINE pp_scalar integer_at(const int64_t *from, int64_t index, bool are_unsigned) {
+  return are_unsigned ? pp_unsigned_scalar((uint64_t)from[index]) : pp_integer_scalar(from[index]);
+}
+
 static bool from_reals(const double *from, int64_t count, void *to, pp_rounding rounding) {
   element *restrict elements = to;
   for (int64_t i = 0; i < count; i++)
     elements[i] = DTYPE == PP_FLOAT16 ? (element)pp_half_from_double(from[i]) : (element)from[i];
+  if (rounding == PP_TRUNCATE)
+    return true;
+  word infinities = 0; // looked for first, as narrow lanes are quicker
+  for (int64_t i = 0; DTYPE != PP_FLOAT64 && i < count; i++) {
+    word bits;
+    memcpy(&bits, elements + i, sizeof bits);
+    infinities |= (word)(bits & pp_magnitude_bits(DTYPE)) == (word)pp_infinity_bits(DTYPE);
+  }
+  for (int64_t i = 0; infinities && i < count; i++)
+    if (pp_overflows(DTYPE, from[i]))
+      return false;
   return true;
 }
 
-static bool from_integers(const int64_t *from, int64_t count, void *to, bool are_unsigned) {
+static bool from_integers(const int64_t *from, int64_t count, void *to, bool are_unsigned,
+                          pp_rounding rounding) {
   for (int64_t i = 0; i < count; i++)
-    pp_store_float(DTYPE, to, i,
-                   are_unsigned ? pp_unsigned_scalar((uint64_t)from[i])
-                                : pp_integer_scalar(from[i]));
+    pp_store_float(DTYPE, to, i, integer_at(from, i, are_unsigned));
+  if (rounding == PP_TRUNCATE)
+    return true;
+  // Only integers beyond 2^53 need a closer look, or in float16 beyond 2^15.
+  const int safe_bits = DTYPE == PP_FLOAT16 ? 15 : 53;
+  const uint64_t shift = are_unsigned ? 0 : UINT64_C(1) << safe_bits;
+  uint64_t large = 0;
+  for (int64_t i = 0; i < count; i++)
+    large |= ((uint64_t)from[i] + shift) >> (safe_bits + !are_unsigned);
+  for (int64_t i = 0; large && i < count; i++)
+    if (!pp_float_takes(DTYPE, integer_at(from, i, are_unsigned), rounding))
+      return false;
   return true;
 }
 
@@ -51,7 +76,7 @@ static bool from_small_wholes(const double *from, int64_t count, uint64_t *restr
 }
 
 static bool from_reals(const double *from, int64_t count, void *to, pp_rounding rounding) {
-  if (DTYPE == PP_INT64 && rounding == PP_EXACT && from_small_wholes(from, count, to))
+  if (DTYPE == PP_INT64 && rounding != PP_TRUNCATE && from_small_wholes(from, count, to))
     return true;
   element *restrict elements = to;
   // The nearest doubles that do not truncate into the range.
@@ -69,7 +94,8 @@ static bool from_reals(const double *from, int64_t count, void *to, pp_rounding 
   return !outside && (rounding == PP_TRUNCATE || !fractions);
 }
 
-static bool from_integers(const int64_t *from, int64_t count, void *to, bool are_unsigned) {
+static bool from_integers(const int64_t *from, int64_t count, void *to, bool are_unsigned,
+                          pp_rounding rounding) {
   element *restrict elements = to;
   int64_t lost = 0, signs = 0;
   for (int64_t i = 0; i < count; i++) {

@@ -33,7 +33,7 @@ const float *pp_read_floats(const pp_array *array, int64_t first, int64_t count,
     return pp_array_at(array, first);
   pp_batch wide;
   convert_kernels(PP_FLOAT32)
-      ->from_reals(pp_read_reals(array, first, count, &wide), count, room, PP_EXACT);
+      ->from_reals(pp_read_reals(array, first, count, &wide), count, room, PP_TRUNCATE);
   return room;
 }
 
@@ -52,7 +52,7 @@ static bool convert_batch(const conversion *job, int64_t first, int64_t count) {
   if (pp_is_float(from->dtype) || (pp_is_float(job->to->dtype) && pp_width(from->dtype) < 8))
     return writer->from_reals(pp_read_reals(from, first, count, &room), count, to, job->rounding);
   return writer->from_integers(pp_read_integers(from, first, count, &room), count, to,
-                               from->dtype == PP_UINT64);
+                               from->dtype == PP_UINT64, job->rounding);
 }
 
 static void convert_range(void *context, int64_t begin, int64_t end) {

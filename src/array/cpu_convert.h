@@ -19,7 +19,8 @@ typedef struct {
   void (*to_reals)(const void *from, int64_t count, double *to);
   void (*to_integers)(const void *from, int64_t count, int64_t *to); // null for floats
   bool (*from_reals)(const double *from, int64_t count, void *to, pp_rounding rounding);
-  bool (*from_integers)(const int64_t *from, int64_t count, void *to, bool are_unsigned);
+  bool (*from_integers)(const int64_t *from, int64_t count, void *to, bool are_unsigned,
+                        pp_rounding rounding);
 } pp_convert_kernels;
 
 const pp_convert_kernels *pp_converter(pp_dtype dtype);

@@ -25,9 +25,13 @@ __global__ void convert_packets(const From *from, pp_dtype from_dtype, To *to, p
   }
 }
 
-bool always_fits(pp_dtype from, pp_dtype to) {
-  if (to == PP_BOOL || pp_is_float(to))
+bool always_fits(pp_dtype from, pp_dtype to, pp_rounding rounding) {
+  if (to == PP_BOOL || (pp_is_float(to) && rounding == PP_TRUNCATE))
     return true;
+  if (pp_is_float(to) && pp_is_float(from))
+    return pp_width(to) >= pp_width(from);
+  if (pp_is_float(to))
+    return pp_float_takes(to, pp_unsigned_scalar(pp_highest_integer(from)), rounding);
   return !pp_is_float(from) && pp_lowest_integer(to) <= pp_lowest_integer(from) &&
          pp_highest_integer(to) >= pp_highest_integer(from);
 }
@@ -45,7 +49,7 @@ pp_status convert(const pp_array *from, const pp_array *to, pp_rounding rounding
       });
     });
   };
-  if (!always_fits(from->dtype, to->dtype))
+  if (!always_fits(from->dtype, to->dtype, rounding))
     return find_invalid(invalid, error, run);
   // Nothing to wait for, and no need of a flag.
   *invalid = PP_ALL_VALID;

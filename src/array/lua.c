@@ -18,10 +18,12 @@ static pp_status slice(pp_call *c) {
 }
 
 static pp_status copy(pp_call *c) {
-  pp_no_options_after(c, 1);
+  pp_options_after(c, 1);
   const pp_array *a = pp_array_input(c, self(c));
+  pp_out_option(c);
+  const pp_array *like = pp_first_out(c) ? pp_first_out(c) : a;
   pp_array *result = pp_result(c);
-  return pp_duplicate(a, a->dtype, a->device, result, pp_ready(c));
+  return pp_copy(a, like->dtype, like->device, result, pp_ready(c));
 }
 
 static pp_status astype(pp_call *c) {
@@ -34,10 +36,12 @@ static pp_status astype(pp_call *c) {
 }
 
 static pp_status move_to(pp_call *c) {
-  pp_no_options_after(c, 2);
+  pp_options_after(c, 2);
   const pp_array *a = pp_array_input(c, self(c));
   int device = pp_device(c, pp_positional(c, 2, "device"));
-  if (device == a->device)
+  pp_out_option(c);
+  pp_end_options(c);
+  if (device == a->device && !pp_first_out(c) && !c->out_list)
     return pp_return_argument(c, self(c));
   pp_array *result = pp_result(c);
   return pp_duplicate(a, a->dtype, device, result, pp_ready(c));

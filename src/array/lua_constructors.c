@@ -16,6 +16,15 @@ static int device_option(pp_call *c) {
   return pp_device_or(c, pp_option(c, "device"), PP_CPU);
 }
 
+// Likewise for one that takes `out`, which gives the default dtype and device.
+static pp_dtype start_generator(pp_call *c, int position, pp_dtype otherwise, int *device) {
+  pp_dtype dtype = start_constructor(c, position, PP_OWN_DTYPE);
+  pp_out_option(c);
+  const pp_array *out = pp_first_out(c);
+  *device = pp_device_or(c, pp_option(c, "device"), out ? out->device : PP_CPU);
+  return dtype != PP_OWN_DTYPE ? dtype : out ? out->dtype : otherwise;
+}
+
 static pp_status array(pp_call *c) {
   pp_dtype dtype = start_constructor(c, 2, PP_OWN_DTYPE);
   pp_argument given_device = pp_option(c, "device");
@@ -57,9 +66,9 @@ static pp_status full(pp_call *c) {
 }
 
 static pp_status range(pp_call *c) {
-  pp_dtype dtype = start_constructor(c, 3, PP_INT64);
+  int device;
+  pp_dtype dtype = start_generator(c, 3, PP_INT64, &device);
   pp_argument given_step = pp_option(c, "step");
-  int device = device_option(c);
   pp_end_options(c);
   pp_scalar first = pp_value(c, pp_positional(c, 1, "first"), dtype);
   pp_scalar last = pp_value(c, pp_positional(c, 2, "last"), dtype);
@@ -81,13 +90,13 @@ static uint64_t seed_option(pp_call *c) {
 }
 
 static pp_status random_array(pp_call *c) {
-  pp_dtype dtype = start_constructor(c, 2, PP_FLOAT64);
+  int device;
+  pp_dtype dtype = start_generator(c, 2, PP_FLOAT64, &device);
   int64_t length = pp_length_at(c, 1);
   uint64_t seed = seed_option(c);
   pp_scalar bounds[2];
   const pp_scalar *min = pp_optional_value(c, pp_option(c, "min"), dtype, &bounds[0]);
   const pp_scalar *max = pp_optional_value(c, pp_option(c, "max"), dtype, &bounds[1]);
-  int device = device_option(c);
   pp_array *result = pp_result(c);
   return pp_make_random(length, seed, min, max, dtype, device, result, pp_ready(c));
 }

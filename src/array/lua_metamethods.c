@@ -8,10 +8,13 @@ static pp_argument self(pp_call *c) {
   return pp_positional(c, 1, "the array");
 }
 
-// From 0, or -1 for a key that is no position of the array.
-static int64_t index_of_key(pp_call *c, const pp_array *a) {
+// From 0, or -1 for a key that is no position of the array. An array or a list is NumPy's way to
+// index, and `advice` names ours.
+static int64_t index_of_key(pp_call *c, const pp_array *a, const char *advice) {
   pp_scalar key;
   bool is_whole = pp_to_number(c, 2, &key) && pp_scalar_make_integer(&key, PP_EXACT);
+  if (!is_whole && pp_is_data(c, pp_argument_at(c, 2, "the key")))
+    pp_raise(c, "the key must be one position, got %s; %s", pp_describe(c, 2).text, advice);
   return is_whole && key.integer > 0 && key.integer <= a->length ? key.integer - 1 : -1;
 }
 
@@ -36,7 +39,8 @@ static pp_status get(pp_call *c) {
   if (pp_positional(c, 2, "the key").type == LUA_TSTRING)
     return get_field(c);
   const pp_array *a = pp_array_input(c, self(c));
-  int64_t index = c->argument_count < 2 ? -1 : index_of_key(c, a);
+  int64_t index =
+      c->argument_count < 2 ? -1 : index_of_key(c, a, "use a:select(mask) or a:gather(positions)");
   if (index < 0) {
     lua_pushnil(c->L);
     return pp_return(c);
@@ -50,7 +54,8 @@ static pp_status get(pp_call *c) {
 static pp_status set(pp_call *c) {
   lua_settop(c->L, 3);
   const pp_array *a = pp_array_input(c, self(c));
-  int64_t index = index_of_key(c, a);
+  int64_t index = index_of_key(
+      c, a, "use pp.where(mask, values, a, {out = a}) or a:scatter(positions, values)");
   if (index < 0)
     pp_raise(c, "cannot write at %s: it is out of range for an array of length %" PRId64,
              pp_describe(c, 2).text, a->length);

@@ -33,6 +33,21 @@ pp_status pp_check_wrapped(pp_array *array, int64_t size, pp_context *context) {
   return pp_check_memory_device(array, &context->error);
 }
 
+pp_status pp_copy(const pp_array *from, pp_dtype dtype, int device, pp_array *out,
+                  pp_context *context) {
+  if (!pp_is_present(out) || device != from->device || !pp_overlap(from, out))
+    return pp_duplicate(from, dtype, device, out, context);
+  PP_TRY(PP_CHECK_OPERANDS(context, {PP_RESULT, "out", out}));
+  PP_TRY(pp_prepare_result(out, dtype, from->length, device, context));
+  if (device == PP_CPU && dtype == from->dtype) {
+    memmove(out->data, from->data, pp_array_bytes(from));
+    return PP_OK;
+  }
+  pp_array *copy = pp_scratch(context);
+  PP_TRY(pp_duplicate(from, dtype, device, copy, context));
+  return pp_transfer(copy, out, context);
+}
+
 pp_status pp_fill(const pp_array *array, pp_scalar value, pp_context *context) {
   PP_TRY(check_writable(array, context));
   pp_element element;

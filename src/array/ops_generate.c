@@ -33,6 +33,11 @@ static pp_status refuse_long_range(pp_context *context) {
   return PP_REFUSE(&context->error, "the range's length is above the limit of 2^40");
 }
 
+static pp_status refuse_last(pp_scalar last, pp_dtype dtype, pp_context *context) {
+  return PP_REFUSE(&context->error, "last is %s, so the range reaches values that %s cannot hold",
+                   pp_decimal(last).text, pp_dtype_name(dtype));
+}
+
 static pp_status plan_integer_range(pp_scalar first, pp_scalar last, pp_scalar step, pp_dtype dtype,
                                     pp_range *range, int64_t *length, pp_context *context) {
   if (step.kind == PP_SCALAR_FLOAT && step.real != floor(step.real))
@@ -49,21 +54,36 @@ static pp_status plan_integer_range(pp_scalar first, pp_scalar last, pp_scalar s
     return refuse_long_range(context);
   pp_int128 end = count > 0 ? start + (count - 1) * stride : start;
   if (end < pp_lowest_integer(dtype) || end > pp_highest_integer(dtype))
-    return PP_REFUSE(&context->error, "last is %s, so the range reaches values that %s cannot hold",
-                     pp_decimal(last).text, pp_dtype_name(dtype));
+    return refuse_last(last, dtype, context);
   *range = (pp_range){.first = (uint64_t)start, .step = (uint64_t)stride};
   *length = (int64_t)count;
   return PP_OK;
 }
 
-static pp_status plan_real_range(pp_scalar first, pp_scalar last, pp_scalar step, pp_range *range,
-                                 int64_t *length, pp_context *context) {
-  *range =
-      (pp_range){.real_first = pp_scalar_to_double(first), .real_step = pp_scalar_to_double(step)};
-  double count = floor((pp_scalar_to_double(last) - range->real_first) / range->real_step) + 1;
+// Rounding may put the element that was meant to be `last` a little beyond it.
+static bool just_passes(const pp_range *range, int64_t index, double last) {
+  double beyond = fabs(pp_range_unclamped(range, index) - last);
+  return beyond <= 0x1p-50 * fmax(fabs(range->real_first), fabs(last)) &&
+         beyond < fabs(pp_range_unclamped(range, index - 1) - last);
+}
+
+static pp_status plan_real_range(pp_scalar first, pp_scalar last, pp_scalar step, pp_dtype dtype,
+                                 pp_range *range, int64_t *length, pp_context *context) {
+  PP_TRY(check_fits("first", first, dtype, context));
+  double start = pp_scalar_to_double(first), end = pp_scalar_to_double(last);
+  double stride = pp_scalar_to_double(step);
+  *range = (pp_range){.real_first = start,
+                      .real_step = stride,
+                      .lowest = stride > 0 ? -INFINITY : end,
+                      .highest = stride > 0 ? end : INFINITY};
+  if (isinf(end - start) && (end > start) == (stride > 0))
+    return PP_REFUSE(&context->error, "the range is too wide: float64 cannot hold last - first");
+  double count = floor((end - start) / stride) + 1;
   if (count > (double)PP_MAX_LENGTH)
     return refuse_long_range(context);
-  *length = (int64_t)fmax(count, 0);
+  *length = count < 0 ? 0 : (int64_t)count + just_passes(range, (int64_t)count, end);
+  if (*length > 0 && pp_overflows(dtype, pp_range_real(range, *length - 1)))
+    return refuse_last(last, dtype, context);
   return PP_OK;
 }
 
@@ -79,9 +99,10 @@ pp_status pp_make_range(pp_scalar first, pp_scalar last, pp_scalar step, pp_dtyp
   pp_range range;
   int64_t length;
   PP_TRY(pp_is_float(dtype)
-             ? plan_real_range(first, last, step, &range, &length, context)
+             ? plan_real_range(first, last, step, dtype, &range, &length, context)
              : plan_integer_range(first, last, step, dtype, &range, &length, context));
-  PP_TRY(pp_array_allocate(result, dtype, length, device, &context->error));
+  PP_TRY(PP_CHECK_OPERANDS(context, {PP_RESULT, "out", result}));
+  PP_TRY(pp_prepare_result(result, dtype, length, device, context));
   return pp_backend_of(device)->range(&range, result, &context->error);
 }
 
@@ -102,21 +123,6 @@ static pp_status plan_random_integers(const pp_scalar *min, const pp_scalar *max
   return PP_OK;
 }
 
-// The dtype's nearest value at or above `value` (direction 1), or at or below it (-1).
-static double round_toward(double value, int direction, pp_dtype dtype) {
-  if (dtype == PP_FLOAT64)
-    return value;
-  if (dtype == PP_FLOAT32) {
-    float nearest = (float)value;
-    return (nearest - value) * direction < 0 ? nextafterf(nearest, (float)direction * INFINITY)
-                                             : nearest;
-  }
-  uint16_t half = pp_half_from_double(value);
-  if ((pp_half_to_float(half) - value) * direction < 0)
-    half = (uint16_t)(half + (signbit(value) ? -direction : direction));
-  return pp_half_to_float(half);
-}
-
 static pp_status plan_random_reals(pp_scalar min, pp_scalar max, pp_dtype dtype, pp_random *random,
                                    pp_context *context) {
   PP_TRY(check_finite("min", min, context));
@@ -125,16 +131,16 @@ static pp_status plan_random_reals(pp_scalar min, pp_scalar max, pp_dtype dtype,
   if (low >= high)
     return PP_REFUSE(&context->error, "min must be below max, got %s and %s", pp_decimal(min).text,
                      pp_decimal(max).text);
-  if (isinf(round_toward(low, -1, dtype)))
+  if (isinf(pp_round_toward(low, -1, dtype)))
     return pp_refuse_value("min", -1, min, dtype, context);
-  if (isinf(round_toward(high, 1, dtype)))
+  if (isinf(pp_round_toward(high, 1, dtype)))
     return pp_refuse_value("max", -1, max, dtype, context);
-  random->lowest = round_toward(low, 1, dtype);
-  random->highest = round_toward(nextafter(high, -INFINITY), -1, dtype);
+  random->lowest = pp_round_toward(low, 1, dtype);
+  random->highest = pp_round_toward(nextafter(high, -INFINITY), -1, dtype);
   if (random->lowest > random->highest)
     return PP_REFUSE(&context->error, "%s has no value from min %s to below max %s",
                      pp_dtype_name(dtype), pp_decimal(min).text, pp_decimal(max).text);
-  random->precision = dtype == PP_FLOAT64 ? 53 : dtype == PP_FLOAT32 ? 24 : 11;
+  random->precision = pp_precision(dtype);
   random->scale = isinf(high - low) ? 2 : 1;
   random->origin = low / random->scale;
   random->width = high / random->scale - random->origin;
@@ -149,6 +155,7 @@ pp_status pp_make_random(int64_t length, uint64_t seed, const pp_scalar *min, co
                              dtype, &random, context));
   else
     PP_TRY(plan_random_integers(min, max, dtype, &random, context));
-  PP_TRY(pp_array_allocate(result, dtype, length, device, &context->error));
+  PP_TRY(PP_CHECK_OPERANDS(context, {PP_RESULT, "out", result}));
+  PP_TRY(pp_prepare_result(result, dtype, length, device, context));
   return pp_backend_of(device)->random(&random, result, &context->error);
 }

@@ -1,4 +1,4 @@
-// Arrays made from a few numbers. Each result comes in blank.
+// Arrays made from a few numbers.
 #ifndef PP_ARRAY_OPS_GENERATE_H
 #define PP_ARRAY_OPS_GENERATE_H
 

@@ -49,6 +49,11 @@ PP_SHARED int pp_width(pp_dtype dtype) {
   return dtype <= PP_UINT32 || dtype == PP_FLOAT32 ? 4 : 8;
 }
 
+// The bits in a float's significand.
+PP_SHARED int pp_precision(pp_dtype dtype) {
+  return dtype == PP_FLOAT64 ? 53 : dtype == PP_FLOAT32 ? 24 : 11;
+}
+
 // The range of an integer dtype or of bool.
 PP_SHARED uint64_t pp_highest_integer(pp_dtype dtype) {
   int bits = dtype == PP_BOOL ? 1 : 8 * pp_width(dtype) - pp_is_signed_integer(dtype);

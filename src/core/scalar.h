@@ -32,8 +32,11 @@ typedef union {
 } pp_element;
 
 typedef enum {
-  PP_EXACT,    // as a store: an integer dtype refuses fractions
-  PP_TRUNCATE, // as astype: fractions go toward 0, and nonzero is true
+  // As a store. An integer dtype refuses fractions. A float dtype refuses what would become
+  // infinite, and an integer beyond 2^53 that it would round.
+  PP_EXACT,
+  PP_NEAREST,  // as an operand of arithmetic: likewise, but such an integer is rounded
+  PP_TRUNCATE, // as astype: floats take anything, fractions go toward 0, and nonzero is true
 } pp_rounding;
 
 PP_SHARED pp_scalar pp_integer_scalar(int64_t value) {
@@ -62,6 +65,12 @@ PP_SHARED double pp_scalar_to_double(pp_scalar value) {
   return value.kind == PP_SCALAR_UINT ? (double)value.bits : (double)value.integer;
 }
 
+PP_SHARED bool pp_is_wide_integer(pp_scalar value) {
+  return value.kind == PP_SCALAR_UINT ||
+         (value.kind == PP_SCALAR_INT &&
+          (value.integer > PP_MAX_EXACT_INTEGER || value.integer < -PP_MAX_EXACT_INTEGER));
+}
+
 // Turns a float into the integer that it is. False if there is none within 64 bits.
 PP_SHARED bool pp_scalar_make_integer(pp_scalar *value, pp_rounding rounding) {
   if (value->kind != PP_SCALAR_FLOAT)
@@ -71,7 +80,7 @@ PP_SHARED bool pp_scalar_make_integer(pp_scalar *value, pp_rounding rounding) {
     return false;
   pp_scalar whole =
       real < 0x1p63 ? pp_integer_scalar((int64_t)real) : pp_unsigned_scalar((uint64_t)real);
-  if (rounding == PP_EXACT && pp_scalar_to_double(whole) != real)
+  if (rounding != PP_TRUNCATE && pp_scalar_to_double(whole) != real)
     return false;
   *value = whole;
   return true;
@@ -138,12 +147,32 @@ PP_SHARED void pp_store_float(pp_dtype dtype, void *data, int64_t index, pp_scal
         value.kind == PP_SCALAR_UINT ? (float)value.bits : (float)value.integer;
 }
 
+// Whether a float dtype rounds a finite number to infinity: from halfway past its largest value on.
+PP_SHARED bool pp_overflows(pp_dtype dtype, double value) {
+  const double limit = dtype == PP_FLOAT16 ? 65520 : 0x1.ffffffp127, magnitude = fabs(value);
+  return (dtype != PP_FLOAT64) & (magnitude >= limit) & (magnitude < INFINITY);
+}
+
+PP_SHARED bool pp_float_takes(pp_dtype dtype, pp_scalar value, pp_rounding rounding) {
+  if (rounding == PP_TRUNCATE)
+    return true;
+  if (pp_overflows(dtype, pp_scalar_to_double(value)))
+    return false;
+  if (rounding == PP_NEAREST || !pp_is_wide_integer(value))
+    return true;
+  uint64_t magnitude = value.kind == PP_SCALAR_INT && value.integer < 0 ? -value.bits : value.bits;
+  uint64_t lowest_bit = magnitude & -magnitude;
+  return magnitude >> pp_precision(dtype) < lowest_bit;
+}
+
 // False, with nothing written, if the dtype cannot hold the value.
 PP_SHARED bool pp_scalar_store(pp_dtype dtype, void *data, int64_t index, pp_scalar value,
                                pp_rounding rounding) {
-  if (rounding == PP_EXACT && (dtype == PP_BOOL) != (value.kind == PP_SCALAR_BOOL))
+  if (rounding != PP_TRUNCATE && (dtype == PP_BOOL) != (value.kind == PP_SCALAR_BOOL))
     return false;
   if (pp_is_float(dtype)) {
+    if (!pp_float_takes(dtype, value, rounding))
+      return false;
     pp_store_float(dtype, data, index, value);
     return true;
   }

@@ -17,6 +17,10 @@ pp_status pp_refuse_value(const char *name, int64_t index, pp_scalar value, pp_d
     hint = "; only astype turns booleans into numbers, or back";
   else if (pp_is_integer(dtype) && pp_scalar_store(dtype, &unused, 0, value, PP_TRUNCATE))
     hint = "; it is not a whole number";
+  else if (pp_is_float(dtype) && pp_overflows(dtype, pp_scalar_to_double(value)))
+    hint = "; it would become infinite";
+  else if (pp_is_float(dtype))
+    hint = "; it would be rounded, which only astype does to an integer beyond 2^53";
   return PP_REFUSE(&context->error, "%s%s is %s, which %s cannot hold%s", name,
                    pp_subscript(index).text, pp_decimal(value).text, pp_dtype_name(dtype), hint);
 }
@@ -27,6 +31,27 @@ pp_status pp_as_element(pp_scalar value, const char *name, pp_dtype dtype, pp_el
   if (!pp_scalar_store(dtype, element, 0, value, PP_EXACT))
     return pp_refuse_value(name, -1, value, dtype, context);
   return PP_OK;
+}
+
+pp_scalar pp_compared_beside(pp_dtype dtype, pp_scalar value) {
+  pp_element element;
+  pp_store_float(dtype, &element, 0, value);
+  pp_scalar rounded = pp_scalar_load(dtype, &element, 0);
+  return rounded.real == 0 || isinf(rounded.real) ? value : rounded;
+}
+
+double pp_round_toward(double value, int direction, pp_dtype dtype) {
+  if (dtype == PP_FLOAT64)
+    return value;
+  if (dtype == PP_FLOAT32) {
+    float nearest = (float)value;
+    return (nearest - value) * direction < 0 ? nextafterf(nearest, (float)direction * INFINITY)
+                                             : nearest;
+  }
+  uint16_t half = pp_half_from_double(value);
+  if ((pp_half_to_float(half) - value) * direction < 0)
+    half = (uint16_t)(half + (signbit(value) ? -direction : direction));
+  return pp_half_to_float(half);
 }
 
 pp_array pp_borrow_scalar(pp_scalar *value) {
@@ -77,7 +102,8 @@ pp_status pp_duplicate(const pp_array *from, pp_dtype dtype, int device, pp_arra
                        pp_context *context) {
   if (device == from->device)
     return pp_convert(from, "values", dtype, PP_EXACT, result, context);
-  PP_TRY(pp_array_allocate(result, dtype, from->length, device, &context->error));
+  PP_TRY(PP_CHECK_OPERANDS(context, {PP_RESULT, "out", result}));
+  PP_TRY(pp_prepare_result(result, dtype, from->length, device, context));
   if (dtype == from->dtype)
     return pp_transfer(from, result, context);
   int kept = context->scratch_count;

@@ -43,7 +43,7 @@ __global__ void start_histogram(pp_bins bins, unsigned long long *counts, double
 template <typename Count>
 __device__ void count_into(Count *counts, const pp_array &a, const pp_bins &bins) {
   for (int64_t at : grid_indices(a.length)) {
-    double value = real_at(a, at);
+    double value = pp_snap_to_ends(&bins, real_at(a, at));
     if (value >= bins.low && value <= bins.high)
       atomicAdd(counts + pp_bin_of(&bins, value), Count{1});
   }

@@ -13,7 +13,14 @@ typedef struct {
   double low, high; // the outer edges
   double span;      // high - low
   double step;      // span / count
+  // The outer edges as the elements' dtype rounds them, where that changes them; or else NaN.
+  double rounded_low, rounded_high;
 } pp_bins;
+
+// A float32 that was given 0.8 is a little above 0.8, but counts as an end of 0.8 does.
+PP_SHARED double pp_snap_to_ends(const pp_bins *bins, double value) {
+  return value == bins->rounded_low ? bins->low : value == bins->rounded_high ? bins->high : value;
+}
 
 PP_SHARED double pp_bin_edge(const pp_bins *bins, int64_t index) {
   return index == bins->count ? bins->high : (double)index * bins->step + bins->low;

@@ -52,8 +52,9 @@ PP_INLINE uint64_t slot_of(pp_bins bins, double value) {
 static void count_values(const double *values, int64_t count, const pp_bins *bins, int64_t *tally) {
   const pp_bins plan = *bins;
   uint64_t slots[PP_BATCH];
+  const bool snaps = !isnan(plan.rounded_low) || !isnan(plan.rounded_high);
   for (int64_t i = 0; i < count; i++)
-    slots[i] = slot_of(plan, values[i]);
+    slots[i] = slot_of(plan, snaps ? pp_snap_to_ends(&plan, values[i]) : values[i]);
 #pragma GCC unroll 4
   for (int64_t i = 0; i < count; i++)
     tally[slots[i]]++;

@@ -22,7 +22,9 @@ static pp_status histogram(pp_call *c) {
   int64_t bins = pp_integer(c, pp_positional(c, 2, "bins"), 1, most_bins);
   if (!c->gives_arrays)
     pp_check_list_length(c, pp_min(bins, INT64_MAX - 1) + 1);
-  pp_array *counts = pp_result(c), *edges = pp_result_like(c, a);
+  pp_array *counts = pp_result(c), *edges = pp_result(c);
+  pp_last_result(c)->keeps_integers =
+      a->dtype == PP_FLOAT64 && pp_operand_of(c, a)->kinds == PP_LUA_INTEGERS;
   return pp_histogram(a, bins, range, counts, edges, pp_ready(c));
 }
 

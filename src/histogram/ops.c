@@ -4,7 +4,20 @@ static pp_text text_of(double value) {
   return pp_decimal(pp_float_scalar(value));
 }
 
-static pp_status complete_range(const pp_array *a, pp_interval *range, pp_context *context) {
+// NaN unless a float dtype rounds the end to a finite number.
+static double rounded_end(pp_dtype dtype, double end) {
+  if (!pp_is_float(dtype))
+    return NAN;
+  pp_element element;
+  pp_store_float(dtype, &element, 0, pp_float_scalar(end));
+  double rounded = pp_scalar_load(dtype, &element, 0).real;
+  return isfinite(rounded) ? rounded : NAN;
+}
+
+// `rounded` gets the given ends as elements may hold them.
+static pp_status complete_range(const pp_array *a, pp_interval *range, pp_interval *rounded,
+                                pp_context *context) {
+  *rounded = (pp_interval){rounded_end(a->dtype, range->low), rounded_end(a->dtype, range->high)};
   bool lacks_low = isnan(range->low), lacks_high = isnan(range->high);
   pp_interval own = *range;
   if (lacks_low || lacks_high)
@@ -15,15 +28,27 @@ static pp_status complete_range(const pp_array *a, pp_interval *range, pp_contex
   }
   // Adding 0 makes either zero +0, whichever of them the backend met first.
   if (lacks_low)
-    range->low = own.low + 0.0;
+    range->low = own.low == rounded->high ? range->high : own.low + 0.0;
   if (lacks_high)
-    range->high = own.high + 0.0;
+    range->high = own.high == rounded->low ? range->low : own.high + 0.0;
   if (range->low > range->high)
     return PP_REFUSE(&context->error, "min must not be above max, but %s is %s and %s is %s",
                      lacks_low ? "the lowest finite element" : "min", text_of(range->low).text,
                      lacks_high ? "the highest finite element" : "max", text_of(range->high).text);
-  if (range->low == range->high)
+  if (range->low == range->high && (lacks_low || lacks_high)) // about the elements themselves
+    range->low = range->high = (lacks_low ? own.low : own.high) + 0.0;
+  if (range->low == range->high) {
     *range = (pp_interval){range->low - 0.5, range->high + 0.5};
+    *rounded = (pp_interval){NAN, NAN};
+  }
+  // An element that stands for both ends goes to the nearer one.
+  bool is_nearer_low = fabs(rounded->low - range->low) <= fabs(range->high - rounded->low);
+  if (rounded->low == rounded->high)
+    *(is_nearer_low ? &rounded->high : &rounded->low) = NAN;
+  if (rounded->low == range->low)
+    rounded->low = NAN;
+  if (rounded->high == range->high)
+    rounded->high = NAN;
   return PP_OK;
 }
 
@@ -49,13 +74,15 @@ pp_status pp_histogram(const pp_array *a, int64_t bins, pp_interval range, pp_ar
                      "a must hold numbers, got bool; astype turns booleans into numbers");
   PP_TRY(pp_prepare_result(counts, PP_INT64, bins, a->device, context));
   PP_TRY(pp_prepare_named_result(edges, "out[2]", PP_FLOAT64, bins + 1, a->device, context));
-  PP_TRY(complete_range(a, &range, context));
+  pp_interval rounded;
+  PP_TRY(complete_range(a, &range, &rounded, context));
   double span = range.high - range.low;
   if (isinf(span))
     return PP_REFUSE(&context->error,
                      "the range from %s to %s is too wide: float64 cannot hold its length",
                      text_of(range.low).text, text_of(range.high).text);
-  pp_bins plan = {bins, range.low, range.high, span, span / (double)bins};
+  pp_bins plan = {bins,        range.low,   range.high, span, span / (double)bins,
+                  rounded.low, rounded.high};
   if (!edges_increase(&plan))
     return PP_REFUSE(&context->error,
                      "too many bins: float64 cannot tell %" PRId64

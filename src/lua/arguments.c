@@ -14,6 +14,13 @@ pp_scalar pp_value(pp_call *c, pp_argument argument, pp_dtype dtype) {
   return value;
 }
 
+pp_scalar pp_ordered_value(pp_call *c, pp_argument argument, pp_dtype dtype) {
+  pp_scalar value = pp_value(c, argument, dtype);
+  if (value.kind == PP_SCALAR_UINT)
+    pp_to_ordered_element(c, argument.index, dtype, &value);
+  return value;
+}
+
 PP_ALWAYS_INLINE bool to_whole(pp_call *c, pp_argument argument, pp_scalar *value) {
   if (argument.type == LUA_TNUMBER) { // spares the usual small ones the general way
     double real = lua_tonumber(c->L, argument.index);

@@ -11,6 +11,9 @@ _Noreturn void pp_refuse_argument(pp_call *c, pp_argument argument, const char *
 // A value that is to be stored in `dtype`, or used beside it. The operation checks its range.
 pp_scalar pp_value(pp_call *c, pp_argument argument, pp_dtype dtype);
 
+// Likewise, as pp_to_ordered_element reads it.
+pp_scalar pp_ordered_value(pp_call *c, pp_argument argument, pp_dtype dtype);
+
 // Null for nil, or else `room`.
 static inline const pp_scalar *pp_optional_value(pp_call *c, pp_argument argument, pp_dtype dtype,
                                                  pp_scalar *room) {

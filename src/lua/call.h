@@ -59,13 +59,21 @@ typedef struct {
   bool was_read;
 } pp_given_option;
 
+// Where Lua has integers, the kinds of item that a list holds, as a set. Else it is empty.
+enum { PP_LUA_INTEGERS = 1, PP_WHOLE_FLOATS = 2, PP_OTHER_ITEMS = 4 };
+
+// Whether each whole number among such items was an integer, and so is to come back as one.
+static inline bool pp_wholes_are_integers(int kinds) {
+  return (kinds & ~PP_OTHER_ITEMS) == PP_LUA_INTEGERS;
+}
+
 // An input or an `out`.
 typedef struct {
   pp_array *array;
   const pp_box *box; // null for the call's own copy of a list
   const char *name;
-  bool all_integers; // a list of Lua 5.3+ integers
-  int strings;       // the stack index of the strings that the elements are codes of, or 0
+  int kinds;   // of a list's items
+  int strings; // the stack index of the strings that the elements are codes of, or 0
 } pp_call_operand;
 
 typedef struct {
@@ -75,12 +83,14 @@ typedef struct {
 
 typedef struct {
   pp_array *array;         // null for a plain Lua value
+  pp_array *unrounded;     // what the operation writes, if it is then rounded into `array`
+  const int32_t *decoding; // each code's index among the strings
+  int strings;             // the stack index of the strings that it holds codes of, or 0
   int index;               // on the stack; 0 while it has yet to become a list
+  int target_list;         // the stack index of a list that is to get the items, or 0
   bool is_new;             // an array that is released if the call fails
   bool keeps_integers;     // as a list, its whole numbers are Lua 5.3+ integers
-  int strings;             // the stack index of the strings that it holds codes of, or 0
-  const int32_t *decoding; // each code's index among those
-  int target_list;         // the stack index of a list that is to get the items, or 0
+  bool is_computed;        // and so may be rounded to anything, which an input's element may not
 } pp_call_result;
 
 enum { PP_MAX_OPTIONS = 16, PP_MAX_OPERANDS = 12, PP_MAX_OUTS = 3, PP_MAX_RESULTS = 8 };

@@ -13,7 +13,7 @@ PP_ALWAYS_INLINE pp_array *pp_input_if_array(pp_call *c, pp_argument data) {
   if (!box)
     return NULL;
   pp_check_alive(c, box, data.name);
-  c->operands[c->operand_count++] = (pp_call_operand){&box->array, box, data.name, false, 0};
+  c->operands[c->operand_count++] = (pp_call_operand){&box->array, box, data.name, 0, 0};
   c->gives_arrays = true;
   return &box->array;
 }
@@ -34,6 +34,17 @@ PP_ALWAYS_INLINE pp_array *pp_input(pp_call *c, pp_argument data, pp_dtype list_
   pp_array *array = pp_input_if_array(c, data);
   return array ? array : pp_list_input(c, pp_read_list(c, data, list_dtype));
 }
+
+// Likewise, with a list that is read as `reading` says.
+PP_ALWAYS_INLINE pp_array *pp_input_as(pp_call *c, pp_argument data, pp_reading reading) {
+  pp_array *array = pp_input_if_array(c, data);
+  return array ? array : pp_list_input(c, pp_read_list_as(c, data, reading));
+}
+
+// A list to reduce or scan from `start`, which may be nil. Booleans stay so, and are counted. Whole
+// numbers become integers if `start` needs that, or if `as_lua_would` and all are Lua integers.
+pp_array *pp_list_to_fold(pp_call *c, pp_argument list, pp_dtype dtype, pp_argument start,
+                          bool as_lua_would);
 
 // Null for nil.
 PP_ALWAYS_INLINE pp_array *pp_optional_input(pp_call *c, pp_argument data, pp_dtype list_dtype) {

@@ -3,24 +3,25 @@
 #include <limits.h>
 
 #include "device/elements.h"
-#include "set/set.h"
 
 void pp_survey_item(pp_call *c, int index, pp_survey *survey) {
   survey->length++;
   pp_scalar value;
   if (!pp_to_number(c, index, &value)) {
     survey->booleans += lua_isboolean(c->L, index);
+    survey->kinds |= PP_LUA_HAS_INTEGERS ? PP_OTHER_ITEMS : 0;
     return;
   }
   survey->numbers++;
   if (value.kind == PP_SCALAR_FLOAT) {
     survey->has_huge_value |= value.real >= 0x1p63;
+    if (PP_LUA_HAS_INTEGERS)
+      survey->kinds |= pp_scalar_make_integer(&value, PP_EXACT) ? PP_WHOLE_FLOATS : PP_OTHER_ITEMS;
     return;
   }
   survey->has_huge_value |= value.kind == PP_SCALAR_UINT;
-  survey->lua_integers += PP_LUA_HAS_INTEGERS;
-  survey->has_wide_integer |= !PP_LUA_HAS_INTEGERS || value.integer > PP_MAX_EXACT_INTEGER ||
-                              value.integer < -PP_MAX_EXACT_INTEGER;
+  survey->kinds |= PP_LUA_HAS_INTEGERS ? PP_LUA_INTEGERS : 0;
+  survey->has_wide_integer |= !PP_LUA_HAS_INTEGERS || pp_is_wide_integer(value);
 }
 
 pp_dtype pp_surveyed_dtype(const pp_survey *survey) {
@@ -106,6 +107,13 @@ void pp_refuse_item(pp_call *c, pp_argument list, int64_t index, const char *cau
            cause);
 }
 
+void pp_refuse_descent(pp_call *c, pp_argument list, int index) {
+  lua_rawgeti(c->L, list.index, index);
+  lua_rawgeti(c->L, list.index, index + 1);
+  pp_raise(c, "%s must be ascending, but %s[%d] is %s after %s", list.name, list.name, index + 1,
+           pp_describe(c, -1).text, pp_describe(c, -2).text);
+}
+
 // LuaJIT walks a table's array part, from 0, before its hashed keys. So if the last positions come
 // in order, and only table.pack's `n` follows them, the table has no other hashed key.
 static bool has_no_stray_key(lua_State *L, int list, int length) {
@@ -179,60 +187,47 @@ pp_array *pp_read_compiled(pp_call *c, pp_argument list, pp_dtype dtype) {
   return own->ownership == PP_BLANK ? NULL : own;
 }
 
-pp_call_operand pp_read_list(pp_call *c, pp_argument list, pp_dtype dtype) {
-  pp_array *array = pp_read_compiled(c, list, dtype);
+pp_call_operand pp_read_list_as(pp_call *c, pp_argument list, pp_reading reading) {
+  pp_array *array = pp_read_compiled(c, list, reading.dtype);
   if (array)
     return (pp_call_operand){.array = array, .name = list.name};
   pp_survey survey = pp_survey_list(c, list);
-  bool is_own = dtype == PP_OWN_DTYPE;
+  bool is_own = reading.dtype == PP_OWN_DTYPE;
   // Strings and bit patterns mean something only to a dtype that the caller chose.
-  pp_dtype beside = is_own ? PP_FLOAT64 : dtype;
-  dtype = is_own ? pp_surveyed_dtype(&survey) : dtype;
+  pp_dtype beside = is_own ? PP_FLOAT64 : reading.beside;
+  pp_dtype dtype = is_own ? pp_surveyed_dtype(&survey) : reading.dtype;
   array = pp_allocate_scratch(c, dtype, survey.length, PP_CPU);
   for (int index = 0; index < survey.length; index++) {
     lua_rawgeti(c->L, list.index, index + 1);
     pp_scalar value;
-    if (!pp_to_element(c, -1, beside, &value)) {
+    if (!(reading.is_ordered ? pp_to_ordered_element(c, -1, beside, &value)
+                             : pp_to_element(c, -1, beside, &value))) {
       char cause[40] = "not a number or a boolean";
       if (!is_own)
         snprintf(cause, sizeof cause, "which %s cannot hold", pp_dtype_name(dtype));
       pp_refuse_item(c, list, index, cause);
     }
-    if (!pp_scalar_store(dtype, array->data, index, value, PP_EXACT))
+    if (!pp_scalar_store(dtype, array->data, index, value, reading.rounding))
       pp_check(c, pp_refuse_value(list.name, index, value, dtype, c->context));
     lua_pop(c->L, 1);
   }
-  bool all_integers = PP_LUA_HAS_INTEGERS && survey.lua_integers == survey.length;
-  return (pp_call_operand){.array = array, .name = list.name, .all_integers = all_integers};
+  int kinds = PP_LUA_HAS_INTEGERS && survey.length == 0 ? PP_LUA_INTEGERS : survey.kinds;
+  return (pp_call_operand){.array = array, .name = list.name, .kinds = kinds};
 }
 
-pp_call_operand pp_read_comparable(pp_call *c, pp_argument list, pp_dtype dtype,
-                                   pp_outliers *outliers) {
-  *outliers = (pp_outliers){0};
-  bool has_booleans = pp_first_item_type(c, list) == LUA_TBOOLEAN;
-  pp_array *array = has_booleans ? NULL : pp_read_compiled(c, list, PP_OWN_DTYPE);
-  if (array && (array->dtype == PP_FLOAT64 || array->dtype == pp_key_domain(dtype)))
-    return (pp_call_operand){.array = array, .name = list.name};
-  if (array) // it may have outliers
-    pp_array_release(array);
-  pp_survey survey = pp_survey_list(c, list);
-  bool needs_integers = survey.has_wide_integer || (dtype == PP_UINT64 && survey.lua_integers > 0);
-  pp_dtype domain = needs_integers ? pp_key_domain(dtype) : PP_FLOAT64;
-  array = pp_allocate_scratch(c, domain, survey.length, PP_CPU);
-  uint64_t *words = array->data;
-  for (int index = 0; index < survey.length; index++) {
-    lua_rawgeti(c->L, list.index, index + 1);
-    pp_scalar value;
-    if (lua_type(c->L, -1) == LUA_TSTRING || !pp_to_element(c, -1, dtype, &value) ||
-        value.kind == PP_SCALAR_BOOL)
-      pp_refuse_item(c, list, index, "not a number");
-    lua_pop(c->L, 1);
-    if (pp_key_word(value, domain, words + index))
-      continue;
-    words[index] = 0;
-    if (!outliers->items)
-      outliers->items = PP_SCRATCH_STRUCTS(c, pp_outlier, survey.length - index);
-    outliers->items[outliers->count++] = (pp_outlier){index, value};
+bool pp_retype_if_whole(pp_array *list, pp_dtype dtype) {
+  if (list->dtype == dtype)
+    return true;
+  pp_element element;
+  for (int64_t index = 0; index < list->length; index++)
+    if (!pp_scalar_store(dtype, &element, 0, pp_scalar_load(list->dtype, list->data, index),
+                         PP_EXACT))
+      return false;
+  for (int64_t index = 0; list->dtype == PP_FLOAT64 && index < list->length; index++) {
+    pp_scalar whole = pp_float_scalar(((const double *)list->data)[index]);
+    pp_scalar_make_integer(&whole, PP_EXACT);
+    memcpy(pp_array_at(list, index), &whole.bits, sizeof whole.bits);
   }
-  return (pp_call_operand){.array = array, .name = list.name};
+  list->dtype = dtype;
+  return true;
 }

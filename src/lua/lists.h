@@ -14,7 +14,8 @@ enum {
 
 // What a list holds.
 typedef struct {
-  int64_t length, numbers, booleans, lua_integers;
+  int64_t length, numbers, booleans;
+  int kinds;             // PP_LUA_INTEGERS and its like
   bool has_wide_integer; // a boxed one, or a Lua integer beyond 2^53
   bool has_huge_value;   // from 2^63 up
 } pp_survey;
@@ -36,6 +37,9 @@ int64_t pp_integer_item(pp_call *c, pp_argument list, int index, int64_t min, in
 // Raises an error for item `index`, from 0, which is on top of the stack.
 _Noreturn void pp_refuse_item(pp_call *c, pp_argument list, int64_t index, const char *cause);
 
+// Raises an error for item `index`, from 0, which is below the one before it.
+_Noreturn void pp_refuse_descent(pp_call *c, pp_argument list, int index);
+
 // The length of a list that is worth a compiled loop, and has no key that such a loop would miss.
 // The loop has yet to find that there is no hole. For anything else it is 0.
 int pp_compilable_length(pp_call *c, pp_argument list);
@@ -46,23 +50,21 @@ bool pp_copy_with_hook(pp_call *c, const char *hook, pp_argument list, const pp_
 // The quick way for a long list on LuaJIT. Null if it does not apply, or an item is at fault.
 pp_array *pp_read_compiled(pp_call *c, pp_argument list, pp_dtype dtype);
 
+typedef struct {
+  pp_dtype dtype;  // of the array that is made; it may be PP_OWN_DTYPE
+  pp_dtype beside; // what pp_to_element reads the items for
+  pp_rounding rounding;
+  bool is_ordered; // see pp_to_ordered_element
+} pp_reading;
+
+pp_call_operand pp_read_list_as(pp_call *c, pp_argument list, pp_reading reading);
+
 // Each item is checked as a store is.
-pp_call_operand pp_read_list(pp_call *c, pp_argument list, pp_dtype dtype);
+static inline pp_call_operand pp_read_list(pp_call *c, pp_argument list, pp_dtype dtype) {
+  return pp_read_list_as(c, list, (pp_reading){dtype, dtype, PP_EXACT, false});
+}
 
-// A list's number that the array cannot hold, and has 0 in place of.
-typedef struct {
-  int64_t index;
-  pp_scalar value;
-} pp_outlier;
-
-typedef struct {
-  pp_outlier *items;
-  int64_t count;
-} pp_outliers;
-
-// Numbers that are to be compared exactly with those of `dtype`. If no one dtype holds them all,
-// the outliers are those that equal nothing in `dtype`.
-pp_call_operand pp_read_comparable(pp_call *c, pp_argument list, pp_dtype dtype,
-                                   pp_outliers *outliers);
+// Turns a list's own copy of numbers into int64 or uint64 in place, if that holds them all.
+bool pp_retype_if_whole(pp_array *list, pp_dtype dtype);
 
 #endif

@@ -1,5 +1,7 @@
 #include "lua/options.h"
 
+#include <stdlib.h>
+
 void pp_refuse_surplus(pp_call *c, int last, int given) {
   for (int index = last + 1; index <= given; index++)
     if (pp_is_given(pp_argument_at(c, index, "")))
@@ -89,6 +91,36 @@ static int distance_between(const char *typed, const char *name) {
   return is_abbreviation ? (int)pp_min(distance, 3) : distance;
 }
 
+static bool is_among(const char *name, const char *const *names, int count) {
+  for (int nth = 0; nth < count; nth++)
+    if (strcmp(name, names[nth]) == 0)
+      return true;
+  return false;
+}
+
+// Null if no option is like it. Libraries differ most in their word for the direction of a sort.
+static const char *nearest_option(const pp_call *c, const char *typed) {
+  static const char *const directions[] = {"descending", "smallest", "ascending", "largest",
+                                           "reverse"};
+  const int count = (int)PP_COUNT_OF(directions);
+  const char *nearest = NULL;
+  int nearest_distance = 2 * (int)pp_max(1, ((int64_t)strlen(typed) + 1) / 3) + 2;
+  for (int nth = 0; nth < c->known_count; nth++) {
+    if (is_among(typed, directions, count) && is_among(c->known[nth], directions, count))
+      return c->known[nth];
+    int distance = distance_between(typed, c->known[nth]);
+    if (distance < nearest_distance) {
+      nearest = c->known[nth];
+      nearest_distance = distance;
+    }
+  }
+  return nearest;
+}
+
+static int compare_names(const void *a, const void *b) {
+  return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
 void pp_refuse_unknown_option(pp_call *c) {
   const pp_given_option *unknown = c->given;
   while (unknown->was_read)
@@ -97,10 +129,13 @@ void pp_refuse_unknown_option(pp_call *c) {
   snprintf(typed, sizeof typed, "%s", unknown->name);
   for (char *letter = typed; *letter; letter++) // tolower would ask the locale
     *letter = (char)(*letter >= 'A' && *letter <= 'Z' ? *letter - 'A' + 'a' : *letter);
-  const char *nearest = c->known[0];
-  for (int nth = 1; nth < c->known_count; nth++)
-    if (distance_between(typed, c->known[nth]) < distance_between(typed, nearest))
-      nearest = c->known[nth];
-  pp_raise(c, "unknown option %s; did you mean \"%s\"?", pp_describe(c, unknown->index - 1).text,
-           nearest);
+  pp_description shown = pp_describe(c, unknown->index - 1);
+  const char *nearest = nearest_option(c, typed);
+  if (nearest)
+    pp_raise(c, "unknown option %s; did you mean \"%s\"?", shown.text, nearest);
+  qsort((void *)c->known, c->known_count, sizeof *c->known, compare_names);
+  char listed[256] = "";
+  for (size_t nth = 0, used = 0; nth < c->known_count; nth++, used = strlen(listed))
+    snprintf(listed + used, sizeof listed - used, "%s%s", nth ? ", " : "", c->known[nth]);
+  pp_raise(c, "unknown option %s; the options are: %s", shown.text, listed);
 }

@@ -62,7 +62,7 @@ static inline bool pp_is_given(pp_argument argument) {
   return argument.type != LUA_TNIL;
 }
 
-// Names an option that was not read, and the nearest one that was asked for.
+// Names an option that was not read, and the nearest one that was asked for, or all of them.
 _Noreturn void pp_refuse_unknown_option(pp_call *c);
 
 // pp_ready does this too. Do it sooner where a misspelt option would make another value look wrong.

@@ -34,16 +34,46 @@ static const int32_t *invert_codes(pp_call *c, const pp_array *codes) {
   return decoding;
 }
 
+// Gives the array that the operation is to write. Where a list's numbers would go to a narrow float
+// `out`, that is a stand-in of `dtype` which the operation checks as it would `out`.
+static pp_array *before_rounding(pp_call *c, const pp_call_operand *input, pp_dtype dtype) {
+  pp_call_result *result = pp_last_result(c);
+  const pp_array *out = result->array;
+  if (c->outs_used > c->out_count || input->box || input->array->dtype == PP_BOOL ||
+      !pp_is_narrow_float(out->dtype) || out->dtype == dtype)
+    return result->array;
+  const char *sharer = NULL; // `out` is among the operands too
+  for (const pp_call_operand *one = c->operands; one < c->operands + c->operand_count; one++) {
+    if (!pp_overlap(one->array, out))
+      continue;
+    if (sharer)
+      pp_raise(c, "%s and %s overlap", one->name, sharer);
+    sharer = one->name;
+  }
+  result->unrounded = pp_allocate_scratch(c, dtype, out->length, out->device);
+  result->unrounded->read_only = out->read_only;
+  return result->unrounded;
+}
+
 pp_array *pp_result_of_list(pp_call *c, const pp_array *input, bool is_list, bool is_in_place) {
   const pp_call_operand *like = pp_operand_of(c, input);
   if (like->strings && c->outs_used < c->out_count)
     pp_refuse_out_for_items(c);
-  pp_array *array = pp_next_result(c, is_list || like->strings, is_in_place ? like->array : NULL);
+  pp_next_result(c, is_list || like->strings, is_in_place ? like->array : NULL);
   pp_call_result *result = pp_last_result(c);
-  result->keeps_integers = like->all_integers;
+  result->keeps_integers = pp_wholes_are_integers(like->kinds);
   result->strings = like->strings;
   result->decoding = like->strings ? invert_codes(c, input) : NULL;
-  return array;
+  return before_rounding(c, like, input->dtype);
+}
+
+pp_array *pp_result_computed_from_list(pp_call *c, const pp_array *input, pp_dtype dtype,
+                                       bool keeps_integers) {
+  const pp_call_operand *from = pp_operand_of(c, input);
+  pp_result(c);
+  pp_last_result(c)->keeps_integers = keeps_integers && pp_wholes_are_integers(from->kinds);
+  pp_last_result(c)->is_computed = true;
+  return before_rounding(c, from, dtype);
 }
 
 // Only once the results are declared is it known how many arrays `out` may list.
@@ -105,9 +135,20 @@ static int make_list(pp_call *c, const pp_call_result *result) {
   return result->target_list;
 }
 
+static void round_into_out(pp_call *c, const pp_call_result *result) {
+  int64_t length = c->has_filled_length ? c->filled_length : result->array->length;
+  pp_array from = pp_array_view(result->unrounded, 0, length);
+  pp_array out = pp_array_view(result->array, 0, length);
+  pp_check(c, pp_convert(&from, "result", out.dtype, result->is_computed ? PP_TRUNCATE : PP_EXACT,
+                         &out, c->context));
+}
+
 void pp_finish_results(pp_call *c) {
   if (c->context == &c->own_context)
     pp_release_scratch(c->context, 0);
+  for (int nth = 0; nth < c->result_count; nth++) // before a finaliser can free an `out`
+    if (c->results[nth].unrounded)
+      round_into_out(c, c->results + nth);
   for (int nth = 0; nth < c->result_count; nth++) {
     pp_call_result *result = c->results + nth;
     if (!result->index) {

@@ -25,15 +25,20 @@ PP_ALWAYS_INLINE void pp_out_option(pp_call *c) {
   pp_take_out(c, pp_option(c, "out"));
 }
 
-// The dtype in which to read a list whose elements the nth result holds, counting from 1.
-static inline pp_dtype pp_out_dtype(const pp_call *c, int nth) {
-  return nth <= c->out_count ? c->outs[nth - 1].array->dtype : PP_OWN_DTYPE;
+// Null if there is none.
+static inline const pp_array *pp_first_out(const pp_call *c) {
+  return c->out_count > 0 ? c->outs[0].array : NULL;
 }
 
-// Likewise for a list that is reduced or scanned, where booleans stay so and are counted.
-static inline pp_dtype pp_unless_booleans(pp_call *c, pp_argument list, pp_dtype dtype) {
-  return list.type == LUA_TTABLE && pp_first_item_type(c, list) == LUA_TBOOLEAN ? PP_OWN_DTYPE
-                                                                                : dtype;
+static inline bool pp_is_narrow_float(pp_dtype dtype) {
+  return dtype == PP_FLOAT16 || dtype == PP_FLOAT32;
+}
+
+// The dtype in which to read a list whose elements the nth result holds, counting from 1. A narrow
+// float would round them before they are used, so for that the result is rounded instead.
+static inline pp_dtype pp_out_dtype(const pp_call *c, int nth) {
+  pp_dtype dtype = nth <= c->out_count ? c->outs[nth - 1].array->dtype : PP_OWN_DTYPE;
+  return pp_is_narrow_float(dtype) ? PP_OWN_DTYPE : dtype;
 }
 
 // Makes the results arrays, even if all data came as lists.
@@ -44,6 +49,8 @@ static inline void pp_give_arrays(pp_call *c) {
 // The parts of the functions below.
 pp_array *pp_new_result(pp_call *c, bool is_list, pp_array *own_copy);
 pp_array *pp_result_of_list(pp_call *c, const pp_array *input, bool is_list, bool is_in_place);
+pp_array *pp_result_computed_from_list(pp_call *c, const pp_array *input, pp_dtype dtype,
+                                       bool keeps_integers);
 
 PP_ALWAYS_INLINE pp_array *pp_next_result(pp_call *c, bool is_list, pp_array *own_copy) {
   int nth = c->outs_used++;
@@ -62,13 +69,21 @@ PP_ALWAYS_INLINE pp_array *pp_result(pp_call *c) {
   return pp_next_result(c, !c->gives_arrays, NULL);
 }
 
-// A result that holds elements of `input`, or values computed from them. A list of Lua integers
-// then gives integers, and codes turn back into their strings.
+// A result that holds elements of `input`. A list's Lua integers then come back as integers, and
+// codes as their strings.
 PP_ALWAYS_INLINE pp_array *pp_result_like(pp_call *c, const pp_array *input) {
   return c->has_list ? pp_result_of_list(c, input, !c->gives_arrays, false) : pp_result(c);
 }
 
-// Likewise for an operation that can work in place: the call's own copy of a list then serves.
+// A result of `dtype` that is computed from `input`. With `keeps_integers` it is exact if it is
+// whole, as a minimum is, and a list's Lua integers then give integers.
+PP_ALWAYS_INLINE pp_array *pp_result_computed_from(pp_call *c, const pp_array *input,
+                                                   pp_dtype dtype, bool keeps_integers) {
+  return c->has_list ? pp_result_computed_from_list(c, input, dtype, keeps_integers) : pp_result(c);
+}
+
+// As pp_result_like, for an operation that can work in place: the call's own copy of a list then
+// serves.
 PP_ALWAYS_INLINE pp_array *pp_result_over(pp_call *c, pp_array *input) {
   return c->has_list ? pp_result_of_list(c, input, !c->gives_arrays, true) : pp_result(c);
 }

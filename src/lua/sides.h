@@ -10,12 +10,12 @@ typedef struct {
   const pp_array *array; // null for a value, and for a list that has yet to be read
   pp_dtype dtype;        // an array's, or the side's own once that has been inferred
   pp_array *inferred;    // a list as it was read for that
-  bool all_integers;     // both sides are Lua 5.3+ integers
+  int kinds;             // of both sides' items, once dtypes have been inferred
 } pp_side;
 
 PP_ALWAYS_INLINE pp_side pp_start_side(pp_call *c, pp_argument given) {
   const pp_array *array = pp_input_if_array(c, given);
-  return (pp_side){given, array, array ? array->dtype : PP_OWN_DTYPE, NULL, false};
+  return (pp_side){given, array, array ? array->dtype : PP_OWN_DTYPE, NULL, 0};
 }
 
 static inline bool pp_is_list_side(const pp_side *side) {
@@ -26,6 +26,16 @@ static inline bool pp_is_list_side(const pp_side *side) {
 pp_dtype pp_shared_dtype(pp_call *c, pp_side *a, pp_side *b, pp_dtype of_out);
 
 // Gives a side that is a list its array.
-void pp_read_list_side(pp_call *c, pp_side *side, pp_dtype dtype);
+void pp_read_list_side_as(pp_call *c, pp_side *side, pp_reading reading);
+
+// Likewise, with each item checked as a store is.
+static inline void pp_read_list_side(pp_call *c, pp_side *side, pp_dtype dtype) {
+  pp_read_list_side_as(c, side, (pp_reading){dtype, dtype, PP_EXACT, false});
+}
+
+// The array that the result takes after: one that was given, or else a list's.
+static inline const pp_array *pp_leading_array(const pp_side *a, const pp_side *b) {
+  return a->array && !(pp_is_list_side(a) && b->array && !pp_is_list_side(b)) ? a->array : b->array;
+}
 
 #endif

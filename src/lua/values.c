@@ -60,10 +60,11 @@ bool pp_to_element(pp_call *c, int index, pp_dtype dtype, pp_scalar *value) {
   return pp_parse_integer(text, length, value);
 }
 
-pp_scalar pp_rounded_to(pp_dtype dtype, pp_scalar value) {
-  pp_element rounded;
-  pp_store_float(dtype, &rounded, 0, value);
-  return pp_scalar_load(dtype, &rounded, 0);
+bool pp_to_ordered_element(pp_call *c, int index, pp_dtype dtype, pp_scalar *value) {
+  if (PP_LUA_HAS_INTEGERS && dtype == PP_UINT64 && pp_to_number(c, index, value) &&
+      !pp_is_wide_integer(*value))
+    return true;
+  return pp_to_element(c, index, dtype, value);
 }
 
 static void push_whole(pp_call *c, pp_scalar value, bool is_unsigned) {

@@ -19,15 +19,16 @@ bool pp_to_number(pp_call *c, int index, pp_scalar *value);
 // the bits of a negative Lua integer for uint64.
 bool pp_to_element(pp_call *c, int index, pp_dtype dtype, pp_scalar *value);
 
+// Likewise where the value is ordered or divides: a negative Lua integer from -2^53 up then keeps
+// its value beside uint64. A lower one is more likely a hash that was read from such an array.
+bool pp_to_ordered_element(pp_call *c, int index, pp_dtype dtype, pp_scalar *value);
+
 // Whether a cdata equals nil, as a null pointer does.
 bool pp_is_null_pointer(pp_call *c, int index);
 
-// A number as an element of a float dtype would hold it.
-pp_scalar pp_rounded_to(pp_dtype dtype, pp_scalar value);
-
-// A result of a list of Lua integers: an integer too, if it is whole and a Lua integer can hold it.
+// A result of a list of Lua integers: an integer too, if it is whole and cannot have been rounded.
 static inline pp_scalar pp_integer_if_whole(pp_scalar value) {
-  if (fabs(pp_scalar_to_double(value)) < 0x1p63)
+  if (fabs(pp_scalar_to_double(value)) <= (double)PP_MAX_EXACT_INTEGER)
     pp_scalar_make_integer(&value, PP_EXACT);
   return value;
 }

@@ -5,14 +5,9 @@
 // The operation would show the codes, which mean nothing to the caller.
 static void check_ascending(pp_call *c, pp_argument strings, const pp_array *codes) {
   const int64_t *code = codes->data;
-  for (int index = 1; index < codes->length; index++) {
-    if (code[index] >= code[index - 1])
-      continue;
-    lua_rawgeti(c->L, strings.index, index);
-    lua_rawgeti(c->L, strings.index, index + 1);
-    pp_raise(c, "%s must be ascending, but %s[%d] is %s after %s", strings.name, strings.name,
-             index + 1, pp_describe(c, -1).text, pp_describe(c, -2).text);
-  }
+  for (int index = 1; index < codes->length; index++)
+    if (code[index] < code[index - 1])
+      pp_refuse_descent(c, strings, index);
 }
 
 // Gives the codes of both lists, end to end. `halves` get a view of each list's.
@@ -51,7 +46,8 @@ static pp_status merge(pp_call *c) {
     pp_dtype dtype = pp_shared_dtype(c, &sides[0], &sides[1], pp_out_dtype(c, 1));
     pp_read_list_side(c, &sides[0], dtype);
     pp_read_list_side(c, &sides[1], dtype);
-    elements = a = sides[0].array;
+    elements = pp_leading_array(&sides[0], &sides[1]);
+    a = sides[0].array;
     b = sides[1].array;
   }
   pp_array *merged = pp_result_like(c, elements);

@@ -7,16 +7,23 @@ static pp_status scan(pp_call *c) {
   pp_out_option(c);
   pp_argument given = pp_positional(c, 1, "a");
   pp_dtype dtype = pp_dtype_or(c, pp_option(c, "dtype"), PP_OWN_DTYPE);
-  pp_dtype list_dtype = dtype == PP_OWN_DTYPE ? pp_out_dtype(c, 1) : dtype;
-  const pp_array *a = pp_input(c, given, pp_unless_booleans(c, given, list_dtype));
-  pp_segments segments = pp_segments_option(c);
-  pp_scan_request request;
-  pp_scalar init;
+  pp_argument given_init = pp_option(c, "init");
+  pp_scan_request request = {.init = NULL};
   request.op = (pp_fold)pp_choice_or(c, pp_option(c, "op"), pp_fold_names, PP_FOLD_SUM);
+  bool is_extreme = pp_fold_is_extreme(request.op);
+  const pp_array *a = pp_input_if_array(c, given);
+  if (!a)
+    a = pp_list_to_fold(c, given, dtype == PP_OWN_DTYPE ? pp_out_dtype(c, 1) : dtype, given_init,
+                        !is_extreme && !pp_first_out(c));
+  pp_segments segments = pp_segments_option(c);
   request.is_exclusive = pp_flag(c, pp_option(c, "exclusive"));
   request.dtype = dtype == PP_OWN_DTYPE ? pp_reduced_dtype(request.op, a->dtype) : dtype;
-  request.init = pp_optional_value(c, pp_option(c, "init"), request.dtype, &init);
-  pp_array *result = pp_result_like(c, a);
+  pp_scalar init;
+  if (pp_is_given(given_init)) {
+    init = (is_extreme ? pp_ordered_value : pp_value)(c, given_init, request.dtype);
+    request.init = &init;
+  }
+  pp_array *result = pp_result_computed_from(c, a, request.dtype, is_extreme);
   return pp_scan(&request, a, segments, result, pp_ready(c));
 }
 

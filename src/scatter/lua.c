@@ -10,10 +10,12 @@ static pp_status scatter(pp_call *c) {
   pp_scatter_request request = {.op = (pp_scatter_op)pp_choice_or(c, pp_option(c, "op"), ops, 0)};
   request.skips_none = pp_flag(c, pp_option(c, "skip_none"));
   request.base = pp_base_option(c);
+  pp_dtype dtype = target->dtype;
+  bool is_ordered = request.op == PP_SCATTER_MIN || request.op == PP_SCATTER_MAX;
   if (pp_is_data(c, values))
-    request.values = pp_input(c, values, target->dtype);
+    request.values = pp_input_as(c, values, (pp_reading){dtype, dtype, PP_EXACT, is_ordered});
   else
-    request.value = pp_value(c, values, target->dtype);
+    request.value = (is_ordered ? pp_ordered_value : pp_value)(c, values, dtype);
   pp_return_argument(c, given);
   return pp_scatter(target, positions, &request, pp_ready(c));
 }

@@ -1,8 +1,10 @@
 // The operation compares any two dtypes exactly. The work here is to read each list into an array
 // without changing how its values compare with the other side's.
 #include "array/ops.h"
+#include "lua/comparable.h"
 #include "lua/signature.h"
 #include "searchsorted/ops.h"
+#include "sort/ops.h"
 
 static const char NUMBERS[] = "numbers", BOOLEANS[] = "booleans", STRINGS[] = "strings";
 
@@ -28,9 +30,31 @@ static side start_side(pp_call *c, pp_argument given) {
 static pp_array *list_beside(pp_call *c, pp_argument list, pp_dtype dtype, bool is_callers,
                              pp_outliers *outliers) {
   *outliers = (pp_outliers){0};
-  if (dtype == PP_BOOL || (is_callers && pp_is_float(dtype)))
+  if (dtype == PP_BOOL)
     return pp_input(c, list, dtype);
-  return pp_list_input(c, pp_read_comparable(c, list, dtype, outliers));
+  return pp_list_input(c, is_callers && pp_is_float(dtype)
+                              ? pp_read_rounded(c, list, dtype)
+                              : pp_read_comparable(c, list, dtype, true, outliers));
+}
+
+// For a list that no array holds as it is.
+static void check_items_ascend(pp_call *c, pp_argument list, int64_t length, pp_dtype beside) {
+  pp_scalar before = pp_float_scalar(-INFINITY);
+  for (int index = 0; index < length; index++) {
+    pp_scalar item = pp_number_item(c, list, index, beside, true);
+    if (pp_order_numbers(item, before) < 0)
+      pp_refuse_descent(c, list, index);
+    before = item;
+  }
+}
+
+// Reading a list has cost more than this does. An array is checked if searching it costs more.
+static pp_status check_order(side sorted, const pp_array *haystack, int64_t value_count,
+                             pp_context *context) {
+  enum { ELEMENTS_PER_VALUE = 16 };
+  if (sorted.array && value_count * ELEMENTS_PER_VALUE < haystack->length)
+    return PP_OK;
+  return pp_check_ascending(haystack, "sorted", context);
 }
 
 // For a sorted list of int64 or uint64 that had outliers. Beside integers, a fraction acts as a
@@ -59,20 +83,23 @@ static const pp_array *read_sorted(pp_call *c, side sorted, side values, pp_inse
     return pp_input(c, sorted.given, values.kind == BOOLEANS ? PP_BOOL : PP_OWN_DTYPE);
   pp_outliers outliers;
   pp_array *array = list_beside(c, sorted.given, values.array->dtype, true, &outliers);
-  if (outliers.count > 0)
+  if (outliers.count > 0) {
+    check_items_ascend(c, sorted.given, array->length, values.array->dtype);
     settle_outliers(array, outliers, rule);
+  }
   return array;
 }
 
 static pp_status search_one(pp_call *c, side sorted, side value, pp_insertion_rule rule) {
   const pp_array *haystack = read_sorted(c, sorted, value, &rule);
   pp_scalar needle;
-  if (!pp_to_element(c, value.given.index, haystack->dtype, &needle))
+  if (!pp_to_ordered_element(c, value.given.index, haystack->dtype, &needle))
     pp_refuse_argument(c, value.given, "one value, a list or an array");
   if (sorted.array && pp_is_float(haystack->dtype) && needle.kind != PP_SCALAR_BOOL)
-    needle = pp_rounded_to(haystack->dtype, needle);
+    needle = pp_compared_beside(haystack->dtype, needle);
   int64_t position;
-  PP_RUN(c, pp_searchsorted_one(haystack, needle, rule, &position, pp_ready(c)));
+  PP_RUN(c, check_order(sorted, haystack, 1, pp_ready(c)));
+  PP_RUN(c, pp_searchsorted_one(haystack, needle, rule, &position, c->context));
   return pp_return_integer(c, position);
 }
 
@@ -82,7 +109,8 @@ static pp_status search_many(pp_call *c, side sorted, side values, pp_insertion_
   if (!needles)
     needles = list_beside(c, values.given, haystack->dtype, sorted.array != NULL, &outliers);
   pp_array *positions = pp_result(c);
-  PP_RUN(c, pp_searchsorted(haystack, needles, rule, positions, pp_ready(c)));
+  PP_RUN(c, check_order(sorted, haystack, needles->length, pp_ready(c)));
+  PP_RUN(c, pp_searchsorted(haystack, needles, rule, positions, c->context));
   for (const pp_outlier *one = outliers.items; outliers.count-- > 0; one++) {
     int64_t position;
     PP_RUN(c, pp_searchsorted_one(haystack, one->value, rule, &position, c->context));
@@ -93,6 +121,9 @@ static pp_status search_many(pp_call *c, side sorted, side values, pp_insertion_
 
 static pp_status search_strings(pp_call *c, side sorted, side values, pp_insertion_rule rule) {
   pp_strings haystack = pp_read_strings(c, sorted.given);
+  int64_t descent = pp_first_descent_of_strings(haystack.ranges->data, haystack.count);
+  if (descent >= 0)
+    pp_refuse_descent(c, sorted.given, (int)descent);
   if (values.given.type == LUA_TTABLE) {
     pp_strings needles = pp_read_strings(c, values.given);
     pp_array *positions = pp_result(c);

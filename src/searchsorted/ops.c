@@ -36,6 +36,13 @@ static bool comes_before(pp_byte_string a, pp_byte_string b, bool or_equals) {
   return order != 0 ? order < 0 : a.length < b.length + or_equals;
 }
 
+int64_t pp_first_descent_of_strings(const pp_byte_string *strings, int64_t count) {
+  for (int64_t index = 1; index < count; index++)
+    if (comes_before(strings[index], strings[index - 1], false))
+      return index;
+  return -1;
+}
+
 static int64_t count_before(const pp_byte_string *sorted, int64_t count, pp_byte_string value,
                             bool or_equal) {
   int64_t low = 0, high = count;

@@ -9,6 +9,9 @@ pp_status pp_searchsorted(const pp_array *sorted, const pp_array *values, pp_ins
 pp_status pp_searchsorted_one(const pp_array *sorted, pp_scalar value, pp_insertion_rule rule,
                               int64_t *position, pp_context *context);
 
+// The index of the first string that is below the one before it, or -1.
+int64_t pp_first_descent_of_strings(const pp_byte_string *strings, int64_t count);
+
 // Strings are searched on the CPU. An `out` elsewhere gets a copy of the positions.
 pp_status pp_searchsorted_strings(const pp_byte_string *sorted, int64_t sorted_count,
                                   const pp_byte_string *values, int64_t value_count,

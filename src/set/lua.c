@@ -1,5 +1,6 @@
 // pp.set and pp.isin. The operations know only numbers, so strings go to them as codes.
 #include "array/ops.h"
+#include "lua/comparable.h"
 #include "lua/signature.h"
 #include "set/ops.h"
 
@@ -39,8 +40,8 @@ static void check_kind(pp_call *c, const key_kind *keys, bool are_strings) {
 
 static pp_array *numbers_beside(pp_call *c, pp_argument list, pp_dtype dtype, bool rounds,
                                 pp_outliers *outliers) {
-  return rounds ? pp_input(c, list, dtype)
-                : pp_list_input(c, pp_read_comparable(c, list, dtype, outliers));
+  return pp_list_input(c, rounds ? pp_read_rounded(c, list, dtype)
+                                 : pp_read_comparable(c, list, dtype, false, outliers));
 }
 
 static const pp_array *read_values(pp_call *c, pp_argument given, const key_kind *keys,
@@ -113,7 +114,7 @@ static pp_status find_one(pp_call *c, const set_box *box, pp_argument x, int64_t
     pp_refuse_argument(c, x, "a number, a string, a list or an array");
   } else {
     check_kind(c, &box->keys, false);
-    value = box->keys.rounds ? pp_rounded_to(box->keys.dtype, value) : value;
+    value = box->keys.rounds ? pp_compared_beside(box->keys.dtype, value) : value;
   }
   PP_RUN(c, pp_set_find_one(&alive(c, box)->set, value, index, pp_ready(c)));
   return PP_OK;

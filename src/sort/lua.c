@@ -3,6 +3,25 @@
 #include "sort/ops.h"
 #include "sort/ops_group.h"
 
+// Whether a list holds numbers that its sorted elements would not give back as they were: integers
+// among whole floats or, where the caller's own list is to keep them, LuaJIT's boxes.
+static bool needs_own_items(const pp_call_operand *list, bool is_in_place) {
+  if (PP_LUA_HAS_INTEGERS)
+    return (list->kinds & PP_LUA_INTEGERS) && (list->kinds & PP_WHOLE_FLOATS);
+  return is_in_place && !list->strings && pp_is_integer(list->array->dtype);
+}
+
+static pp_status sort_items(pp_call *c, const pp_sort_request *request, pp_argument list,
+                            bool is_in_place) {
+  pp_array *order = pp_call_scratch(c);
+  PP_RUN(c, pp_argsort(request, order, pp_ready(c)));
+  pp_push_rows(c, list.index, &(pp_call_operand){.array = order}, 0, 1, 0);
+  if (!is_in_place)
+    return pp_return(c);
+  pp_overwrite_list(c, lua_gettop(c->L), list.index);
+  return pp_return_argument(c, list);
+}
+
 static pp_status sort(pp_call *c) {
   pp_options_after(c, 1);
   pp_argument given = pp_positional(c, 1, "a"), out = pp_option(c, "out");
@@ -13,6 +32,9 @@ static pp_status sort(pp_call *c) {
   pp_array *a = pp_sortable_input(c, given, pp_out_dtype(c, 1));
   pp_sort_request request = {.a = a, .segments = pp_segments_option(c)};
   request.descending = pp_flag(c, pp_option(c, "descending"));
+  if ((is_list_in_place || !c->gives_arrays) &&
+      needs_own_items(pp_operand_of(c, a), is_list_in_place))
+    return sort_items(c, &request, given, is_list_in_place);
   pp_array *sorted = is_list_in_place ? pp_result_into(c, a, given) : pp_result_over(c, a);
   return pp_sort(&request, sorted, pp_ready(c));
 }

@@ -72,10 +72,36 @@ static void divide_mixed_range(void *context, int64_t begin, int64_t end) {
   }
 }
 
+static pp_groups groups_of_floats(const pp_source *source, int64_t first, int64_t count,
+                                  group *room, float *batch) {
+  if (source->dtype == PP_FLOAT32)
+    return groups_of(source, first, count, room);
+  pp_array array = pp_borrow((void *)source->data, first + count, source->dtype, PP_CPU);
+  return (pp_groups){pp_read_floats(&array, first, count, batch), PP_GROUP};
+}
+
+// An array of float16 beside float32.
+static void halves_mixed_range(void *context, int64_t begin, int64_t end) {
+  const mapping *job = context;
+  group room;
+  float floats[PP_BATCH];
+  pp_batch reals;
+  for (int64_t at = begin; at < end; at += PP_BATCH) {
+    int64_t count = pp_min(PP_BATCH, end - at);
+    transform_kernels(PP_FLOAT32)
+        ->apply[job->op](groups_of_floats(job->a, at, count, &room, floats),
+                         groups_of_floats(job->b, at, count, &room, floats), count, floats, false);
+    pp_converter(PP_FLOAT32)->to_reals(floats, count, reals.reals);
+    pp_converter(PP_FLOAT16)
+        ->from_reals(reals.reals, count, pp_array_at(job->out, at), PP_TRUNCATE);
+  }
+}
+
 pp_status pp_cpu_transform(pp_operator op, const pp_source *a, const pp_source *b,
                            const pp_array *out, pp_error *error) {
   if (a->dtype != b->dtype)
-    pp_for_elements(out->length, PP_GRAIN_BYTES / sizeof(double), divide_mixed_range,
+    pp_for_elements(out->length, PP_GRAIN_BYTES / sizeof(double),
+                    out->dtype == PP_FLOAT16 ? halves_mixed_range : divide_mixed_range,
                     &(mapping){op, NULL, a, b, out});
   else if (out->length > PP_CHUNK)
     pp_for_elements(out->length, PP_GRAIN_BYTES / pp_width(a->dtype), transform_range,

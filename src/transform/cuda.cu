@@ -123,6 +123,13 @@ __global__ void divide_integers(source_reals a, source_reals b, double *out, int
     out[at] = a[at] / b[at];
 }
 
+// float16 beside float32.
+__global__ void compute_halves(pp_operator op, source_reals a, source_reals b, uint16_t *out,
+                               int64_t length) {
+  for (int64_t at : grid_indices(length))
+    out[at] = pp_half_from_double(compute_reals<float>(op, a[at], b[at]));
+}
+
 template <typename Word>
 __global__ void where_packets(const uint8_t *mask, source_words<Word> a, source_words<Word> b,
                               Word *out, int64_t length) {
@@ -145,6 +152,9 @@ pp_status transform(pp_operator op, const pp_source *a, const pp_source *b, cons
   int64_t length = out->length;
   if (op == PP_OP_DIVIDE && (pp_is_integer(a->dtype) || pp_is_integer(b->dtype)))
     return launch(divide_integers, grid_for(length), error, a, b, data_of<double>(out), length);
+  if (a->dtype != b->dtype)
+    return launch(compute_halves, grid_for(length), error, op, a, b, data_of<uint16_t>(out),
+                  length);
   return with_word(a->dtype, [&]<typename Word>(Word) {
     grid shape = packet_grid<ITEMS<Word>>(length);
     if (pp_is_comparison(op))

@@ -1,4 +1,5 @@
 // transform, the arithmetic operators of arrays, and where.
+#include "lua/comparable.h"
 #include "lua/sides.h"
 #include "lua/signature.h"
 #include "transform/ops.h"
@@ -9,21 +10,41 @@ PP_ALWAYS_INLINE pp_side start_side(pp_call *c, pp_argument given) {
   return pp_start_side(c, given);
 }
 
-PP_ALWAYS_INLINE pp_term term_of(pp_call *c, const pp_side *side, pp_dtype dtype) {
+// Whether a number's value counts, and not just its bits.
+static bool is_ordered(pp_operator op) {
+  return op == PP_OP_DIVIDE || op == PP_OP_MIN || op == PP_OP_MAX || op >= PP_OP_LESS;
+}
+
+PP_ALWAYS_INLINE pp_term term_of(pp_call *c, const pp_side *side, pp_dtype dtype, bool ordered) {
   if (side->array)
     return (pp_term){.array = side->array, .is_list = pp_is_list_side(side)};
-  return (pp_term){.value = pp_value(c, side->given, dtype)};
+  return (pp_term){.value = (ordered ? pp_ordered_value : pp_value)(c, side->given, dtype)};
+}
+
+// What the items of a list beside `dtype`, and a single value, are read for.
+static pp_dtype read_beside(pp_operator op, pp_dtype dtype) {
+  return pp_is_integer(dtype) ? dtype : pp_term_dtype(op, dtype);
+}
+
+// A whole quotient of integers is exact only if float64 held them.
+static bool keeps_integers(pp_operator op, const pp_side *a, const pp_side *b) {
+  if (op == PP_OP_DIVIDE)
+    return a->kinds == PP_LUA_INTEGERS && a->dtype == PP_FLOAT64 && b->dtype == PP_FLOAT64;
+  return op == PP_OP_MIN || op == PP_OP_MAX;
 }
 
 PP_ALWAYS_INLINE pp_status run_transform(pp_call *c, pp_operator op, const pp_side *a,
                                          const pp_side *b, pp_array **result) {
-  const pp_array *model = a->array ? a->array : b->array;
+  const pp_array *model = pp_leading_array(a, b);
   if (!model)
     pp_raise(c, "a or b must be an array or a list, got %s and %s",
              pp_describe(c, a->given.index).text, pp_describe(c, b->given.index).text);
-  pp_dtype dtype = pp_is_integer(model->dtype) ? model->dtype : pp_term_dtype(op, model->dtype);
-  pp_term left = term_of(c, a, dtype), right = term_of(c, b, dtype);
-  *result = pp_result_like(c, model);
+  pp_dtype dtype = a->array && b->array ? model->dtype : read_beside(op, model->dtype);
+  pp_term left = term_of(c, a, dtype, is_ordered(op)), right = term_of(c, b, dtype, is_ordered(op));
+  *result = !c->has_list || pp_is_comparison(op)
+                ? pp_result(c)
+                : pp_result_computed_from(c, model, pp_transformed_dtype(op, model->dtype),
+                                          keeps_integers(op, a, b));
   return pp_transform(op, &left, &right, *result, pp_ready(c));
 }
 
@@ -32,7 +53,7 @@ static pp_array *new_list_input(pp_call *c, const pp_side *side, pp_dtype dtype,
   return pp_list_input(c, (pp_call_operand){.array = array, .name = side->given.name});
 }
 
-// Compares integers of `dtype` with a list of any numbers, which that dtype need not hold. Each
+// Compares elements of `dtype` with a list of any numbers, which that dtype need not hold. Each
 // number becomes a bound that compares as it does; or else the answer is known, and is put in
 // after.
 static pp_status compare_exactly(pp_call *c, pp_operator op, pp_side *a, pp_side *b,
@@ -49,7 +70,8 @@ static pp_status compare_exactly(pp_call *c, pp_operator op, pp_side *a, pp_side
   for (int index = 0; index < length; index++) {
     lua_rawgeti(c->L, numbers->given.index, index + 1);
     pp_scalar number;
-    if (!pp_to_element(c, -1, dtype, &number) || number.kind == PP_SCALAR_BOOL)
+    if (!(is_ordered(op) ? pp_to_ordered_element : pp_to_element)(c, -1, dtype, &number) ||
+        number.kind == PP_SCALAR_BOOL)
       pp_refuse_item(c, numbers->given, index, "not a number");
     lua_pop(c->L, 1);
     pp_verdict verdict = pp_plan_comparison(op, numbers == a, dtype, &number);
@@ -64,18 +86,39 @@ static pp_status compare_exactly(pp_call *c, pp_operator op, pp_side *a, pp_side
                   result, c->context);
 }
 
+// For a list beside an array of float16 or float32. False if that dtype cannot stand for it.
+static bool read_rounded_side(pp_call *c, pp_side *side, pp_dtype dtype) {
+  pp_call_operand list = pp_read_rounded(c, side->given, dtype);
+  if (list.array->dtype == dtype)
+    side->array = pp_list_input(c, list);
+  else
+    pp_array_release(list.array);
+  return side->array != NULL;
+}
+
+static pp_status apply_to_lists(pp_call *c, pp_operator op, pp_side *a, pp_side *b) {
+  bool compares = pp_is_comparison(op);
+  pp_dtype dtype = pp_shared_dtype(c, a, b, compares ? PP_OWN_DTYPE : pp_out_dtype(c, 1));
+  pp_array *result;
+  if (compares && pp_is_narrow_float(dtype) && read_rounded_side(c, a->array ? b : a, dtype))
+    return run_transform(c, op, a, b, &result);
+  if (compares && dtype != PP_BOOL && dtype != PP_FLOAT64)
+    return compare_exactly(c, op, a, b, dtype);
+  if (op <= PP_OP_MULTIPLY && a->kinds == PP_LUA_INTEGERS && !pp_first_out(c))
+    dtype = PP_INT64; // as Lua computes
+  pp_reading reading = {pp_term_dtype(op, dtype), read_beside(op, dtype), PP_NEAREST,
+                        is_ordered(op)};
+  pp_read_list_side_as(c, a, reading);
+  pp_read_list_side_as(c, b, reading);
+  return run_transform(c, op, a, b, &result);
+}
+
 // The sides are at these positions.
 static pp_status apply(pp_call *c, int left, pp_operator op, int right) {
   pp_side a = start_side(c, pp_positional(c, left, "a"));
   pp_side b = start_side(c, pp_positional(c, right, "b"));
-  if (pp_is_list_side(&a) || pp_is_list_side(&b)) {
-    bool compares = pp_is_comparison(op);
-    pp_dtype dtype = pp_shared_dtype(c, &a, &b, compares ? PP_OWN_DTYPE : pp_out_dtype(c, 1));
-    if (compares && pp_is_integer(dtype))
-      return compare_exactly(c, op, &a, &b, dtype);
-    pp_read_list_side(c, &a, pp_term_dtype(op, dtype));
-    pp_read_list_side(c, &b, pp_term_dtype(op, dtype));
-  }
+  if (pp_is_list_side(&a) || pp_is_list_side(&b))
+    return apply_to_lists(c, op, &a, &b);
   pp_array *result;
   return run_transform(c, op, &a, &b, &result);
 }
@@ -93,12 +136,14 @@ static pp_status where(pp_call *c) {
   pp_side a = start_side(c, pp_positional(c, 2, "a"));
   pp_side b = start_side(c, pp_positional(c, 3, "b"));
   pp_out_option(c);
-  pp_dtype dtype = pp_shared_dtype(c, &a, &b, pp_out_dtype(c, 1));
+  // The values are only stored, so even a narrow float `out` may give their dtype.
+  pp_dtype dtype =
+      pp_shared_dtype(c, &a, &b, pp_first_out(c) ? pp_first_out(c)->dtype : PP_OWN_DTYPE);
   pp_read_list_side(c, &a, dtype);
   pp_read_list_side(c, &b, dtype);
-  pp_term if_true = term_of(c, &a, dtype), if_false = term_of(c, &b, dtype);
+  pp_term if_true = term_of(c, &a, dtype, false), if_false = term_of(c, &b, dtype, false);
   pp_array *result = pp_result(c);
-  pp_last_result(c)->keeps_integers = a.all_integers;
+  pp_last_result(c)->keeps_integers = pp_wholes_are_integers(a.kinds);
   return pp_where(mask, &if_true, &if_false, dtype, result, pp_ready(c));
 }
 

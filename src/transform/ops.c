@@ -6,10 +6,19 @@
 const char *const pp_operator_names[] = {"+",   "-",  "*",  "/", "min", "max", "and", "or",
                                          "xor", "==", "~=", "<", "<=",  ">",   ">=",  NULL};
 
-pp_dtype pp_term_dtype(pp_operator op, pp_dtype dtype) {
+pp_dtype pp_transformed_dtype(pp_operator op, pp_dtype dtype) {
+  if (pp_is_comparison(op))
+    return PP_BOOL;
   if (op == PP_OP_DIVIDE && pp_is_integer(dtype))
     return PP_FLOAT64;
   return pp_is_bit_operator(op) && pp_is_float(dtype) ? PP_INT64 : dtype;
+}
+
+pp_dtype pp_term_dtype(pp_operator op, pp_dtype dtype) {
+  if (pp_is_comparison(op))
+    return dtype;
+  dtype = pp_transformed_dtype(op, dtype);
+  return dtype == PP_FLOAT16 ? PP_FLOAT32 : dtype;
 }
 
 // The comparison that gives the same answer with its operands swapped.
@@ -33,9 +42,15 @@ pp_verdict pp_plan_comparison(pp_operator op, bool number_is_first, pp_dtype dty
   op = number_is_first ? mirrored(op) : op;
   bool is_ordering = op != PP_OP_EQUAL && op != PP_OP_UNEQUAL;
   // Among integers, i < 2.5 is i < 3, and i <= 2.5 is i <= 2.
+  bool rounds_up = op == PP_OP_LESS || op == PP_OP_AT_LEAST;
+  if (pp_is_float(dtype)) {
+    double real = pp_scalar_to_double(pp_compared_beside(dtype, *number));
+    double bound = pp_round_toward(real, rounds_up ? 1 : -1, dtype);
+    *number = pp_float_scalar(is_ordering || bound == real ? bound : NAN);
+    return PP_DEPENDS;
+  }
   if (is_ordering && number->kind == PP_SCALAR_FLOAT)
-    number->real =
-        op == PP_OP_LESS || op == PP_OP_AT_LEAST ? ceil(number->real) : floor(number->real);
+    number->real = rounds_up ? ceil(number->real) : floor(number->real);
   pp_element element;
   if (pp_scalar_store(dtype, &element, 0, *number, PP_EXACT))
     return PP_DEPENDS;
@@ -73,7 +88,7 @@ static pp_status as_source(const pp_term *term, const char *name, pp_dtype dtype
 // `model` is an array among the sources.
 PP_ALWAYS_INLINE pp_status run(pp_operator op, const pp_source *a, const pp_source *b,
                                const pp_array *model, pp_array *out, pp_context *context) {
-  pp_dtype dtype = pp_is_comparison(op) ? PP_BOOL : pp_term_dtype(op, model->dtype);
+  pp_dtype dtype = pp_transformed_dtype(op, model->dtype);
   PP_TRY(pp_prepare_result(out, dtype, model->length, model->device, context));
   const pp_backend *backend = pp_backend_of(model->device);
   if (op == PP_OP_GREATER || op == PP_OP_AT_LEAST)
@@ -81,24 +96,30 @@ PP_ALWAYS_INLINE pp_status run(pp_operator op, const pp_source *a, const pp_sour
   return backend->transform(op, a, b, out, &context->error);
 }
 
+// An integer dtype has no -0.
+static bool holds_exactly(pp_dtype dtype, pp_scalar value) {
+  pp_element element;
+  return pp_scalar_store(dtype, &element, 0, value, PP_EXACT) &&
+         pp_bits_of_double(pp_scalar_to_double(pp_scalar_load(dtype, &element, 0))) ==
+             pp_bits_of_double(pp_scalar_to_double(value));
+}
+
 PP_ALWAYS_INLINE pp_status apply_with_value(pp_operator op, const pp_array *array, pp_scalar value,
                                             bool value_is_first, pp_array *out,
                                             pp_context *context) {
   pp_dtype dtype = pp_term_dtype(op, array->dtype);
-  if (pp_is_comparison(op) && pp_is_integer(dtype) && value.kind != PP_SCALAR_BOOL) {
+  if (pp_is_comparison(op) && dtype != PP_BOOL && value.kind != PP_SCALAR_BOOL) {
     pp_verdict verdict = pp_plan_comparison(op, value_is_first, dtype, &value);
     if (verdict != PP_DEPENDS) {
       PP_TRY(pp_prepare_result(out, PP_BOOL, array->length, array->device, context));
       return pp_fill(out, pp_bool_scalar(verdict == PP_ALWAYS_TRUE), context);
     }
   }
-  // A divisor that the integers' own dtype holds spares converting them first. -0 is not one.
-  pp_element element;
-  if (op == PP_OP_DIVIDE && dtype != array->dtype && pp_scalar_to_double(value) != 0 &&
-      pp_scalar_store(array->dtype, &element, 0, value, PP_EXACT))
-    dtype = array->dtype;
-  pp_source many = source_of(array), one = {.dtype = dtype};
-  PP_TRY(pp_as_element(value, value_is_first ? "a" : "b", dtype, &one.value, context));
+  if (dtype != array->dtype && holds_exactly(array->dtype, value))
+    dtype = array->dtype; // which spares converting the array
+  pp_source many = source_of(array), one = {.value.u64 = 0, .dtype = dtype};
+  if (!pp_scalar_store(dtype, &one.value, 0, value, PP_NEAREST))
+    return pp_refuse_value(value_is_first ? "a" : "b", -1, value, dtype, context);
   return run(op, value_is_first ? &one : &many, value_is_first ? &many : &one, array, out, context);
 }
 

@@ -10,10 +10,11 @@ extern const char *const pp_operator_names[];
 typedef struct {
   const pp_array *array; // null for one value
   pp_scalar value;
-  bool is_list; // so float64 may divide integers, or be divided by them
+  bool is_list; // so it may have the operand dtype, and not the other array's
 } pp_term;
 
-// The dtype that a list or a value takes beside an array of `dtype`.
+// For an array of `dtype`: the dtype of the result, and the one that a list or a value takes.
+pp_dtype pp_transformed_dtype(pp_operator op, pp_dtype dtype);
 pp_dtype pp_term_dtype(pp_operator op, pp_dtype dtype);
 
 // At least one term is an array.
@@ -26,7 +27,7 @@ pp_status pp_where(const pp_array *mask, const pp_term *a, const pp_term *b, pp_
 
 typedef enum { PP_ALWAYS_FALSE, PP_ALWAYS_TRUE, PP_DEPENDS } pp_verdict;
 
-// For `integer op number`, or `number op integer`, where the integer is any of `dtype`: the answer,
+// For `element op number`, or `number op element`, where the element is any of `dtype`: the answer,
 // or else a value of that dtype to put in the number's place. The number is not a bool.
 pp_verdict pp_plan_comparison(pp_operator op, bool number_is_first, pp_dtype dtype,
                               pp_scalar *number);

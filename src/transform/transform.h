@@ -51,7 +51,8 @@ typedef struct {
 // What a backend does for this family, under the rules of device/backend.h.
 // clang-format off
 #define PP_BACKEND_transform(X)                                                                    \
-  /* The sources share a dtype, except that integers may divide or be divided by float64.          \
+  /* The sources share a dtype, except that integers may divide or be divided by float64, and      \
+     float16 may meet float32 in arithmetic, which gives float16.                                  \
      `out` may be any of the inputs, here and in `where`. */                                       \
   X(transform, pp_operator op, const pp_source *a, const pp_source *b, const pp_array *out)        \
   X(where, const pp_array *mask, const pp_source *a, const pp_source *b, const pp_array *out)

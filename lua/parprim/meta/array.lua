@@ -29,10 +29,10 @@ function pp.zeros(n, dtype, options) end
 ---@overload fun(n: integer, value: parprim.Value, options: parprim.DeviceOptions): parprim.Array
 function pp.full(n, value, dtype, options) end
 
----@class parprim.RangeOptions: parprim.DeviceOptions
+---@class parprim.RangeOptions: parprim.DeviceOptions, parprim.OutOptions
 ---@field step? parprim.Value
 
----The values of Lua's `for i = first, last, step`.
+---`first`, `first + step` and so on, as far as `last`.
 ---@param first parprim.Value
 ---@param last parprim.Value
 ---@param dtype? parprim.Dtype int64 by default
@@ -41,7 +41,7 @@ function pp.full(n, value, dtype, options) end
 ---@overload fun(first: number, last: number, options: parprim.RangeOptions): parprim.Array
 function pp.range(first, last, dtype, options) end
 
----@class parprim.RandomOptions: parprim.DeviceOptions
+---@class parprim.RandomOptions: parprim.DeviceOptions, parprim.OutOptions
 ---@field seed? integer
 ---@field min? parprim.Value
 ---@field max? parprim.Value
@@ -86,8 +86,9 @@ local Array = {}
 ---@return parprim.Array
 function Array:slice(first, last) end
 
+---@param options? parprim.OutOptions `out` may overlap the array, and have any dtype and device
 ---@return parprim.Array
-function Array:copy() end
+function Array:copy(options) end
 
 ---Truncates floats toward 0, and turns booleans into numbers or back.
 ---@param dtype parprim.Dtype
@@ -96,8 +97,9 @@ function Array:copy() end
 function Array:astype(dtype, options) end
 
 ---@param device string
----@return parprim.Array array itself, if it is there already
-function Array:to(device) end
+---@param options? parprim.OutOptions
+---@return parprim.Array array itself, if it is there already and there is no `out`
+function Array:to(device, options) end
 
 ---@param value parprim.Value
 ---@return parprim.Array self
