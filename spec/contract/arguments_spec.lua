@@ -1,6 +1,7 @@
 local calls = require("spec.contract.device_calls").typical
 local device = require("spec.support.device")
 local expect = require("spec.support.expect")
+local list = require("spec.support.list")
 local pp = require("parprim")
 local refusal = require("spec.support.refusal")
 
