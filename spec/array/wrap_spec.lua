@@ -1,3 +1,4 @@
+local collector = require("spec.faults.collector")
 local device = require("spec.support.device")
 local dtypes = require("spec.support.dtypes")
 local expect = require("spec.support.expect")
@@ -61,6 +62,61 @@ describe("pp.wrap over an array's pointer #device", function()
     end
   end)
 
+  it("refuses to pass the end of its owner, or of the array that a view is of", function()
+    local a = device.zeros(4, "int32")
+    local front, words = a:slice(1, 2), alias(a, 3, "uint32")
+    local function too_short(bytes, start, n, owner)
+      local options = device.options({ owner = owner })
+      assert.equal(n - 1, #pp.wrap(start:pointer(), n - 1, "int32", options))
+      refuses({ "too short", bytes .. " bytes" }, start:pointer(), n, "int32", options)
+    end
+    too_short(16, a, 5, a)
+    too_short(4, a:slice(4), 2, a)
+    too_short(0, a:slice(5), 1, a)
+    too_short(8, a, 3, front)
+    too_short(8, a:slice(3), 3, front)
+    too_short(16, a, 5, a:slice(3))
+    too_short(0, a:slice(2, 1), 1, a:slice(2, 1))
+    too_short(8, a:slice(2), 3, words)
+    refuses("too short", a:pointer(), 3, "float64", device.options({ owner = a }))
+  end)
+
+  it("ends with whatever it was made from, and with nothing else", function()
+    -- Each is made from the one before. A view of a view is a view of the array.
+    local steps = { "slice", "wrap", "wrap", "slice", "wrap", "slice" }
+    for freed = 0, #steps do
+      local chain = { [0] = device.range(1, 4) }
+      for nth, step in ipairs(steps) do
+        local last = chain[nth - 1]
+        chain[nth] = step == "slice" and last:slice(1) or alias(last, 4, "int64")
+      end
+      local sibling = alias(chain[0], 4, "int64")
+      chain[freed]:free()
+      runtime.collect()
+      for nth = 0, #steps do
+        if nth < freed then
+          expect.array("int64", { 1, 2, 3, 4 }, chain[nth])
+        else
+          refusal.of_read("freed", chain[nth], 1)
+          refusal.of_store("freed", chain[nth], 1, 1)
+          refusal.of("sum")("freed", chain[nth])
+          assert.equal("freed array", tostring(chain[nth]))
+        end
+      end
+      assert.equal(freed > 0, (pcall(sibling.sum, sibling)))
+    end
+  end)
+
+  it("ends a table over it too, while a set has its own copy", function()
+    local a = device.range(1, 4, "float32")
+    local pointer, wrapped = a:pointer(), alias(a, 4, "float32")
+    local e, set = pp.embedding.new(wrapped, 2), pp.set(wrapped)
+    a:free()
+    refusal.of_method("gather")("freed", e, { 1 })
+    assert.equal(3, set:find(3))
+    refuses({ "owner", "freed" }, pointer, 4, "float32", device.options({ owner = a }))
+  end)
+
   it("refuses bad arguments", function()
     local a = device.zeros(4)
     refuses({ "n", "-1" }, a:pointer(), -1, "uint8")
@@ -84,6 +140,43 @@ describe("pp.wrap", function()
     expect.array("int32", { 4, 0 }, words)
     pp.wrap(other:pointer(), 2, "int32", { owner = mapped }):fill(1)
     expect.array("int32", { 1, 1 }, other)
+  end)
+
+  it("ends with its owner however long the chain of wraps, and however many", function()
+    local a = pp.zeros(1)
+    local last, wraps = a, {}
+    for nth = 1, 20000 do
+      last = pp.wrap(a:pointer(), 1, "float64", { owner = last })
+      wraps[nth] = pp.wrap(a:pointer(), 1, "float64", { owner = nth % 2 == 0 and a or last })
+    end
+    a:free()
+    for _, wrapped in ipairs(wraps) do
+      assert(tostring(wrapped) == "freed array")
+    end
+  end)
+
+  it("is not kept alive by its owner", function()
+    local a, watched = pp.zeros(1), setmetatable({}, { __mode = "k" })
+    coroutine.wrap(function()
+      watched[pp.wrap(a:pointer(), 1, "int64", { owner = a })] = true
+    end)()
+    runtime.collect()
+    assert.is_nil(next(watched))
+    a:free()
+  end)
+
+  it("ends with an owner that was already waiting for its finaliser", function()
+    local wrapped
+    collectgarbage("stop")
+    coroutine.wrap(function()
+      local a = pp.zeros(4)
+      collector.with_finaliser(function()
+        wrapped = pp.wrap(a:pointer(), 4, "float64", { owner = a })
+      end)
+    end)()
+    collectgarbage("restart")
+    runtime.collect()
+    refusal.of_read("freed", wrapped, 1)
   end)
 
   it("keeps the owner as long as the array or a view of it lives, and no longer", function()
@@ -153,9 +246,77 @@ if runtime.has_ffi then
       expect.array("float64", { 2, 3 }, view)
     end)
 
+    it("refuses to pass the end of an owner whose size is known", function()
+      for _, owner in ipairs({
+        ffi.new("double[4]"),
+        ffi.new("uint8_t[?]", 32),
+        ffi.new("struct { double x[4]; }"),
+        ("text"):rep(8),
+      }) do
+        local start = ffi.cast("int32_t *", owner) + 2
+        assert.equal(6, #pp.wrap(start, 6, "int32", { owner = owner }))
+        refuses("too short", start, 7, "int32", { owner = owner })
+      end
+    end)
+
+    it("takes no bound from an owner that has none, or is elsewhere", function()
+      local memory = ffi.new("int32_t[8]")
+      local header = ffi.cast("struct { int32_t first[1]; } *", memory)
+      for _, owner in ipairs({ header, header[0], ffi.new("int32_t[1]"), pp.zeros(1), 1 }) do
+        assert.equal(8, #pp.wrap(memory + 0, 8, "int32", { owner = owner }))
+      end
+    end)
+
+    it("only reads a string", function()
+      local text = ("ab"):rep(2)
+      local bytes = pp.wrap(ffi.cast("uint8_t *", text), 4, "uint8", { owner = text })
+      refusal.of_store("read-only", bytes, 1, 0)
+    end)
+
+    it("takes elements only as their own dtype, but for signedness, halves and bytes", function()
+      local memory = ffi.new("double[8]")
+      for c_type, allowed in pairs({
+        bool = "bool",
+        int16_t = "int16 uint16",
+        uint16_t = "int16 uint16 float16",
+        int32_t = "int32 uint32",
+        unsigned = "int32 uint32",
+        long = "int64 uint64",
+        size_t = "int64 uint64",
+        float = "float32",
+        double = "float64",
+        char = true,
+        int8_t = true,
+        uint8_t = true,
+        ["double *"] = true,
+        ["struct { double x; }"] = true,
+        complex = true,
+      }) do
+        for _, shaped in ipairs({
+          ffi.new(c_type .. "[8]"),
+          ffi.new(c_type .. "[?]", 8),
+          ffi.new(c_type .. "[2][8]"),
+          ffi.new(c_type .. "[2][8]")[1],
+          ffi.cast(c_type .. "(*)[8]", memory),
+          ffi.cast(c_type .. " const volatile *const", memory),
+        }) do
+          for _, dtype in ipairs(dtypes.all) do
+            if allowed == true or (" uint8 " .. allowed .. " "):find(" " .. dtype .. " ") then
+              assert.equal(1, #pp.wrap(shaped, 1, dtype))
+            else
+              refuses({ "elements of type", "not " .. dtype }, shaped, 1, dtype)
+            end
+          end
+        end
+      end
+      refuses({ "double", "float64", "void *" }, memory, 4, "float32")
+      assert.equal(16, #pp.wrap(ffi.cast("void *", memory), 16, "float32", { owner = memory }))
+    end)
+
     it("refuses memory that is too short, misaligned, null or no memory", function()
       refuses("5", ffi.new("int32_t[4]"), 5, "int32")
-      refuses("3", ffi.new("int32_t[?]", 4), 3, "int64")
+      refuses("3", ffi.new("int64_t[?]", 2), 3, "int64")
+      refuses("3", ffi.new("int (*[2])[3]"), 3, "int64")
       refuses("3", ffi.new("uint8_t[8]"), 3, "int32")
       refuses("3", ffi.new("struct { float x, y; }"), 3, "float32")
       local memory = ffi.new("double[4]")

@@ -98,4 +98,70 @@ function hot_loops.free()
   assert(reads == N - 10, "read after free")
 end
 
+function hot_loops.free_owner()
+  local a = pp.zeros(N)
+  local view = pp.wrap(a:pointer(), N, "int64", { owner = a }):slice(1)
+  local reads = 0
+  fails("freed", function()
+    for i = 1, N do
+      reads = reads + 1 + view[i]
+      if i == N - 10 then
+        a:free()
+      end
+    end
+  end)
+  assert(reads == N - 10, "read after free")
+end
+
+-- A new function each time, so that it is compiled for its own dtypes. It reads before and after
+-- each store, and stores the same value again after another's store.
+local SHARING = [[
+  local n, writer, reader, values, zero, seen = ...
+  for i = 1, n do
+    local before = reader[1]
+    writer[1] = values[i]
+    local after = reader[1]
+    reader[1] = zero
+    writer[1] = values[i]
+    seen[i] = { before, after, reader[1] }
+  end
+]]
+
+local function check_sharing(writer, reader, values)
+  local expected, seen, zero = {}, {}, reader[1]
+  for i = 1, #values do
+    writer:fill(values[i])
+    expected[i] = reader:totable()[1]
+  end
+  assert((loadstring or load)(SHARING))(#values, writer, reader, values, zero, seen)
+  for i = 2, #values do
+    local where = ("%s through %s"):format(writer.dtype, reader.dtype)
+    expect.list({ expected[i - 1], expected[i], expected[i] }, seen[i], where)
+  end
+end
+
+function hot_loops.shared_memory()
+  local values = list.build(200, function(i)
+    return i % 100 + 1
+  end)
+  for _, pair in ipairs({
+    { "int32", "uint16" },
+    { "uint16", "int32" },
+    { "float32", "int32" },
+    { "uint32", "float32" },
+    { "int64", "float64" },
+    { "uint8", "int64" },
+    { "float16", "uint32" },
+    { "int32", "uint8" },
+  }) do
+    local function over(a, dtype)
+      return pp.wrap(a:pointer(), 1, dtype, { owner = a })
+    end
+    local written, read, bytes = pp.zeros(8, pair[1]), pp.zeros(8, pair[2]), pp.zeros(8, "uint8")
+    check_sharing(written:slice(1, 1), over(written, pair[2]), values)
+    check_sharing(over(read, pair[1]):slice(1), read, values)
+    check_sharing(over(bytes, pair[1]), over(bytes, pair[2]), values)
+  end
+end
+
 return hot_loops

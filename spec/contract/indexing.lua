@@ -206,6 +206,24 @@ function indexing.overwritten_nans()
   end
 end
 
+function indexing.wrapped_memory()
+  local ints = ffi.new("int32_t[1]")
+  local union = ffi.new("union { int32_t ints[1]; uint16_t halves[2]; }")
+  for _, pair in ipairs({
+    { ints, pp.wrap(ints, 4, "uint8") },
+    { ints, pp.wrap(ffi.cast("uint16_t *", ints), 2, "uint16") },
+    { union.ints, pp.wrap(union.halves, 2, "uint16") },
+  }) do
+    local whole, part = pp.wrap(pair[1], 1, "int32"):fill(0), pair[2]
+    loop("local x = b[1] a[1] = i assert(b[1] == i and x == i - 1)")(REPEATS, whole, part)
+  end
+  local record = ffi.new("struct { int32_t low; }")
+  local low_half = pp.wrap(record, 2, "uint16")
+  loop("local x = a[1] b.low = i assert(a[1] == i and x == i - 1)")(REPEATS, low_half, record)
+  record.low = 0
+  loop("local x = b.low a[1] = i assert(b.low == i and x == i - 1)")(REPEATS, low_half, record)
+end
+
 --- Every allocation runs a finaliser, and the nth of those frees the array.
 function indexing.freed_meanwhile()
   local a, countdown

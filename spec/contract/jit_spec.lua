@@ -32,6 +32,11 @@ for _, mode in ipairs(modes) do
 
     it("stops when the array is freed under it", function()
       run("free")
+      run("free_owner")
+    end)
+
+    it("sees what was stored through another dtype", function()
+      run("shared_memory")
     end)
   end)
 end
@@ -53,6 +58,7 @@ if runtime.has_ffi then
         wide_reads = "on integers around 2^53 and 2^63",
         stores = "on which numbers and boxed integers each dtype takes, and as what",
         keys = "on keys of every kind",
+        wrapped_memory = "on FFI memory that is wrapped as another type",
         overwritten_nans = "on a NaN that was just overwritten",
       }) do
         it(subject, function()

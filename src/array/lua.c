@@ -1,4 +1,5 @@
 // An array's own methods.
+#include "array/lua_wrap.h"
 #include "array/ops.h"
 #include "lua/signature.h"
 
@@ -101,12 +102,14 @@ static pp_status free_now(pp_call *c) {
     lua_setuservalue(c->L, 1);
   }
   pp_free_array(c, box);
+  pp_end_wraps(c, self(c));
   return PP_OK;
 }
 
 static pp_status finalise(pp_call *c) {
   c->function = "array";
   pp_end_array(live_or_freed(c));
+  pp_end_wraps(c, self(c));
   return PP_OK;
 }
 

@@ -24,12 +24,28 @@ void pp_free_array(pp_call *c, pp_box *box) {
   pp_end_array(box);
 }
 
+static bool is_root(const pp_box *box) {
+  return box->root_ownership == &box->array.ownership;
+}
+
+pp_box *pp_push_root(pp_call *c, pp_argument array) {
+  lua_State *L = c->L;
+  if (is_root(array.userdata)) {
+    lua_pushvalue(L, array.index);
+  } else {
+    lua_getuservalue(L, array.index);
+    lua_rawgeti(L, -1, 1);
+    lua_remove(L, -2);
+  }
+  return lua_touserdata(L, -1);
+}
+
 void pp_push_view(pp_call *c, pp_argument parent, int64_t first, int64_t length) {
   lua_State *L = c->L;
   const pp_box *whole = parent.userdata;
   pp_box *view = pp_push_blank_array(c);
   // A view of a view holds on to the root, so that a chain of them keeps nothing else alive.
-  if (whole->root_ownership == &whole->array.ownership) {
+  if (is_root(whole)) {
     lua_createtable(L, 1, 0);
     lua_pushvalue(L, parent.index);
     lua_rawseti(L, -2, 1);
@@ -40,4 +56,5 @@ void pp_push_view(pp_call *c, pp_argument parent, int64_t first, int64_t length)
   pp_check_alive(c, whole, parent.name);
   view->array = pp_array_view(&whole->array, first, length);
   view->root_ownership = whole->root_ownership;
+  view->may_alias = whole->may_alias;
 }

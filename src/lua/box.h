@@ -29,6 +29,9 @@ void pp_end_array(pp_box *box);
 // Likewise, and spares the collector that work.
 void pp_free_array(pp_call *c, pp_box *box);
 
+// Pushes the array that a live view is of, or else the array itself.
+pp_box *pp_push_root(pp_call *c, pp_argument array);
+
 // Pushes a view of the array at `parent`, from element `first`, which counts from 0.
 void pp_push_view(pp_call *c, pp_argument parent, int64_t first, int64_t length);
 

@@ -22,7 +22,7 @@ typedef enum {
   PP_SCRATCH_CLASS,
 } pp_class;
 
-enum { PP_SPARE_SCRATCH_SETTING = PP_SCRATCH_CLASS + 1, PP_STATE_SETTING };
+enum { PP_SPARE_SCRATCH_SETTING = PP_SCRATCH_CLASS + 1, PP_WRAPS_SETTING, PP_STATE_SETTING };
 
 // One for each Lua state.
 typedef struct {
@@ -39,6 +39,8 @@ typedef struct {
   // That of the array whose memory this is: its own, unless it is a view. A view keeps that array
   // alive through its user value. The memory is gone once this reads PP_BLANK.
   const pp_ownership *root_ownership;
+  bool may_alias; // a wrap, or a view of one, whose memory may also be used as another type
+  bool has_wraps; // it is, or was, the owner of one
   // Tells an array in half the time that its metatable would. The finaliser clears it, so that it
   // never turns up in another userdata that reuses the memory.
   const void *tag;

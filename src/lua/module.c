@@ -164,6 +164,14 @@ static void add_function(lua_State *L, const pp_function *function, pp_state *st
   lua_pop(L, 1);
 }
 
+static void push_table_with_weak_keys(lua_State *L) {
+  lua_newtable(L);
+  lua_newtable(L);
+  lua_pushliteral(L, "k");
+  lua_setfield(L, -2, "__mode");
+  lua_setmetatable(L, -2);
+}
+
 static void push_new_settings(lua_State *L) {
   static const char *const class_names[] = {[PP_ARRAY_CLASS] = "parprim.array",
                                             [PP_SET_CLASS] = "parprim.set",
@@ -175,6 +183,8 @@ static void push_new_settings(lua_State *L) {
   lua_rawseti(L, -2, PP_STATE_SETTING);
   lua_pushboolean(L, false);
   lua_rawseti(L, -2, PP_SPARE_SCRATCH_SETTING);
+  push_table_with_weak_keys(L);
+  lua_rawseti(L, -2, PP_WRAPS_SETTING);
   lua_newtable(L);
   lua_setfield(L, -2, "array_methods");
   for (int class = PP_ARRAY_CLASS; class <= PP_SCRATCH_CLASS; class ++) {

@@ -13,7 +13,7 @@ local layout = require("parprim.ffi.layout")
 local unbox = require("parprim.ffi.boxed").unbox
 
 local abs, floor, huge, tonumber, type = math.abs, math.floor, math.huge, tonumber, type
-local cast, typeof = ffi.cast, ffi.typeof
+local cast, fill, typeof = ffi.cast, ffi.fill, ffi.typeof
 local is_live, open, DTYPE_NAMES = layout.is_live, layout.open, layout.DTYPE_NAMES
 local load_float32, load_float64 = floats.load_float32, floats.load_float64
 local from_half, to_half = floats.from_half, floats.to_half
@@ -37,12 +37,24 @@ local UINT16, INT32, UINT32, INT64 = layout.UINT16, layout.INT32, layout.UINT32,
 local UINT64, FLOAT16, FLOAT32, FLOAT64 =
   layout.UINT64, layout.FLOAT16, layout.FLOAT32, layout.FLOAT64
 
+local any_byte = ffi.new("uint8_t[1]")
+
+---The compiler assumes that two types never share memory, which a wrap may do. It moves no load or
+---store across `ffi.fill`, so such a wrap has one before each load and after each store.
+---@param box any
+local function fence_if_aliased(box)
+  if box.may_alias then
+    fill(any_byte, 1)
+  end
+end
+
 ---@param box any
 ---@param root any
 ---@param index number from 0
 ---@return any value nil if the array was freed meanwhile
 local function load(box, root, index)
   local dtype, data, value = box.dtype, box.data, nil
+  fence_if_aliased(box)
   if dtype == FLOAT64 then
     value = load_float64(box, root, data, index)
   elseif dtype == FLOAT32 then
@@ -180,6 +192,7 @@ local function set(array, key, value)
       local values, index = cast(pointer, box.data), number - 1
       if is_live(box, root) then
         values[index] = element
+        fence_if_aliased(box)
         return
       end
     end

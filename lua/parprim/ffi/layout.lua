@@ -15,6 +15,7 @@ local box_pointer = ffi.typeof([[
     bool read_only;
     size_t mapping_offset;
     const int *root_ownership;
+    bool may_alias;
   } *
 ]])
 
