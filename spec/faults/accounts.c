@@ -7,6 +7,7 @@
 #include <grp.h>
 #include <lauxlib.h>
 #include <lua.h>
+#include <sys/prctl.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
@@ -21,6 +22,7 @@ static int become(lua_State *L) {
     groups[nth] = (gid_t)luaL_checkinteger(L, nth + 2);
   if (seteuid(0) || setgroups((size_t)count, groups) || setegid(groups[0]) || seteuid(user))
     return luaL_error(L, "cannot become user %d", (int)user);
+  prctl(PR_SET_DUMPABLE, user == 0); // a change of user clears this, and the leak checker needs it
   return 0;
 }
 

@@ -57,10 +57,11 @@ describe("pp.save", function()
         for _, kind in ipairs({ "none", "plain", has_attributes and "listed" or nil }) do
           reset("plain")
           local one_file = folder.traces()
+          reset(kind)
+          local before, old_attributes = folder.traces(), attributes()
           for _, lasts in ipairs({ true, false }) do
             for nth = 1, math.huge do
               reset(kind)
-              local before, old_attributes = folder.traces(), attributes()
               local reached, ran, saved, message = inject("disk", nth, lasts, pp.save, path, { 7 })
               local where = ("%s, %d: %s"):format(kind, nth, tostring(message))
               assert(ran and (saved or message:find(": No space left on device$")), where)
