@@ -22,6 +22,8 @@ local function read_queries(path)
     fail(message)
   elseif not data.offsets or #data.offsets - 1 < HOLD_OUT_EVERY then
     fail(("%s: needs at least %d queries, marked by qid"):format(path, HOLD_OUT_EVERY))
+  elseif data.weights then
+    fail(path .. ": rows have weights, which this ranker does not use")
   elseif not (data.labels:min() >= 0 and data.labels:max() <= 31) then
     fail(path .. ": labels must be from 0 to 31")
   elseif
