@@ -41,7 +41,7 @@ local function make_values()
 end
 
 local function load_values(path)
-  local values, shape = pp.load(path, { mmap = true })
+  local values, shape = pp.load(path)
   if not values then
     fail(shape)
   elseif #shape ~= 2 then

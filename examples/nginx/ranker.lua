@@ -10,13 +10,13 @@ local IS_ARGUMENT = { liked = true, among = true, k = true }
 local ranker = {}
 local items
 
----Maps the table, whose pages all workers then share. An error here fails a start, and makes a
+---Loads the table, whose pages all workers then share. An error here fails a start, and makes a
 ---reload keep the workers that it has.
 function ranker.open(path)
-  local values, shape = assert(pp.load(path, { mmap = true }))
+  local values, shape = assert(pp.load(path))
   assert(#shape == 2 and #values > 0, path .. ": a table has two dimensions, and is not empty")
   items = pp.embedding.new(values, shape[2])
-  -- Zero times anything finite is zero. This also reads the file in before the first request.
+  -- Zero times anything finite is zero.
   local zeros = items:dot(pp.zeros(items.dim, "float32"))
   assert(pp.sum(zeros) == 0, path .. ": the table has a value that is not finite")
 end

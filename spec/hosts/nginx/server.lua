@@ -34,9 +34,9 @@ function Nginx.start(folder, npy)
   return self
 end
 
+--- Rewrites the file in place, as `numpy.save` does.
 function Nginx:replace_table(npy)
-  shell.write(self.folder .. "/next.npy", npy)
-  assert(os.rename(self.folder .. "/next.npy", self.folder .. "/items.npy"))
+  shell.write(self.folder .. "/items.npy", npy)
 end
 
 function Nginx:master()
@@ -74,15 +74,6 @@ function Nginx.inspect(pid)
     end
   end
   return facts
-end
-
---- The lines of the master's memory map that name a table.
-function Nginx:mapped_tables()
-  local lines = {}
-  for line in io.lines("/proc/" .. self:master() .. "/maps") do
-    lines[#lines + 1] = line:match("items%.npy.*")
-  end
-  return lines
 end
 
 return Nginx
