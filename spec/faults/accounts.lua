@@ -1,5 +1,5 @@
 -- accounts.c's functions, which are in the faulty link of the module, and access lists.
-local shell = require("spec.support.shell")
+local runtime = require("spec.support.runtime")
 
 local function open()
   for template in package.cpath:gmatch("[^;]+") do
@@ -13,7 +13,7 @@ end
 
 local accounts = open()
 
-accounts.is_root = shell.run("id -u") == "0"
+accounts.is_root = runtime.status("Uid") == 0
 accounts.ACCESS_LIST = "system.posix_acl_access"
 accounts.DEFAULT_LIST = "system.posix_acl_default"
 
