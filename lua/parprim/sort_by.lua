@@ -3,7 +3,7 @@
 local check = require("parprim.check")
 local core = require("parprim.core")
 
-local type = type
+local floor, log, type = math.floor, math.log, type
 
 local sort_by = {}
 
@@ -15,6 +15,30 @@ local sort_by = {}
 ---@field out? any[] the list itself, to sort it in place
 
 local SORT_OPTIONS, TOPK_OPTIONS = { "descending", "out" }, { "smallest" }
+
+-- Lists that earlier calls are done with, by size, so that sorting frame after frame makes no
+-- garbage. The next collection takes them, and whatever only they hold.
+local spare_items, spare_values =
+  setmetatable({}, { __mode = "v" }), setmetatable({}, { __mode = "v" })
+
+---@param count integer
+---@return integer size the same for counts within a factor of 3 or so
+local function size_of(count)
+  return floor(log(count + 1))
+end
+
+---@param spares table<integer, any[]|false>
+---@param count integer
+---@return any[]? list with at most that many stale items
+local function take_spare(spares, count)
+  local size = size_of(count)
+  local list = spares[size] or nil
+  spares[size] = false -- keeps the slot, so that to give the list back cannot run out of memory
+  for position = list and #list or 0, count + 1, -1 do
+    list[position] = nil
+  end
+  return list
+end
 
 ---@param key any
 ---@return boolean
@@ -103,17 +127,18 @@ end
 ---@param nth? integer its place in a list of keys
 ---@return parprim.Array
 local function key_column(fn, items, key, nth)
-  local count, values, name = #items, {}, "the key"
+  local count, name = #items, "the key"
+  local column = type(key) ~= "function" and core.number_keys(fn, items, count, key)
+  if column then
+    return column
+  end
+  local values = take_spare(spare_values, count) or {}
   if type(key) == "function" then
     for position = 1, count do
       values[position] = key(items[position])
     end
     name = nth and ("key %d"):format(nth) or name
   else
-    local numbers = core.number_keys(fn, items, count, key)
-    if numbers then
-      return numbers
-    end
     for position = 1, count do
       local item = items[position]
       if type(item) == "table" then
@@ -124,8 +149,10 @@ local function key_column(fn, items, key, nth)
     end
     name = "field " .. check.describe(key)
   end
-  return core.number_keys(fn, values, count)
+  column = core.number_keys(fn, values, count)
     or core.value_keys(fn, name .. " of list", values, count)
+  spare_values[size_of(count)] = values
+  return column
 end
 
 ---@param fn string
@@ -141,11 +168,14 @@ local function sorted_items(fn, list, key, descending, k, out)
   if type(list) ~= "table" then
     check.fail(fn, "list must be a list, got %s", check.describe(list))
   end
-  local items, columns = core.snapshot(fn, "list", list), {}
+  local spare = take_spare(spare_items, core.raw_length(list))
+  local items, columns = core.snapshot(fn, "list", list, spare), {}
   for nth = 1, #keys do
     columns[nth] = key_column(fn, items, keys[nth], #keys > 1 and nth or nil)
   end
-  return (core.order_items(fn, items, columns, descending, k, out))
+  local sorted = core.order_items(fn, items, columns, descending, k, out)
+  spare_items[size_of(#items)] = items
+  return sorted
 end
 
 ---The items in the order of their keys. Items whose keys are all equal keep their order.

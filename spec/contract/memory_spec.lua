@@ -85,6 +85,30 @@ describe("memory", function()
     end)
   end
 
+  it("is only that of the distinct strings in a set", function()
+    local output = expect.script([[
+      local pp, runtime = require("parprim"), require("spec.support.runtime")
+      local function key(i) return ("long enough to have copies "):rep(2) .. i % 5 end
+      local function new_set()
+        local keys = {}
+        for i = 1, 50000 do keys[i] = key(i) end
+        return pp.set(keys)
+      end
+      local sets = { new_set() }
+      runtime.collect()
+      local heap, resident = collectgarbage("count"), runtime.status("VmRSS")
+      for nth = 2, 21 do
+        sets[nth] = new_set()
+        runtime.collect()
+      end
+      for i = 1, 10 do assert(sets[1]:find(key(i)) == (i - 1) % 5 + 1) end
+      print(collectgarbage("count") - heap, runtime.status("VmRSS") - resident)
+    ]])
+    local heap, resident = output:match("(%S+)%s+(%S+)")
+    assert.is_true(tonumber(heap) < 200, heap .. " KiB of heap")
+    assert.is_true(runtime.sanitized or tonumber(resident) < 12000, resident .. " KiB resident")
+  end)
+
   -- A small heap is collected at once, and a large one in steps.
   for _, mode in ipairs({ "incremental", "generational" }) do
     for _, mebibytes in ipairs({ 0, 12 }) do

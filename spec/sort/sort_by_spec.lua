@@ -134,8 +134,75 @@ describe("pp.sort_by and pp.topk_by", function()
           table.remove(items)
           return pp.sort_by({ item }, identity)[1]
         end
-        pp.sort_by(items, { empties, identity }, { out = items })
-        expect.list(list.range(1, n), items)
+        expect.list(list.range(1, n), pp.sort_by(items, { empties, identity }))
+      end)
+
+      for name, change in pairs({
+        appended = function(changed)
+          changed[n + 1] = 0
+        end,
+        inserted = function(changed)
+          table.insert(changed, 1, 0)
+        end,
+        removed = table.remove,
+        ["taken out"] = function(changed)
+          changed[2] = nil
+        end,
+        replaced = function(changed)
+          changed[n - 1] = 0
+        end,
+        moved = function(changed)
+          changed[1], changed[n] = changed[n], changed[1]
+        end,
+      }) do
+        it(
+          ("refuse to sort in place once an item was %s, and write nothing"):format(name),
+          function()
+            local expected = list.sub(items, 1, n)
+            change(expected)
+            local sort = coroutine.create(function()
+              pp.sort_by(items, function(item)
+                if item == 2 then
+                  coroutine.yield()
+                end
+                return item
+              end, { out = items })
+            end)
+            assert(coroutine.resume(sort))
+            change(items)
+            local succeeded, message = coroutine.resume(sort)
+            assert.is_false(succeeded)
+            expect.mentions(
+              { "sort_by_spec.lua", "parprim.sort_by", "changed", "had " .. n },
+              message
+            )
+            assert.same(expected, items)
+          end
+        )
+      end
+
+      it("see a change that a field's __index makes", function()
+        local records = list.map(items, function(item)
+          return { level = item }
+        end)
+        records[1] = setmetatable({}, {
+          __index = function()
+            records[n + 1] = "new"
+            return 0
+          end,
+        })
+        local _, message = pcall(pp.sort_by, records, "level", { out = records })
+        expect.mentions({ "changed", ("list[%d]"):format(n + 1) }, message)
+      end)
+
+      it("take neither a NaN nor a change inside an item for a change of the list", function()
+        local inside = {}
+        items[1], items[2] = dtypes.NAN, inside
+        pp.sort_by(items, function(item)
+          inside[#inside + 1] = item
+          return item == inside and 0 or item
+        end, { out = items })
+        assert.is_true(items[1] == inside and items[n] ~= items[n] and #items == n)
       end)
     end)
 
@@ -161,6 +228,63 @@ describe("pp.sort_by and pp.topk_by", function()
       refuses({ "list[2]", "hole" }, holed, "age")
     end)
   end
+
+  it("carry nothing over between calls, even if they take turns", function()
+    local random = prng.new(3)
+    local sorts = list.build(4, function()
+      return coroutine.wrap(function()
+        for _ = 1, 30 do
+          local items = players(random, random:int(0, 60))
+          local expected = sorted(items, { "name", decade }, {})
+          expect.list(
+            expected,
+            pp.sort_by(items, {
+              "name",
+              function(item)
+                coroutine.yield(true)
+                return decade(item)
+              end,
+            }, { out = random:pick({ true, false }) and items or nil })
+          )
+        end
+      end)
+    end)
+    while #sorts > 0 do
+      local nth = random:int(1, #sorts)
+      if not sorts[nth]() then
+        table.remove(sorts, nth)
+      end
+    end
+  end)
+
+  it("keep no item alive", function()
+    local watched = setmetatable({}, { __mode = "k" })
+    coroutine.wrap(function()
+      local items = players(prng.new(1), 50)
+      watched[items[1]] = true
+      pp.sort_by(items, decade, { out = items })
+    end)()
+    runtime.collect()
+    assert.is_nil(next(watched))
+  end)
+
+  it("add little to the heap, frame after frame", function()
+    local output = expect.script([[
+      local pp, sprites = require("parprim"), {}
+      for i = 1, 20000 do sprites[i] = { depth = i * 7919 % 1000, id = i } end
+      local function id(sprite) return sprite.id end
+      collectgarbage()
+      local before, most = collectgarbage("count"), 0
+      for _ = 1, 30 do
+        table.remove(sprites)
+        pp.sort_by(sprites, { "depth", id }, { out = sprites })
+        pp.topk_by(sprites, 5, id)
+        most = math.max(most, collectgarbage("count"))
+      end
+      print(most / before)
+    ]])
+    assert.is_true(tonumber(output) < 1.7, output)
+  end)
 
   it("refuse wrong arguments", function()
     local refuses, items = refusal.of("sort_by"), { { a = 1, b = 2 } }

@@ -123,20 +123,31 @@ static void copy_one_by_one(lua_State *L, int from, int to, int length) {
   }
 }
 
-pp_argument pp_push_snapshot(pp_call *c, pp_argument list) {
+static void push_spare_or_list(pp_call *c, int spare, int length) {
+  if (spare && lua_rawlen(c->L, spare) <= (size_t)length)
+    lua_pushvalue(c->L, spare);
+  else
+    push_list(c, length);
+}
+
+pp_argument pp_push_snapshot_over(pp_call *c, pp_argument list, int spare) {
   lua_State *L = c->L;
   pp_argument copy = {lua_gettop(L) + 1, LUA_TTABLE, list.name, NULL};
   int length = pp_compilable_length(c, list);
   if (length > 0) {
-    push_list(c, length);
+    push_spare_or_list(c, spare, length);
     if (copy_with_hook(c, list.index, copy.index, length))
       return copy;
     lua_pop(L, 1);
   }
   length = (int)pp_survey_list(c, list).length;
-  push_list(c, length);
+  push_spare_or_list(c, spare, length);
   copy_one_by_one(L, list.index, copy.index, length);
   return copy;
+}
+
+pp_argument pp_push_snapshot(pp_call *c, pp_argument list) {
+  return pp_push_snapshot_over(c, list, 0);
 }
 
 void pp_overwrite_list(pp_call *c, int from, int to) {
@@ -147,13 +158,12 @@ void pp_overwrite_list(pp_call *c, int from, int to) {
     copy_one_by_one(c->L, from, to, length);
 }
 
-void pp_push_items(pp_call *c, int list, const int32_t *indices, int64_t count, int otherwise) {
+static void take_items(pp_call *c, int list, const int32_t *indices, int64_t count, int otherwise,
+                       int to) {
   lua_State *L = c->L;
-  bool uses_hook = !otherwise && is_worth_compiling(c, count);
-  push_list(c, (int)count);
-  if (uses_hook) {
+  if (!otherwise && is_worth_compiling(c, count)) {
     pp_push_hook(c, "take_items");
-    lua_pushvalue(L, -2);
+    lua_pushvalue(L, to);
     lua_pushinteger(L, count);
     lua_pushlightuserdata(L, (void *)indices);
     lua_pushvalue(L, list);
@@ -165,8 +175,17 @@ void pp_push_items(pp_call *c, int list, const int32_t *indices, int64_t count, 
       lua_pushvalue(L, otherwise);
     else
       lua_rawgeti(L, list, indices[at] + 1);
-    lua_rawseti(L, -2, at + 1);
+    lua_rawseti(L, to, at + 1);
   }
+}
+
+void pp_push_items(pp_call *c, int list, const int32_t *indices, int64_t count, int otherwise) {
+  push_list(c, (int)count);
+  take_items(c, list, indices, count, otherwise, lua_gettop(c->L));
+}
+
+void pp_write_items(pp_call *c, int list, const int32_t *indices, int64_t count, int to) {
+  take_items(c, list, indices, count, 0, to);
 }
 
 void pp_push_rows(pp_call *c, int list, const pp_call_operand *positions, int base, int64_t width,

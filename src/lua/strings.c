@@ -70,13 +70,39 @@ static pp_dictionary dictionary_of(pp_string_keys keys) {
   return (pp_dictionary){keys.ranges->data, count, keys.slots->data};
 }
 
+static pp_string_keys index_keys(pp_call *c, pp_array *ranges, const pp_array *codes) {
+  int64_t bytes = pp_dictionary_slots(codes->length) * (int64_t)sizeof(pp_dictionary_slot);
+  pp_string_keys keys = {ranges, pp_allocate_scratch(c, PP_UINT8, bytes, PP_CPU)};
+  pp_index_keys(dictionary_of(keys), codes->data);
+  return keys;
+}
+
 pp_call_operand pp_distinct_codes(pp_call *c, pp_argument list, pp_string_keys *keys) {
   pp_strings strings = pp_read_strings(c, list);
   pp_call_operand codes = new_codes(c, strings);
-  int64_t bytes = pp_dictionary_slots(strings.count) * (int64_t)sizeof(pp_dictionary_slot);
-  *keys = (pp_string_keys){strings.ranges, pp_allocate_scratch(c, PP_UINT8, bytes, PP_CPU)};
-  pp_index_keys(dictionary_of(*keys), codes.array->data);
+  *keys = index_keys(c, strings.ranges, codes.array);
   return codes;
+}
+
+// Makes the dictionary anew with only the first of each string, and numbers the codes to match.
+static void drop_repeats(pp_call *c, const pp_array *key_codes, pp_string_keys *keys) {
+  int64_t *codes = key_codes->data, distinct = 0;
+  pp_byte_string *strings = keys->ranges->data;
+  for (int64_t index = 0; index < key_codes->length; index++) {
+    bool is_first = codes[index] == index;
+    if (is_first)
+      strings[distinct] = strings[index];
+    codes[index] = is_first ? distinct++ : codes[codes[index]];
+  }
+  if (distinct == key_codes->length)
+    return;
+  pp_array_release(keys->slots);
+  pp_array *ranges = pp_allocate_scratch(c, PP_UINT8, distinct * (int64_t)sizeof *strings, PP_CPU);
+  memcpy(ranges->data, strings, pp_array_bytes(ranges));
+  pp_array_release(keys->ranges);
+  pp_array *own_codes = pp_allocate_scratch(c, PP_INT64, distinct, PP_CPU);
+  *keys = index_keys(c, ranges, own_codes);
+  pp_array_release(own_codes);
 }
 
 static pp_call_operand address_codes(pp_call *c, pp_argument list) {
@@ -99,7 +125,10 @@ static pp_call_operand address_codes(pp_call *c, pp_argument list) {
 pp_call_operand pp_key_codes(pp_call *c, pp_argument list, bool are_kept, pp_string_keys *keys) {
   if (IS_ADDRESS_A_CODE)
     return address_codes(c, are_kept ? pp_push_snapshot(c, list) : list);
-  return pp_distinct_codes(c, list, keys);
+  pp_call_operand codes = pp_distinct_codes(c, list, keys);
+  if (are_kept)
+    drop_repeats(c, codes.array, keys);
+  return codes;
 }
 
 pp_call_operand pp_codes_among_keys(pp_call *c, pp_argument list, pp_string_keys keys) {

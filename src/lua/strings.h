@@ -36,7 +36,8 @@ typedef struct {
 pp_call_operand pp_distinct_codes(pp_call *c, pp_argument list, pp_string_keys *keys);
 
 // Codes that only tell which strings are equal, and that no result turns back into strings. With
-// `are_kept`, they hold for as long as the operand's `strings` and the memory in `keys` live.
+// `are_kept`, they hold for as long as the memory in `keys` lives, and the first of each string in
+// the operand's `strings`.
 pp_call_operand pp_key_codes(pp_call *c, pp_argument list, bool are_kept, pp_string_keys *keys);
 
 // A string gets the code of the key that it equals, or else one that no key has.

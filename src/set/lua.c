@@ -66,17 +66,32 @@ static pp_status mark_absent(pp_call *c, const pp_array *result, pp_outliers out
   return PP_OK;
 }
 
+// Pushes a list with the first of each string in the one that the set was built from.
+static void push_distinct_strings(pp_call *c, const pp_set *set, int strings) {
+  if (set->distinct == set->key_count) {
+    lua_pushvalue(c->L, strings);
+    return;
+  }
+  int32_t *firsts = PP_SCRATCH_STRUCTS(c, int32_t, set->distinct);
+  const uint64_t *words = set->words.data;
+  for (int64_t slot = 0, count = 0; slot < set->words.length; slot++)
+    if (words[slot] != set->vacant)
+      firsts[count++] = (int32_t)((const int64_t *)set->positions.data)[slot];
+  pp_push_items(c, strings, firsts, set->distinct, 0);
+}
+
 static pp_status new_set(pp_call *c) {
   pp_no_options_after(c, 1);
   key_kind kind;
   const pp_array *keys = read_keys(c, pp_positional(c, 1, "keys"), true, &kind);
   set_box *box = pp_push_object(c, PP_SET_CLASS, sizeof *box);
-  if (kind.are_strings) {
-    lua_pushvalue(c->L, pp_operand_of(c, keys)->strings);
-    lua_setuservalue(c->L, -2);
-  }
+  int userdata = lua_gettop(c->L);
   pp_return(c);
   PP_RUN(c, pp_set_build(&box->set, keys, pp_ready(c)));
+  if (kind.are_strings) {
+    push_distinct_strings(c, &box->set, pp_operand_of(c, keys)->strings);
+    lua_setuservalue(c->L, userdata);
+  }
   box->keys = kind;
   if (kind.strings.slots) {
     box->ranges = pp_array_take(kind.strings.ranges);

@@ -3,10 +3,16 @@
 #include "lua/signature.h"
 #include "sort/ops.h"
 
-// (function, name, list) -> a copy
+// (list) -> its length, whatever its metatable says
+static pp_status raw_length(pp_call *c) {
+  return pp_return_integer(c, (int64_t)lua_rawlen(c->L, 1));
+}
+
+// (function, name, list, spare?) -> a copy, which may be that spare list
 static pp_status snapshot(pp_call *c) {
   pp_serve_named_function(c);
-  pp_push_snapshot(c, pp_positional(c, 3, luaL_checkstring(c->L, 2)));
+  int spare = lua_istable(c->L, 4) ? 4 : 0;
+  pp_push_snapshot_over(c, pp_positional(c, 3, luaL_checkstring(c->L, 2)), spare);
   return pp_return(c);
 }
 
@@ -107,6 +113,34 @@ static pp_status refine_order(pp_array *order, const pp_array *keys, bool descen
   return PP_OK;
 }
 
+static bool is_nan(lua_State *L, int index) {
+  return lua_type(L, index) == LUA_TNUMBER && isnan(lua_tonumber(L, index));
+}
+
+// To write the sorted copy over a list that has changed would lose an item, or bring one back.
+static void check_unchanged(pp_call *c, int list, int copy, int count) {
+  lua_State *L = c->L;
+  int same = 0;
+  if (count >= PP_SHORTEST_COMPILED_LIST && pp_is_compiling(c)) {
+    pp_push_hook(c, "count_same_items");
+    lua_pushvalue(L, list);
+    lua_pushinteger(L, count);
+    lua_pushvalue(L, copy);
+    lua_call(L, 3, 1);
+    same = (int)lua_tointeger(L, -1);
+  }
+  for (int position = same + 1; position <= count + 1; position++) {
+    lua_rawgeti(L, list, position);
+    lua_rawgeti(L, copy, position);
+    if (!lua_rawequal(L, -1, -2) && !(is_nan(L, -1) && is_nan(L, -2)))
+      pp_raise(c,
+               "cannot sort in place: the list changed at list[%d] while its keys were read; it "
+               "had %d items, and has %zu",
+               position, count, (size_t)lua_rawlen(L, list));
+    lua_pop(L, 2);
+  }
+}
+
 // (function, items, keys, descending, k?, list?) -> that list, or a new one
 // `keys` has an array for each key, which is freed, and `descending` a boolean. The last key goes
 // first: every later sort is stable, and so keeps that order among its ties.
@@ -124,20 +158,25 @@ static pp_status order_items(pp_call *c) {
     PP_RUN(c, refine_order(order, &keys->array, lua_toboolean(L, -1), nth == 1 ? k : INT64_MAX,
                            c->context));
   }
-  pp_push_rows(c, 2, &(pp_call_operand){.array = order}, 0, 1, 0);
   for (int nth = 1; nth <= key_count; nth++) {
     lua_rawgeti(L, 3, nth);
     pp_free_array(c, lua_touserdata(L, -1));
     lua_pop(L, 1);
   }
-  if (!pp_is_given(list))
+  if (!pp_is_given(list)) {
+    pp_push_rows(c, 2, &(pp_call_operand){.array = order}, 0, 1, 0);
     return pp_return(c);
-  pp_overwrite_list(c, lua_gettop(L), list.index);
+  }
+  int count = (int)order->length;
+  int32_t *indices = PP_SCRATCH_STRUCTS(c, int32_t, count);
+  for (int at = 0; at < count; at++)
+    indices[at] = (int32_t)((const int64_t *)order->data)[at];
+  check_unchanged(c, list.index, 2, count);
+  pp_write_items(c, 2, indices, count, list.index);
   return pp_return_argument(c, list);
 }
 
-const pp_function pp_sort_by_functions[] = {{"snapshot", snapshot, PP_INTERNAL},
-                                            {"number_keys", number_keys, PP_INTERNAL},
-                                            {"value_keys", value_keys, PP_INTERNAL},
-                                            {"order_items", order_items, PP_INTERNAL},
-                                            {0}};
+const pp_function pp_sort_by_functions[] = {
+    {"raw_length", raw_length, PP_INTERNAL},   {"snapshot", snapshot, PP_INTERNAL},
+    {"number_keys", number_keys, PP_INTERNAL}, {"value_keys", value_keys, PP_INTERNAL},
+    {"order_items", order_items, PP_INTERNAL}, {0}};

@@ -8,7 +8,7 @@ local hooks = require("parprim.core").settings
 local is_unsigned = require("parprim.ffi.boxed").is_unsigned
 
 local abs, cast, floor = math.abs, ffi.cast, math.floor
-local rawget, rawset, tonumber, type = rawget, rawset, tonumber, type
+local rawequal, rawget, rawset, tonumber, type = rawequal, rawget, rawset, tonumber, type
 
 local bytes, doubles = ffi.typeof("uint8_t *"), ffi.typeof("double *")
 local int32s, int64s = ffi.typeof("int32_t *"), ffi.typeof("int64_t *")
@@ -111,6 +111,19 @@ function hooks.copy_items(list, length, copy)
     rawset(copy, position, item)
   end
   return true
+end
+
+---@param list table
+---@param length integer
+---@param copy table
+---@return integer count of the first items that both have
+function hooks.count_same_items(list, length, copy)
+  for position = 1, length do
+    if not rawequal(rawget(list, position), rawget(copy, position)) then
+      return position - 1
+    end
+  end
+  return length
 end
 
 ---@param list table
