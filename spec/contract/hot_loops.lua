@@ -84,6 +84,36 @@ function hot_loops.checks()
   end
 end
 
+function hot_loops.float_limits()
+  local function check(dtype, kept, refused)
+    local a, values = pp.zeros(N, dtype), list.repeated(N, kept[1])
+    write_all(a, values)
+    assert(a[N] == kept[2], dtype)
+    values[N] = refused
+    a:fill(1)
+    fails(dtype, write_all, a, values)
+    assert(a[N - 1] == kept[2] and a[N] == 1, dtype)
+  end
+  -- The largest finite value, and the tie above it, which would round to infinity.
+  for dtype, ends in pairs({
+    float16 = { 65504, 65520 },
+    float32 = { 2 ^ 128 - 2 ^ 104, 2 ^ 128 - 2 ^ 103 },
+  }) do
+    for sign = -1, 1, 2 do
+      local largest, tie = sign * ends[1], sign * ends[2]
+      check(dtype, { tie * (1 - 2 ^ -52), largest }, tie)
+      check(dtype, { sign * math.huge, sign * math.huge }, sign * 1e308)
+    end
+  end
+  if runtime.has_int64 then
+    for _, dtype in ipairs({ "float32", "float64" }) do
+      local exact = { runtime.int64("1152921504606846976"), 2 ^ 60 }
+      check(dtype, exact, runtime.int64("9007199254740993"))
+      check(dtype, { 1, 1 }, runtime.int64("-9007199254740993"))
+    end
+  end
+end
+
 function hot_loops.free()
   local a = pp.zeros(N)
   local view, reads = a:slice(1), 0

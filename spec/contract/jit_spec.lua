@@ -30,6 +30,10 @@ for _, mode in ipairs(modes) do
       run("checks")
     end)
 
+    it("refuses what a float would make infinite, or round from a 64-bit integer", function()
+      run("float_limits")
+    end)
+
     it("stops when the array is freed under it", function()
       run("free")
       run("free_owner")
