@@ -78,7 +78,7 @@ static int pay_debt(lua_State *L) {
 }
 
 static int keep_pace(lua_State *L) {
-  pp_pace_collector(L, *(const int64_t *)lua_touserdata(L, 1));
+  pp_pace_collector(L, lua_touserdata(L, 1));
   return 0;
 }
 
@@ -89,11 +89,11 @@ static int collect_everything(lua_State *L) {
 
 // A protected call, as one of the host's finalisers may raise an error. It never nests: finalisers
 // would run one inside the other until the C stack overflowed, and Lua would drop the rest.
-static void run_collector(pp_call *c, lua_CFunction work, void *argument) {
+static void run_collector(pp_call *c, lua_CFunction work) {
   if (c->state->context_in_use)
     return;
   c->state->context_in_use = c->context;
-  bool has_failed = lua_cpcall(c->L, work, argument) != 0;
+  bool has_failed = lua_cpcall(c->L, work, &c->state->collector) != 0;
   c->state->context_in_use = NULL;
   if (has_failed) {
     pp_abandon_call(c);
@@ -102,17 +102,17 @@ static void run_collector(pp_call *c, lua_CFunction work, void *argument) {
 }
 
 void pp_collect_garbage(pp_call *c) {
-  run_collector(c, collect_everything, NULL);
+  run_collector(c, collect_everything);
 }
 
 void pp_expect_object(pp_call *c, int64_t bytes) {
-  if (pp_outruns_collector(bytes))
-    run_collector(c, keep_pace, &bytes);
+  if (pp_note_heap_object(&c->state->collector, bytes))
+    run_collector(c, keep_pace);
 }
 
 void *pp_push_object(pp_call *c, pp_class class, size_t bytes) {
   if (pp_has_collector_debt(&c->state->collector))
-    run_collector(c, pay_debt, &c->state->collector);
+    run_collector(c, pay_debt);
   void *object = memset(lua_newuserdata(c->L, bytes), 0, bytes);
   lua_rawgeti(c->L, PP_SETTINGS, (int)class);
   lua_setmetatable(c->L, -2);

@@ -39,6 +39,10 @@ static bool is_stopped(lua_State *L) {
   return lua_gc(L, LUA_GCISRUNNING, 0) == 0;
 }
 
+static bool is_puc_5_1(lua_State *L) {
+  return LUA_VERSION_NUM == 501 && lua_gc(L, LUA_GCISRUNNING, 0) == -1;
+}
+
 static void remove_hook(lua_State *L, lua_Debug *event) {
   lua_sethook(L, NULL, 0, 0);
 }
@@ -50,7 +54,7 @@ static int do_nothing(lua_State *L) {
 // A step would run the waiting finalisers inside this one, and end arrays that it has yet to read.
 // Other Luas stop the collector for a finaliser. PUC Lua 5.1 only stops calling hooks.
 static bool is_in_puc_finaliser(lua_State *L) {
-  if (LUA_VERSION_NUM != 501 || lua_gc(L, LUA_GCISRUNNING, 0) != -1)
+  if (!is_puc_5_1(L))
     return false;
   lua_Hook hook = lua_gethook(L);
   int mask = lua_gethookmask(L);
@@ -107,17 +111,22 @@ void pp_pay_collector_debt(lua_State *L, pp_collector *collector) {
   collector->is_in_cycle = true;
 }
 
-void pp_pace_collector(lua_State *L, int64_t bytes) {
-  if (is_stopped(L))
-    return;
-  for (; bytes > 0; bytes -= STEP_BYTES) {
+void pp_pace_collector(lua_State *L, pp_collector *collector) {
+  int64_t bytes = collector->unpaced;
+  collector->unpaced = 0;
 #if LUA_VERSION_NUM >= 505
-    lua_gc(L, LUA_GCSTEP, (size_t)pp_min(bytes, STEP_BYTES));
+  for (; bytes > 0 && !is_stopped(L); bytes -= STEP_BYTES)
+    lua_gc(L, LUA_GCSTEP, (size_t)STEP_BYTES);
 #else // it knows what it owes, and pays a little whenever a string is made
-    lua_pushliteral(L, "");
-    lua_pop(L, 1);
-#endif
+  enum { BATCH = 16 };
+  // A list takes half as many bytes in LuaJIT.
+  int64_t step_bytes = is_puc_5_1(L) ? STEP_BYTES : 2 * STEP_BYTES;
+  for (; bytes > 0; bytes -= BATCH * step_bytes) {
+    for (int nth = 0; nth < BATCH; nth++)
+      lua_pushliteral(L, "");
+    lua_pop(L, BATCH);
   }
+#endif
 }
 
 void pp_collect_everything(lua_State *L) {

@@ -10,10 +10,11 @@
 // One for each Lua state, all zero at first.
 typedef struct {
   int64_t debt;     // bytes
+  int64_t unpaced;  // bytes of large objects in Lua's heap
   bool is_in_cycle; // payments have begun a cycle, and have not seen it end
 } pp_collector;
 
-enum { PP_SMALLEST_PAYMENT = 64 << 10, PP_SMALLEST_HEAP_PAYMENT = 4 << 10 };
+enum { PP_SMALLEST_PAYMENT = 64 << 10 };
 
 // `bytes` is negative for memory that was freed by hand.
 static inline void pp_add_collector_debt(pp_collector *collector, int64_t bytes) {
@@ -31,14 +32,19 @@ static inline bool pp_has_collector_debt(const pp_collector *collector) {
 // May run finalisers.
 void pp_pay_collector_debt(lua_State *L, pp_collector *collector);
 
-// Whether an object in Lua's own heap is too large for the collector. Only 5.2 to 5.4 work in
-// proportion to each allocation. The others take one small step, and fall ever further behind.
-static inline bool pp_outruns_collector(int64_t bytes) {
-  return (LUA_VERSION_NUM == 501 || LUA_VERSION_NUM >= 505) && bytes >= PP_SMALLEST_HEAP_PAYMENT;
+// Notes an object in Lua's own heap, and says whether it is time for pp_pace_collector. Only 5.2 to
+// 5.4 work in proportion to each allocation. The others take one small step for a long list, and
+// fall ever further behind.
+static inline bool pp_note_heap_object(pp_collector *collector, int64_t bytes) {
+  enum { COVERED_BY_ONE_STEP = 1 << 10 };
+  if ((LUA_VERSION_NUM > 501 && LUA_VERSION_NUM < 505) || bytes <= COVERED_BY_ONE_STEP)
+    return false;
+  collector->unpaced += bytes;
+  return collector->unpaced >= PP_SMALLEST_PAYMENT;
 }
 
 // Has the collector do what it would if those bytes came in small objects. May run finalisers.
-void pp_pace_collector(lua_State *L, int64_t bytes);
+void pp_pace_collector(lua_State *L, pp_collector *collector);
 
 // For when memory has run out: a whole cycle, even if the collector is stopped. It stays stopped.
 void pp_collect_everything(lua_State *L);
