@@ -86,7 +86,8 @@ local function split(offsets)
   return training, held_out
 end
 
-local function train(data)
+local function train(path)
+  local data = read_queries(path)
   local features = Features.new(data)
   local training, held_out = split(data.offsets)
   local weights, squares = pp.zeros(#features.ids):totable(), pp.zeros(#features.ids):totable()
@@ -97,9 +98,12 @@ local function train(data)
     return (pp.rank.ndcg(scores, data.labels, options))
   end
 
+  local before = ndcg(held_out)
+  if not (before >= 0 and ndcg(training) >= 0) then -- NaN, where every query is skipped
+    fail(path .. ": needs a label above 0 both in the queries to train on and in those held out")
+  end
   local summary = "%d rows, %d features, %d queries to train on and %d held out"
   print(summary:format(#data.labels, #weights, training:sum(), held_out:sum()))
-  local before = ndcg(held_out)
   local options = { offsets = data.offsets, group_weights = training, normalize_scores = false }
   for round = 1, ROUNDS do
     local gradients = pp.rank.gradients(scores, data.labels, options)
@@ -123,4 +127,4 @@ if #arg ~= 1 or arg[1] == "--help" or arg[1] == "-h" then
   io.stderr:write(USAGE)
   os.exit(2)
 end
-train(read_queries(arg[1]))
+train(arg[1])

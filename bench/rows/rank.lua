@@ -28,13 +28,16 @@ local function inputs(n, top_label)
   }
 end
 
+-- No two scores are equal, as XGBoost has another rule for ties. Ours is the default, and is timed
+-- as it looks for them.
 add({
   name = "`rank.ndcg`, k = 10, groups of 100",
   tolerance = 1e-12,
   prepare = function(n)
     local x = inputs(n, 4)
+    x.scores = pp.argsort(x.scores):astype("float32")
     local function ours()
-      return (pp.rank.ndcg(x.scores, x.labels, { offsets = x.offsets, k = 10 }))
+      return (pp.rank.ndcg(x.scores, x.labels, { offsets = x.offsets, k = 10, empty = "one" }))
     end
     local setup = "judge = ranking.metric('ndcg@10', scores, labels, offsets)"
     return { run = ours }, peer("XGBoost: `eval`", x, setup, "judge()")

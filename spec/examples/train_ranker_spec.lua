@@ -46,6 +46,17 @@ describe("the example train_ranker", function()
     assert.is_true(after < before)
   end)
 
+  it("gives no credit for the file's order, or for a query with nothing relevant", function()
+    local lines = {}
+    for query = 1, 10 do
+      local label = query == 10 and 0 or 1
+      lines[query] = ("%d qid:%d 1:1\n0 qid:%d 1:1\n"):format(label, query, query)
+    end
+    local chance = (1 + math.log(2) / math.log(3)) / 2
+    local report = ("%.4f before, %.4f after"):format(chance, chance)
+    assert.matches(report, (train_on(table.concat(lines))), 1, true)
+  end)
+
   it("names what is wrong with its input", function()
     local function refused(pattern, output, status)
       assert.matches(pattern, output)
@@ -57,6 +68,7 @@ describe("the example train_ranker", function()
     refused("qid", train_on("1 1:1\n0 1:2\n"))
     refused("0 to 31", train_on(queries(false) .. "-1 qid:99 1:1\n"))
     refused("weights", train_on(queries(false) .. "1:0.5 qid:99 1:1\n"))
+    refused("a label above 0", train_on((queries(false):gsub("%d( qid:%d*[05] )", "0%1"))))
     refused("finite", train_on(queries(false) .. "1 qid:99 1:nan\n"))
   end)
 end)

@@ -51,6 +51,9 @@ describe("a ranking metric #device", function()
         options.weights = metric == "auc" and rankings.steps(random, n, 0, 9, 0.3) or nil
         options.gain = metric == "ndcg" and "linear" or nil
         check(metric, scores, labels, options)
+        if metric ~= "auc" then
+          check(metric, scores, labels, list.merge(options, { ties = "first" }))
+        end
       end)
     end
 
@@ -97,11 +100,6 @@ describe("a ranking metric #device", function()
     assert.equal(1, (precision({ 1, 1 + 2 ^ -52 }, { 0, 1 }, { k = 1 })))
     assert.equal(0.5, (auc({ dtypes.NEGATIVE_ZERO, 0 }, { 1, 0 })))
     assert.equal(1, (auc({ -math.huge, 0, math.huge }, { -math.huge, -1, math.huge })))
-  end)
-
-  it("breaks ties by input order", function()
-    assert.equal(1, (ndcg({ 5, 5, 5 }, { 2, 1, 0 })))
-    assert.equal(0, (precision({ 5, 5, 5 }, { 0, 1, 1 }, { k = 1 })))
   end)
 
   it("takes weights and linear gains of any magnitude", function()
@@ -159,12 +157,14 @@ describe("what other libraries got wrong #device", function()
     local scores, labels = { 1, 1, 2, 1, 2, 1 }, { 3, 0, 0, 0, 0, 1 }
     local options = { offsets = { 0, 1, 2, 2, 4, 6 }, k = 1, group_weights = { 1, 2, 3, 4, 6 } }
     for _, metric in ipairs({ ndcg, average_precision }) do
-      gives(10 / 16, { 1, 1, 1, 1, 0 }, metric(scores, labels, options))
-      local zero, skip =
-        list.merge(options, { empty = "zero" }), list.merge(options, { empty = "skip" })
-      gives(1 / 16, { 1, 0, 0, 0, 0 }, metric(scores, labels, zero))
-      gives(1 / 7, { 1, NAN, NAN, NAN, 0 }, metric(scores, labels, skip))
-      gives(1, { 1 }, metric({}, {}))
+      local function counting(empty)
+        return metric(scores, labels, list.merge(options, { empty = empty }))
+      end
+      gives(1 / 7, { 1, NAN, NAN, NAN, 0 }, metric(scores, labels, options))
+      gives(1 / 7, { 1, NAN, NAN, NAN, 0 }, counting("skip"))
+      gives(10 / 16, { 1, 1, 1, 1, 0 }, counting("one"))
+      gives(1 / 16, { 1, 0, 0, 0, 0 }, counting("zero"))
+      gives(NAN, { NAN }, metric({}, {}))
     end
     gives(1 / 13, { 1, 0, NAN, 0, 0 }, precision(scores, labels, options))
   end)
@@ -212,7 +212,9 @@ describe("a wrong call of pp.rank #device", function()
     refusal.of("rank.auc")({ "weights[2]", "NaN" }, two, two, { weights = { 1, NAN } })
     refusal.of("rank.auc")({ "weights", "2", "1" }, two, two, { weights = { 1 } })
     refusal.of("rank.precision")("empty", two, two, { empty = "one" })
+    refusal.of("rank.gradients")("ties", two, two, { ties = "first" })
     local refuses = refusal.of("rank.ndcg")
+    refuses({ "ties", "last", "together" }, two, two, { ties = "last" })
     refuses({ "gain", "log", "linear" }, two, two, { gain = "log" })
     refuses({ "empty", "skip" }, two, two, { empty = false })
     refuses({ "labels[2]", "-1", "negative" }, two, { 1, -1 })

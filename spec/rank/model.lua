@@ -36,10 +36,31 @@ local function ranked_groups(scores, labels, options)
   return groups
 end
 
+--- For each place: the mean worth of the rows that tie there, and the last place of those.
+local function tied_worths(rows, options, worth)
+  local means, ends, first = {}, {}, 1
+  for last, row in ipairs(rows) do
+    if options.ties == "first" or last == #rows or rows[last + 1].score ~= row.score then
+      local sum = 0
+      for place = first, last do
+        sum = sum + worth(rows[place])
+      end
+      for place = first, last do
+        means[place], ends[place] = sum / (last - first + 1), last
+      end
+      first = last + 1
+    end
+  end
+  return means, ends
+end
+
 local function dcg(rows, k, options)
+  local gains = tied_worths(rows, options, function(row)
+    return gain(row.label, options)
+  end)
   local sum = 0
   for place = 1, math.min(k, #rows) do
-    sum = sum + gain(rows[place].label, options) * discount(place)
+    sum = sum + gains[place] * discount(place)
   end
   return sum
 end
@@ -52,7 +73,7 @@ local function best_dcg(rows, k, options)
   table.sort(best, function(a, b)
     return a.label > b.label
   end)
-  return dcg(best, k, options)
+  return dcg(best, k, { gain = options.gain, ties = "first" })
 end
 
 local function running_hits(rows)
@@ -81,20 +102,32 @@ end
 
 function metrics.ndcg(rows, k, options)
   local best = best_dcg(rows, k, options)
-  return best > 0 and dcg(rows, k, options) / best or EMPTY[options.empty or "one"]
+  return best > 0 and dcg(rows, k, options) / best or EMPTY[options.empty or "skip"]
+end
+
+--- For each place: its share of a hit, the precision there, and its tie's last place.
+local function precisions(rows, options)
+  local shares, ends = tied_worths(rows, options, hit)
+  local at, sum = {}, 0
+  for place, share in ipairs(shares) do
+    sum = sum + share
+    at[place] = sum / place
+  end
+  return shares, at, ends
 end
 
 function metrics.average_precision(rows, k, options)
-  local hits, sum = running_hits(rows), 0
+  local shares, precision_at, ends = precisions(rows, options)
+  local relevant, sum = running_hits(rows)[#rows], 0
   for place = 1, math.min(k, #rows) do
-    sum = sum + hit(rows[place]) * hits[place] / place
+    sum = sum + shares[place] * precision_at[math.min(ends[place], k)]
   end
-  return hits[#rows] > 0 and sum / math.min(hits[#rows], k) or EMPTY[options.empty or "one"]
+  return relevant > 0 and sum / math.min(relevant, k) or EMPTY[options.empty or "skip"]
 end
 
-function metrics.precision(rows, k)
-  local places = math.min(k, #rows)
-  return places > 0 and running_hits(rows)[places] / places or NAN
+function metrics.precision(rows, k, options)
+  local _, precision_at = precisions(rows, options)
+  return precision_at[math.min(k, #rows)] or NAN
 end
 
 local function group_weight(options, group)

@@ -81,13 +81,13 @@ def xgboost_metrics(x):
         yield measured("auc", "auc", scores, "binary")
         yield measured("auc", "auc", scores, "binary", weights="weights")
     for k in (1, 3, 50):
-        cut = {"k": k, "offsets": "offsets"}
+        cut = {"k": k, "offsets": "offsets", "ties": "first"}
         for call, name, labels in ("ndcg", "ndcg", "grades"), ("average_precision", "map", "binary"):
-            yield measured(call, f"{name}@{k}", "tied", labels, **cut)
+            yield measured(call, f"{name}@{k}", "tied", labels, empty="one", **cut)
             zero = cut | {"empty": "zero", "group_weights": "group_weights"}
             yield measured(call, f"{name}@{k}-", "tied", labels, **zero)
         linear = {"ndcg_exp_gain": False}
-        yield measured("ndcg", f"ndcg@{k}", "tied", "grades", linear, gain="linear", **cut)
+        yield measured("ndcg", f"ndcg@{k}", "tied", "grades", linear, gain="linear", empty="one", **cut)
         yield measured("precision", f"pre@{k}", "tied", "binary", **cut)
 
 
@@ -125,6 +125,26 @@ def scikit_learn_metrics(x):
     for k in (5, len(scores)):
         ndcg = metrics.ndcg_score([grades], [scores], k=k)
         yield case(peer, "ndcg", "scores", "grades", ndcg, k=k, gain="linear", empty="zero")
+    yield from scikit_learn_ties(x)
+
+
+def scikit_learn_ties(x):
+    """It takes gains for labels, and one group at a time. A group of one row is beyond it."""
+    peer, tied, grades = "scikit-learn", x["tied"], x["grades"]
+    groups = [slice(*ends) for ends in itertools.pairwise(x["offsets"]) if grades[slice(*ends)].any()]
+    average = metrics.average_precision_score
+    yield case(peer, "average_precision", "tied", "binary", average(x["binary"], tied))
+    each = [average(grades[rows] > 0, tied[rows]) for rows in groups]
+    yield case(peer, "average_precision", "tied", "grades", np.mean(each), offsets="offsets")
+    kinds = ("linear", grades), ("exp", 2**grades - 1)
+    for k, (gain, gains) in itertools.product((1, 3, 10, 75), kinds):
+        whole = metrics.ndcg_score([gains], [tied], k=k)
+        yield case(peer, "ndcg", "tied", "grades", whole, k=k, gain=gain)
+        each = [
+            metrics.ndcg_score([gains[rows]], [tied[rows]], k=k) if len(tied[rows]) > 1 else 1
+            for rows in groups
+        ]
+        yield case(peer, "ndcg", "tied", "grades", np.mean(each), k=k, gain=gain, offsets="offsets")
 
 
 def lua(value):

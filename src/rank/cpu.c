@@ -81,25 +81,14 @@ pp_status pp_list_discounts(int64_t places, double **discounts, pp_error *error)
   return PP_OK;
 }
 
-double pp_dcg_of(const pp_ranking *ranking, const pp_rank_group *group, const int64_t *order,
-                 const double *discounts, double scale) {
-  double dcg = 0;
-  for (int64_t place = 0, end = pp_min(ranking->k, group->rows); place < end; place++)
-    dcg += pp_gain_of(ranking->gain, pp_label_of(ranking, group, order[place])) * scale *
-           discounts[place];
-  return dcg;
-}
-
-// Adds the same terms in the same order as pp_dcg_of, so that a perfect ranking gives exactly 1.
 static double best_dcg_of_grades(const pp_ranking *ranking, const uint8_t *grades, int64_t rows,
                                  int top, const double *discounts) {
-  int64_t counts[PP_TOP_GRADE + 1] = {0}, place = 0;
-  for (int64_t row = 0; row < rows; row++)
-    counts[grades[row]]++;
+  int64_t place = 0;
   double dcg = 0;
   for (int grade = top; grade > 0 && place < ranking->k; grade--) {
     double gain = pp_gain_of(ranking->gain, grade);
-    for (int64_t end = pp_min(ranking->k, place + counts[grade]); place < end; place++)
+    int64_t count = pp_active_rank_kernels()->count_grade(grades, rows, (uint8_t)grade);
+    for (int64_t end = pp_min(ranking->k, place + count); place < end; place++)
       dcg += gain * discounts[place];
   }
   return dcg;
@@ -110,8 +99,13 @@ pp_best_order pp_find_best_order(const pp_ranking *ranking, const pp_rank_group 
   uint8_t *grades = (uint8_t *)words;
   int top = pp_read_grades(ranking->labels, group, grades);
   if (top >= 0)
-    return (pp_best_order){best_dcg_of_grades(ranking, grades, group->rows, top, discounts), 1};
-  pp_order_group(ranking->labels, group, pp_min(ranking->k, group->rows), words);
-  double scale = pp_safe_scale(pp_gain_of(ranking->gain, pp_label_of(ranking, group, words[0])));
-  return (pp_best_order){pp_dcg_of(ranking, group, words, discounts, scale), scale};
+    return (pp_best_order){best_dcg_of_grades(ranking, grades, group->rows, top, discounts),
+                           pp_gain_of(ranking->gain, top), 1};
+  int64_t places = pp_min(ranking->k, group->rows);
+  pp_order_group(ranking->labels, group, places, words);
+  double highest = pp_gain_of_row(ranking, group, words[0]), scale = pp_safe_scale(highest);
+  double dcg = 0;
+  for (int64_t place = 0; place < places; place++)
+    dcg += pp_gain_of_row(ranking, group, words[place]) * scale * discounts[place];
+  return (pp_best_order){dcg, highest * scale, scale};
 }

@@ -14,6 +14,11 @@ static inline double pp_label_of(const pp_ranking *ranking, const pp_rank_group 
   return pp_element_of(ranking->labels, group->begin + row);
 }
 
+static inline double pp_gain_of_row(const pp_ranking *ranking, const pp_rank_group *group,
+                                    int64_t row) {
+  return pp_gain_of(ranking->gain, pp_label_of(ranking, group, row));
+}
+
 // Leaves in `words` the indices, within the group, of its `k` highest values, ties in input order.
 // It needs two words a row, or one if `k` is the group's length.
 void pp_order_group(const pp_array *values, const pp_rank_group *group, int64_t k, int64_t *words);
@@ -24,16 +29,13 @@ int pp_read_grades(const pp_array *labels, const pp_rank_group *group, uint8_t *
 // The discounts of the first places. Release them afterwards.
 pp_status pp_list_discounts(int64_t places, double **discounts, pp_error *error);
 
-// Of the rows in this order, with their gains scaled.
-double pp_dcg_of(const pp_ranking *ranking, const pp_rank_group *group, const int64_t *order,
-                 const double *discounts, double scale);
-
 typedef struct {
-  double dcg;
-  double scale; // of the gains in that
+  double dcg, highest_gain;
+  double scale; // of the gains in those
 } pp_best_order;
 
-// Needs two words a row.
+// Adds place by place, as NDCG does, so that a perfect ranking gives exactly 1. Needs two words a
+// row.
 pp_best_order pp_find_best_order(const pp_ranking *ranking, const pp_rank_group *group,
                                  const double *discounts, int64_t *words);
 
@@ -59,6 +61,7 @@ typedef struct {
   bool (*are_within)(const double *values, int64_t count, double lowest, double highest);
   // As pp_read_grades, for a batch.
   int (*to_grades)(const double *labels, int64_t count, uint8_t *grades);
+  int64_t (*count_grade)(const uint8_t *grades, int64_t count, uint8_t grade);
   // Adds each pair's lambda to its lower row, writes each upper row's sum to `upper_sums`, and
   // gives the tile's strength.
   double (*add_tile_lambdas)(const pp_documents *rows, pp_pair_tile tile, pp_lambda *upper_sums);

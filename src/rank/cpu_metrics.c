@@ -1,7 +1,10 @@
 // Ranking metrics. Each group is summed by one thread, place by place, so threads change no result.
+#include "array/cpu_convert.h"
 #include "core/memory.h"
 #include "cpu/backend.h"
+#include "cpu/kernel.h"
 #include "rank/cpu.h"
+#include "sort/cpu_ordering.h"
 
 typedef struct {
   const pp_ranking *ranking;
@@ -11,32 +14,131 @@ typedef struct {
   double *values;
 } measuring;
 
+// The order is stable, so the rest of its last tie comes after its last row in the input. Gives the
+// places that are then in the order.
+static int64_t complete_last_tie(const pp_array *scores, const pp_rank_group *group,
+                                 int64_t ordered) {
+  enum { AT_ONCE = 256 };
+  pp_ordering ordering = pp_plan_ordering(scores->dtype, true);
+  int64_t *order = group->scratch, last = order[ordered - 1], rows = group->rows;
+  int64_t tied = pp_ordinal_at(&ordering, scores->data, group->begin + last);
+  for (int64_t first = last + 1; first < rows; first += AT_ONCE) {
+    int64_t count = pp_min(AT_ONCE, rows - first), ordinals[AT_ONCE];
+    pp_ordering_kernels_for(&ordering)->ordinal(
+        &ordering, pp_array_at(scores, group->begin + first), count, ordinals);
+    // With a bound, as the input may have changed since.
+    for (int64_t at = 0; at < count && ordered < rows; at++) {
+      order[ordered] = first + at;
+      ordered += ordinals[at] == tied;
+    }
+  }
+  return ordered;
+}
+
+// Goes through a group's first `k` places, a tie at a time.
+typedef struct {
+  pp_ordering ordering;
+  const void *scores;
+  const int64_t *order;
+  int64_t places;    // that count
+  int64_t tie_limit; // the place at which every tie has ended; 0 where rows do not tie
+  pp_tie tie;
+  int64_t next_score; // the ordinal of the score after the tie
+} tie_walk;
+
+PP_INLINE int64_t score_at(const tie_walk *walk, int64_t place) {
+  return pp_ordinal_at(&walk->ordering, walk->scores, walk->order[place]);
+}
+
+// The group has rows.
+PP_INLINE tie_walk start_walk(const pp_ranking *ranking, const pp_rank_group *group) {
+  int64_t places = pp_min(ranking->k, group->rows);
+  // One more place shows whether a tie goes on past `k`.
+  int64_t tie_limit = ranking->ties == PP_TIES_TOGETHER ? pp_min(places + 1, group->rows) : 0;
+  pp_order_group(ranking->scores, group, pp_max(places, tie_limit), group->scratch);
+  tie_walk walk = {.ordering = pp_plan_ordering(ranking->scores->dtype, true),
+                   .scores = pp_array_at(ranking->scores, group->begin),
+                   .order = group->scratch,
+                   .places = places,
+                   .tie_limit = tie_limit};
+  if (tie_limit > places && score_at(&walk, places) == score_at(&walk, places - 1))
+    walk.tie_limit = complete_last_tie(ranking->scores, group, tie_limit);
+  walk.next_score = score_at(&walk, 0);
+  return walk;
+}
+
+PP_INLINE bool next_tie(tie_walk *walk) {
+  int64_t begin = walk->tie.end, end = begin + 1, score = walk->next_score;
+  if (begin >= walk->places)
+    return false;
+  for (; end < walk->tie_limit; end++) {
+    walk->next_score = score_at(walk, end);
+    if (walk->next_score != score)
+      break;
+  }
+  walk->tie = (pp_tie){begin, end};
+  return true;
+}
+
+static double mean_gain(const pp_ranking *ranking, const pp_rank_group *group, const int64_t *order,
+                        pp_tie tie, const pp_best_order *best) {
+  double unit = pp_gain_unit(best->highest_gain);
+  pp_gain_sum sum = {{0}};
+  for (int64_t place = tie.begin; place < tie.end; place++) {
+    pp_gain_sum own = pp_fix_gain(pp_gain_of_row(ranking, group, order[place]) * best->scale, unit);
+    for (int limb = 0; limb < PP_GAIN_LIMBS; limb++)
+      sum.limbs[limb] += own.limbs[limb];
+  }
+  return pp_mean_gain(sum, tie, unit);
+}
+
 static pp_metric_fraction ndcg_fraction(const measuring *job, const pp_rank_group *group) {
   const pp_ranking *ranking = job->ranking;
   pp_best_order best = pp_find_best_order(ranking, group, job->discounts, group->scratch);
   if (best.dcg == 0)
     return (pp_metric_fraction){0, 0};
-  pp_order_group(ranking->scores, group, pp_min(ranking->k, group->rows), group->scratch);
-  return (pp_metric_fraction){pp_dcg_of(ranking, group, group->scratch, job->discounts, best.scale),
-                              best.dcg};
+  double dcg = 0;
+  for (tie_walk walk = start_walk(ranking, group); next_tie(&walk);) {
+    pp_tie tie = walk.tie;
+    double gain = tie.end - tie.begin > 1
+                      ? mean_gain(ranking, group, walk.order, tie, &best)
+                      : pp_gain_of_row(ranking, group, walk.order[tie.begin]) * best.scale;
+    for (int64_t place = tie.begin; place < pp_min(tie.end, walk.places); place++)
+      dcg += gain * job->discounts[place];
+  }
+  return (pp_metric_fraction){dcg, best.dcg};
+}
+
+static double count_relevant(const pp_ranking *ranking, const pp_rank_group *group) {
+  int64_t relevant = 0;
+  pp_batch room;
+  for (int64_t first = 0; first < group->rows; first += PP_BATCH) {
+    int64_t count = pp_min(PP_BATCH, group->rows - first);
+    const double *labels = pp_read_reals(ranking->labels, group->begin + first, count, &room);
+    for (int64_t at = 0; at < count; at++)
+      relevant += pp_is_relevant(labels[at]);
+  }
+  return (double)relevant;
 }
 
 static pp_metric_fraction precision_fraction(const measuring *job, const pp_rank_group *group) {
   const pp_ranking *ranking = job->ranking;
-  int64_t places = pp_min(ranking->k, group->rows), *order = group->scratch, hits = 0;
-  pp_order_group(ranking->scores, group, places, order);
-  double precisions = 0;
-  for (int64_t place = 0; place < places; place++) {
-    int64_t hit = pp_is_relevant(pp_label_of(ranking, group, order[place]));
-    hits += hit;
-    precisions += pp_precision_at((double)(hit * hits), place);
+  bool is_average = job->metric == PP_AVERAGE_PRECISION;
+  if (!is_average && ranking->k >= group->rows)
+    return (pp_metric_fraction){count_relevant(ranking, group), (double)group->rows};
+  double possible = is_average ? count_relevant(ranking, group) : (double)group->rows;
+  if (possible == 0)
+    return (pp_metric_fraction){0, 0};
+  double hits = 0, precisions = 0;
+  for (tie_walk walk = start_walk(ranking, group); next_tie(&walk);) {
+    int64_t relevant = 0;
+    for (int64_t place = walk.tie.begin; place < walk.tie.end; place++)
+      relevant += pp_is_relevant(pp_label_of(ranking, group, walk.order[place]));
+    double own_hits = pp_hits_within(walk.tie, (double)relevant, ranking->k);
+    precisions += pp_precisions_of(walk.tie, own_hits, hits, ranking->k);
+    hits += own_hits;
   }
-  if (job->metric == PP_PRECISION)
-    return (pp_metric_fraction){(double)hits, (double)group->rows};
-  int64_t relevant = 0;
-  for (int64_t row = 0; row < group->rows; row++)
-    relevant += pp_is_relevant(pp_label_of(ranking, group, row));
-  return (pp_metric_fraction){precisions, (double)relevant};
+  return (pp_metric_fraction){is_average ? precisions : hits, possible};
 }
 
 static void measure_group(void *context, const pp_rank_group *group) {

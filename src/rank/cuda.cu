@@ -51,21 +51,6 @@ __global__ void find_outlier(reals_view values, int64_t count, double lowest, do
   }
 }
 
-__global__ void write_dcg_terms(groups_view groups, const int64_t *order, gains_view gains,
-                                int64_t k, term *terms) {
-  for (int64_t slot : grid_indices(groups.rows)) {
-    group_span group = groups.holding(slot);
-    int64_t place = slot - group.begin;
-    term next = {0, 0, place == 0};
-    if (place < k) {
-      double discount = pp_discount(place);
-      next.first = gains.of(order[slot], group) * discount;
-      next.second = gains.of(gains.best_order[slot], group) * discount;
-    }
-    terms[slot] = next;
-  }
-}
-
 __global__ void write_hit_terms(groups_view groups, const int64_t *order, reals_view labels,
                                 term *terms) {
   for (int64_t slot : grid_indices(groups.rows)) {
@@ -145,14 +130,6 @@ pp_status order_groups(const pp_array &values, const pp_ranking &ranking, int64_
   pp_sorting sorting = {pp_plan_ordering(values.dtype, true), &values, {offsets, 0}, 0};
   pp_array positions = pp_borrow(order, values.length, PP_INT64, values.device);
   return argsort(&sorting, &positions, error);
-}
-
-pp_status sum_dcg(const pp_ranking &ranking, const int64_t *order, gains_view gains,
-                  term *fractions, pp_error *error) {
-  groups_view groups(ranking);
-  PP_TRY(launch(write_dcg_terms, grid_for(groups.rows), error, groups, order, gains, ranking.k,
-                fractions));
-  return accumulate(fractions, groups.rows, error);
 }
 
 pp_status count_hits(const pp_ranking &ranking, const int64_t *order, term *hits, pp_error *error) {

@@ -6,6 +6,7 @@
 #include "cuda/dispatch.cuh"
 #include "cuda/launch.cuh"
 #include "cuda/memory.cuh"
+#include "sort/sort.h"
 
 namespace parprim {
 
@@ -19,6 +20,22 @@ struct reals_view {
 
   __device__ double operator[](int64_t index) const {
     return data ? pp_real_at(dtype, data, index) : 1;
+  }
+};
+
+// They rise as the elements fall, and are equal just where those are, which doubles would not be
+// for 64-bit integers.
+struct ordinals_view {
+  pp_ordering ordering;
+  const void *data;
+
+  explicit ordinals_view(const pp_array *array)
+      : ordering(pp_plan_ordering(array->dtype, true)), data(array->data) {}
+
+  __device__ int64_t operator[](int64_t index) const {
+    int width = pp_width(ordering.dtype), spare_bits = 64 - 8 * width;
+    auto bits = static_cast<int64_t>(pp_load_bits(width, data, index) << spare_bits);
+    return pp_ordinal_of(&ordering, bits >> spare_bits);
   }
 };
 
@@ -70,6 +87,9 @@ struct gains_view {
   __device__ double of(int64_t row, group_span group) const {
     double highest = pp_gain_of(gain, labels[best_order[group.begin]]);
     return pp_gain_of(gain, labels[row]) * pp_safe_scale(highest);
+  }
+  __device__ double unit_of(group_span group) const {
+    return pp_gain_unit(of(best_order[group.begin], group));
   }
 };
 

@@ -2,25 +2,9 @@
 // counted a bit at a time: among the rows that agree above it, which form a cohort, that bit is a
 // two-valued label. Two labels take one round, and each further round takes a sort.
 #include "rank/cuda.cuh"
-#include "sort/sort.h"
 
 namespace parprim {
 namespace {
-
-// Equal just where the elements are, which doubles would not be for 64-bit integers.
-struct ties_view {
-  pp_ordering ordering;
-  const void *data;
-
-  explicit ties_view(const pp_array *array)
-      : ordering(pp_plan_ordering(array->dtype, true)), data(array->data) {}
-
-  __device__ int64_t operator[](int64_t index) const {
-    int width = pp_width(ordering.dtype), spare_bits = 64 - 8 * width;
-    auto bits = static_cast<int64_t>(pp_load_bits(width, data, index) << spare_bits);
-    return pp_ordinal_of(&ordering, bits >> spare_bits);
-  }
-};
 
 // A label that is no grade makes the top class infinite.
 __global__ void classify_grades(reals_view labels, int64_t rows, uint32_t *classes, double *top) {
@@ -31,7 +15,7 @@ __global__ void classify_grades(reals_view labels, int64_t rows, uint32_t *class
   }
 }
 
-__global__ void mark_steps(groups_view groups, const int64_t *order, ties_view labels,
+__global__ void mark_steps(groups_view groups, const int64_t *order, ordinals_view labels,
                            term *steps) {
   for (int64_t slot : grid_indices(groups.rows)) {
     bool is_head = slot == groups.holding(slot).begin;
@@ -56,7 +40,7 @@ __global__ void find_heaviest_rows(groups_view groups, reals_view weights, doubl
 
 struct round_view {
   groups_view groups;
-  ties_view scores;
+  ordinals_view scores;
   reals_view weights;
   const double *heaviest; // in each group; null without weights
   const uint32_t *classes;
@@ -129,7 +113,8 @@ pp_status classify(const pp_ranking &ranking, uint32_t *classes, term *steps, do
   scratch<int64_t> order;
   PP_TRY(order.allocate(groups.rows, error));
   PP_TRY(order_groups(*ranking.labels, ranking, order.get(), error));
-  PP_TRY(launch(mark_steps, shape, error, groups, order.get(), ties_view(ranking.labels), steps));
+  PP_TRY(
+      launch(mark_steps, shape, error, groups, order.get(), ordinals_view(ranking.labels), steps));
   PP_TRY(accumulate(steps, groups.rows, error));
   return find_top(top_class, error, [&](double *top) {
     return launch(classify_by_steps, shape, error, groups, order.get(), steps, classes, top);
@@ -179,9 +164,10 @@ pp_status count_ordered_pairs(const pp_ranking &ranking, const int64_t *order, t
   int bits = pp_bits_for(static_cast<uint64_t>(top_class));
   if (bits > 1)
     PP_TRY(regrouping.allocate(groups.rows, error));
-  round_view round = {
-      groups,  ties_view(ranking.scores), weights, heaviest.get(), classes.get(), order, nullptr,
-      bits - 1};
+  round_view round = {groups,        ordinals_view(ranking.scores),
+                      weights,       heaviest.get(),
+                      classes.get(), order,
+                      nullptr,       bits - 1};
   for (; round.bit >= 0; round.bit--) {
     if (round.regrouping)
       PP_TRY(regroup(ranking, round, regrouping.get(), error));

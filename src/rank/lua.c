@@ -5,7 +5,7 @@ enum { XGBOOST_HEIGHT = 32 };
 
 static pp_ranking read_ranking(pp_call *c) {
   pp_options_after(c, 2);
-  pp_ranking ranking = {.k = INT64_MAX};
+  pp_ranking ranking = {.k = INT64_MAX, .ties = PP_TIES_FIRST};
   ranking.scores = pp_input(c, pp_positional(c, 1, "scores"), PP_OWN_DTYPE);
   ranking.labels = pp_input(c, pp_positional(c, 2, "labels"), PP_OWN_DTYPE);
   ranking.offsets = pp_optional_input(c, pp_option(c, "offsets"), PP_OWN_DTYPE);
@@ -17,6 +17,15 @@ static int64_t k_option(pp_call *c, int64_t otherwise) {
   return pp_integer_or(c, pp_option(c, "k"), 1, INT64_MAX, otherwise);
 }
 
+// For a metric that judges the first `k` places.
+static pp_ranking read_first_places(pp_call *c) {
+  static const char *const ties[] = {"together", "first", NULL};
+  pp_ranking ranking = read_ranking(c);
+  ranking.k = k_option(c, INT64_MAX);
+  ranking.ties = (pp_ties)pp_choice_or(c, pp_option(c, "ties"), ties, 0);
+  return ranking;
+}
+
 static pp_gain gain_option(pp_call *c) {
   static const char *const gains[] = {"exp", "linear", NULL};
   return (pp_gain)pp_choice_or(c, pp_option(c, "gain"), gains, 0);
@@ -24,8 +33,8 @@ static pp_gain gain_option(pp_call *c) {
 
 // What a group with nothing relevant counts as; NaN skips it.
 static double empty_option(pp_call *c) {
-  static const char *const names[] = {"one", "zero", "skip", NULL};
-  static const double values[] = {1, 0, NAN};
+  static const char *const names[] = {"skip", "one", "zero", NULL};
+  static const double values[] = {NAN, 1, 0};
   return values[pp_choice_or(c, pp_option(c, "empty"), names, 0)];
 }
 
@@ -49,21 +58,18 @@ static pp_status auc(pp_call *c) {
 }
 
 static pp_status ndcg(pp_call *c) {
-  pp_ranking ranking = read_ranking(c);
-  ranking.k = k_option(c, INT64_MAX);
+  pp_ranking ranking = read_first_places(c);
   ranking.gain = gain_option(c);
   return measure(c, &ranking, PP_NDCG, empty_option(c));
 }
 
 static pp_status average_precision(pp_call *c) {
-  pp_ranking ranking = read_ranking(c);
-  ranking.k = k_option(c, INT64_MAX);
+  pp_ranking ranking = read_first_places(c);
   return measure(c, &ranking, PP_AVERAGE_PRECISION, empty_option(c));
 }
 
 static pp_status precision(pp_call *c) {
-  pp_ranking ranking = read_ranking(c);
-  ranking.k = k_option(c, INT64_MAX);
+  pp_ranking ranking = read_first_places(c);
   return measure(c, &ranking, PP_PRECISION, NAN);
 }
 

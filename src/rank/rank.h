@@ -4,6 +4,7 @@
 
 #include "core/array.h"
 #include "rank/gradients.h"
+#include "rank/ties.h"
 
 // All values have been checked. Scores, labels and weights have any dtype.
 typedef struct {
@@ -13,6 +14,7 @@ typedef struct {
   const pp_array *group_weights; // null, or one a group
   int64_t k;                     // at least 1
   pp_gain gain;
+  pp_ties ties; // "first" for gradients; AUC ignores it
 } pp_ranking;
 
 // What a backend does for this family, under the rules of device/backend.h.

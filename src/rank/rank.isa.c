@@ -33,6 +33,18 @@ static int to_grades(const double *restrict labels, int64_t count, uint8_t *rest
   return differs ? -1 : top;
 }
 
+static int64_t count_grade(const uint8_t *grades, int64_t count, uint8_t grade) {
+  enum { RUN = 224 }; // whole vectors, whose count fits a byte
+  int64_t total = 0;
+  for (int64_t first = 0; first < count; first += RUN) {
+    uint8_t found = 0;
+    for (int64_t at = first, end = pp_min(first + RUN, count); at < end; at++)
+      found = (uint8_t)(found + (grades[at] == grade));
+    total += found;
+  }
+  return total;
+}
+
 // The same lanes, added in the same order, on every instruction set.
 typedef union {
   reals vectors[VECTORS];
@@ -113,4 +125,4 @@ static double add_tile_lambdas(const pp_documents *rows, pp_pair_tile tile, pp_l
              : add_tile_lambdas_by((pp_pair_rule){false, false}, rows, tile, upper_sums);
 }
 
-const pp_rank_kernels PP_KERNEL(rank) = {are_within, to_grades, add_tile_lambdas};
+const pp_rank_kernels PP_KERNEL(rank) = {are_within, to_grades, count_grade, add_tile_lambdas};

@@ -16,9 +16,10 @@ pp.rank = {}
 
 ---@class parprim.PrecisionOptions: parprim.RankOptions
 ---@field k? integer the places that count; by default all
+---@field ties? "together"|"first" equal scores share their places, by default, or keep input order
 
 ---@class parprim.AveragePrecisionOptions: parprim.PrecisionOptions
----@field empty? "one"|"zero"|"skip" what a group with nothing relevant counts as
+---@field empty? "skip"|"one"|"zero" what a group with nothing relevant counts as; by default "skip"
 
 ---@class parprim.NdcgOptions: parprim.AveragePrecisionOptions
 ---@field gain? "exp"|"linear"
