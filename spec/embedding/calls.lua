@@ -58,6 +58,10 @@ local function batch(n, setting)
   return pp.embedding.batch(tables(n, setting), { tables_per_thread = 1 })
 end
 
+local function batch_sharing_bags(n, setting)
+  return pp.embedding.batch(tables(n, setting), { share = "bags" })
+end
+
 --- As many bags for each of the batch's tables.
 local function batch_bags(n)
   local bags = offsets(n):totable()
@@ -96,8 +100,9 @@ return {
     { quantised, query, { indices = indices } },
     { quantised, query, small = true },
     { plain, query, small = true } },
-  { "embedding.batch(tables, {tables_per_thread})", small = true, { tables } },
+  { "embedding.batch(tables, {share, tables_per_thread})", small = true, { tables } },
   { "embedding.batch.lookup" .. LOOKUP,
-    { batch, indices, batch_bags, { weights = floats, mode = inputs.one_of("mean", "sum") } } },
+    { batch, indices, batch_bags, { weights = floats, mode = inputs.one_of("mean", "sum") } },
+    { batch_sharing_bags, indices, batch_bags } },
   { "embedding.batch.threads(self)", small = true, machine = true, { batch } },
 }

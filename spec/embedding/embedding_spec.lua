@@ -279,13 +279,31 @@ describe("pp.embedding.batch #device", function()
     expect.array("float32", {}, b:lookup({}, { 0 }))
   end)
 
+  it("shares out bags of any lengths, across the tables' edges", function()
+    local random, tables, models = prng.new(6), {}, {}
+    for t, dim in ipairs({ 3, 8, 2, 4, 6 }) do
+      tables[t], models[t] = embeddings.table(random, KINDS[t], dim)
+    end
+    local b = pp.embedding.batch(tables, { share = "bags" })
+    for _, samples in ipairs({ 0, 1, 7 }) do
+      local lengths = random:ints(samples * #tables, 0, 3)
+      lengths[4] = lengths[4] and 1500
+      local indices, offsets, weights = embeddings.bags(random, lengths)
+      for _, options in ipairs({ { weights = weights }, { mode = "max" } }) do
+        check(samples .. " samples", b, models, indices, offsets, options, "int32")
+      end
+    end
+  end)
+
   it("holds each index to its own table, and names that, the bag and the value", function()
     local large = pp.embedding.new(device.zeros(9), 1)
-    local b = pp.embedding.batch({ large, small_table(), large }, { tables_per_thread = 1 })
     local facts = { "indices[4]", "bag 2 of table 2", "7", "1 to 3" }
-    sweep.setups("", function()
-      refusal.of_method("lookup")(facts, b, { 7, 7, 1, 7, 10 }, { 0, 1, 2, 2, 4, 5, 5 })
-    end)
+    for _, options in ipairs({ { tables_per_thread = 1 }, { share = "bags" } }) do
+      local b = pp.embedding.batch({ large, small_table(), large }, options)
+      sweep.setups("", function()
+        refusal.of_method("lookup")(facts, b, { 7, 7, 1, 7, 10 }, { 0, 1, 2, 2, 4, 5, 5 })
+      end)
+    end
   end)
 
   it("refuses wrong calls", function()
@@ -297,6 +315,8 @@ describe("pp.embedding.batch #device", function()
     refuses("tables[2]", { e, device.zeros(1) })
     refuses("tables[1]", { pp.embedding.batch({ e }) })
     refuses("tables_per_thread", { e }, { tables_per_thread = 0 })
+    refuses({ "share", "rows", "bags" }, { e }, { share = "rows" })
+    refuses({ "tables_per_thread", "bags" }, { e }, { share = "bags", tables_per_thread = 2 })
     local a = device.zeros(2, "float32")
     local b = pp.embedding.batch({ e, pp.embedding.new(a, 2) })
     refusal.of_method("lookup")({ "2 tables", "4 entries" }, b, {}, { 0, 0, 0, 0 })
@@ -326,6 +346,23 @@ describe("a batch's threads", function()
       { PARPRIM_MAX_THREADS = false }
     )
     assert.equal("1/1 1/1 2/2 3/3 4/4 ", output)
+  end)
+
+  it("go by the work where they share bags, and are at most the cap", function()
+    local output = expect.script(
+      [[
+        local pp, core = require("parprim"), require("parprim.core")
+        local e = pp.embedding.new(pp.zeros(64, "float32"), 64)
+        local b = pp.embedding.batch({ e, e }, { share = "bags" })
+        pp.threading.set_max_threads(3)
+        for _, bags in ipairs({ 2, 20000 }) do
+          b:lookup(pp.full(10 * bags, 1), pp.range(0, 10 * bags, { step = 10 }))
+          io.write(b:threads(), "/", core.worker_count() + 1, " ")
+        end
+      ]],
+      { PARPRIM_MAX_THREADS = false }
+    )
+    assert.equal("3/1 3/3 ", output)
   end)
 end)
 

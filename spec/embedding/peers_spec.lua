@@ -32,6 +32,14 @@ describe("pp.embedding beside PyTorch #device", function()
         end)
       end
     end)
+
+    it("opens all that it packs as " .. format .. ", even rows that are not finite", function()
+      for _, case in ipairs({ fixtures.unusual, list.unpack(fixtures.packings) }) do
+        local bytes = unhex(case[format])
+        local e = pp.embedding.from_packed(device.frombytes(bytes, "uint8"), case.dim, format)
+        expect.bytes("uint8", bytes, e:packed())
+      end
+    end)
   end
 
   for _, case in ipairs(fixtures.lookups) do

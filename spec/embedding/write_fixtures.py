@@ -70,6 +70,14 @@ def packings():
         yield {"dim": values.shape[1], "values": values, **packed}
 
 
+def unusual_packings():
+    """Rows that parprim would not quantise, among usual ones."""
+    nan, inf = float("nan"), float("inf")
+    odd = [[nan] * 4, [nan, 1, 2, 3], [1, 2, nan, 3], [1, inf, 2, 3], [-inf, 1, 2, 3], [7e4, 8e4, 9e4, 1e7]]
+    values = torch.stack([torch.tensor(odd), torch.arange(24.0).view(6, 4)], 1).view(-1, 4)
+    return {"dim": 4, **{format: pack(values) for format, pack in PACK.items()}}
+
+
 def torch_lookups():
     for dim in (2, 12):
         values = draw_values(dim)
@@ -150,6 +158,7 @@ def main():
     lines += ["-- luacheck: no max line length", "-- stylua: ignore", "return {"]
     for name, cases in (("packings", packings()), ("lookups", torch_lookups())):
         lines += [f"  {name} = {{", *(f"    {lua(case)}," for case in cases), "  },"]
+    lines += [f"  unusual = {lua(unusual_packings())},"]
     lines += [f"  batch = {lua(fbgemm_lookups())},", "}", ""]
     with open("spec/embedding/fixtures.lua", "w", encoding="ascii") as out:
         out.write("\n".join(lines))

@@ -86,9 +86,12 @@ static inline void fetch_ahead(const pp_array *indices, int64_t at, int64_t coun
     __builtin_prefetch((const void *)(first + byte)); // NOLINT(performance-no-int-to-ptr)
 }
 
-static int threads_for_rows(const pp_table *table, int64_t rows_read, const pp_array *out) {
-  int64_t row_cost = pp_min(table->row.bytes + BYTES_PER_JUMP, PP_GRAIN_BYTES);
-  return pp_threads_for(rows_read * row_cost + (int64_t)pp_array_bytes(out), PP_GRAIN_BYTES);
+static int64_t cost_of_rows(const pp_table *table, int64_t rows_read) {
+  return rows_read * pp_min(table->row.bytes + BYTES_PER_JUMP, PP_GRAIN_BYTES);
+}
+
+static int threads_for_cost(int64_t reading, const pp_array *out) {
+  return pp_threads_for(reading + (int64_t)pp_array_bytes(out), PP_GRAIN_BYTES);
 }
 
 typedef struct {
@@ -136,21 +139,60 @@ static void pool_bags(pooling *job, int64_t table_index, int64_t begin, int64_t 
   }
 }
 
-static void pool_some_bags(void *context, int64_t begin, int64_t end) {
-  pool_bags(context, 0, begin, end);
-}
-
 static void pool_table(void *context, int64_t table_index) {
   pooling *job = context;
   pool_bags(job, table_index, 0, job->bags_per_table);
+}
+
+// Here and below, bags are counted through all the tables.
+static int64_t start_of_bag(const pooling *job, int64_t bag) {
+  return pp_load_position(job->bags->offsets->dtype, job->bags->offsets->data, bag);
+}
+
+// Each bag is a step, and so is each of its indices. Ranges of steps are even however the bags
+// vary.
+static int64_t first_bag_from(const pooling *job, int64_t step) {
+  int64_t low = 0, high = job->bags->offsets->length - 1;
+  while (low < high) {
+    int64_t middle = low + (high - low) / 2;
+    if (middle + start_of_bag(job, middle) < step)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
+static void pool_steps(void *context, int64_t first_step, int64_t end_step) {
+  pooling *job = context;
+  int64_t each = job->bags_per_table, end = first_bag_from(job, end_step);
+  for (int64_t bag = first_bag_from(job, first_step); bag < end;) {
+    int64_t table = bag / each, stop = pp_min(end, (table + 1) * each);
+    pool_bags(job, table, bag - table * each, stop - table * each);
+    bag = stop;
+  }
+}
+
+static void share_bags(pooling *job, const pp_array *out) {
+  const pp_table_batch *batch = job->batch;
+  int64_t reading = 0, each = job->bags_per_table;
+  for (int64_t t = 0; t < batch->table_count; t++)
+    reading += cost_of_rows(&batch->tables[t],
+                            start_of_bag(job, (t + 1) * each) - start_of_bag(job, t * each));
+  int threads = threads_for_cost(reading, out);
+  int64_t steps = each * batch->table_count + job->bags->picks.indices->length;
+  if (threads > 1)
+    pp_for_ranges(threads, steps, 1, pool_steps, job);
+  else
+    for (int64_t t = 0; t < batch->table_count; t++)
+      pool_table(job, t);
 }
 
 pp_status pp_cpu_embedding_lookup(const pp_table_batch *batch, const pp_bags *bags,
                                   const pp_array *out, int64_t *invalid, pp_error *error) {
   pooling job = {batch, bags, out->length / batch->width, out->data, PP_ALL_VALID};
   if (batch->tables_per_thread == 0) {
-    int threads = threads_for_rows(batch->tables, bags->picks.indices->length, out);
-    pp_for_ranges(threads, job.bags_per_table, 1, pool_some_bags, &job);
+    share_bags(&job, out);
   } else {
     int64_t threads =
         pp_calculate_num_threads(batch->table_count, pp_max_threads(), batch->tables_per_thread);
@@ -184,7 +226,7 @@ static void read_rows(void *context, int64_t begin, int64_t end) {
 }
 
 static int64_t run_row_job(row_job *job, int64_t count, const pp_array *out) {
-  pp_for_ranges(threads_for_rows(job->table, count, out), count, 1, read_rows, job);
+  pp_for_ranges(threads_for_cost(cost_of_rows(job->table, count), out), count, 1, read_rows, job);
   return job->invalid;
 }
 

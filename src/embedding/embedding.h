@@ -41,7 +41,7 @@ typedef struct {
   const pp_table *tables;
   int64_t table_count;
   int64_t width;             // of a result row: the sum of the tables' dims
-  int64_t tables_per_thread; // 0 for a lone table, whose bags are shared out instead
+  int64_t tables_per_thread; // 0 where threads share out the bags instead, as a lone table's do
 } pp_table_batch;
 
 typedef struct {

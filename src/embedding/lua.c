@@ -3,6 +3,7 @@
 #include "cpu/threading.h"
 #include "device/elements.h"
 #include "embedding/ops.h"
+#include "embedding/ops_packed.h"
 #include "embedding/ops_quantise.h"
 #include "lua/signature.h"
 #include "threading/threading.h"
@@ -88,7 +89,8 @@ static pp_status return_table(pp_call *c, pp_row_shape shape) {
   lua_rawseti(L, -2, 1);
   lua_pop(L, 1);
   pp_check_alive(c, box, "the table's array");
-  PP_RUN(c, pp_describe_table(&box->array, shape, made->tables, c->context));
+  made->tables[0] = (pp_table){pp_array_view(&box->array, 0, box->array.length), shape,
+                               (int64_t)pp_array_bytes(&box->array) / shape.bytes, 0};
   made->batch.width = shape.dim;
   pp_push_integer(c, made->tables[0].rows);
   lua_setfield(L, -2, "rows");
@@ -145,7 +147,7 @@ static pp_status from_packed(pp_call *c) {
   int format = PP_ROWS_INT8 +
                pp_choice(c, pp_positional(c, 3, "format"), pp_row_format_names + PP_ROWS_INT8);
   pp_row_shape shape = pp_shape_rows((pp_row_format)format, layout_option(c), dim);
-  pp_ready(c);
+  PP_RUN(c, pp_check_packed(bytes, shape, pp_ready(c)));
   push_input(c, given, bytes);
   return return_table(c, shape);
 }
@@ -227,14 +229,24 @@ static pp_status dot(pp_call *c) {
   return pp_embedding_dot(self.batch->tables, &picks, query, scores, ready(c, self));
 }
 
+// 0 where threads share the bags.
+static int64_t tables_per_thread(pp_call *c) {
+  static const char *const shares[] = {"tables", "bags", NULL};
+  bool shares_bags = pp_choice_or(c, pp_option(c, "share"), shares, 0) != 0;
+  int64_t tables = pp_integer_or(c, pp_option(c, "tables_per_thread"), 1, INT64_MAX,
+                                 shares_bags ? 0 : PP_DEFAULT_TABLES_PER_THREAD);
+  if (shares_bags && tables != 0)
+    pp_raise(c, "tables_per_thread cannot be used with share = \"bags\"");
+  return tables;
+}
+
 static pp_status new_batch(pp_call *c) {
   lua_State *L = c->L;
   pp_options_after(c, 1);
   pp_argument tables = pp_positional(c, 1, "tables");
   if (tables.type != LUA_TTABLE || find_description(c, tables, PP_EMBEDDING_CLASS))
     pp_raise(c, "tables must be a list of embedding tables, such as { e }");
-  int64_t per_thread = pp_integer_or(c, pp_option(c, "tables_per_thread"), 1, INT64_MAX,
-                                     PP_DEFAULT_TABLES_PER_THREAD);
+  int64_t per_thread = tables_per_thread(c);
   int count = (int)pp_survey_list(c, tables).length;
   if (count == 0)
     pp_raise(c, "tables must list at least one embedding table");
@@ -266,6 +278,8 @@ static pp_status batch_threads(pp_call *c) {
   pp_no_options_after(c, 1);
   receiver self = read_self(c, PP_BATCH_CLASS);
   check_alive(c, self);
+  if (self.batch->tables_per_thread == 0)
+    return pp_return_integer(c, pp_max_threads());
   return pp_return_integer(c, pp_calculate_num_threads(self.batch->table_count, pp_max_threads(),
                                                        self.batch->tables_per_thread));
 }

@@ -45,7 +45,7 @@ static pp_status refuse_index_in_bag(const pp_table_batch *batch, const pp_bags 
   }
   int64_t per_table = all_bags / batch->table_count, table = bag / per_table;
   char place[80];
-  if (batch->tables_per_thread == 0)
+  if (batch->table_count == 1)
     snprintf(place, sizeof place, ", in bag %" PRId64 ",", bag + 1);
   else
     snprintf(place, sizeof place, ", in bag %" PRId64 " of table %" PRId64 ",", bag % per_table + 1,

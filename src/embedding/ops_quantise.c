@@ -13,26 +13,9 @@ static pp_dtype stored_dtype(pp_row_format format) {
   return format == PP_ROWS_FLOAT16 ? PP_FLOAT16 : PP_FLOAT32;
 }
 
-static pp_status check_dim(pp_row_shape shape, pp_context *context) {
+pp_status pp_check_dim(pp_row_shape shape, pp_context *context) {
   if (shape.format == PP_ROWS_INT4 && shape.dim % 2 != 0)
     return PP_REFUSE(&context->error, "dim must be even for int4, got %" PRId64, shape.dim);
-  return PP_OK;
-}
-
-pp_status pp_describe_table(const pp_array *array, pp_row_shape shape, pp_table *table,
-                            pp_context *context) {
-  PP_TRY(check_dim(shape, context));
-  if (array->dtype != stored_dtype(shape.format))
-    return PP_REFUSE(&context->error, "bytes must be a %s array, got %s",
-                     pp_dtype_name(stored_dtype(shape.format)), pp_dtype_name(array->dtype));
-  int64_t bytes = (int64_t)pp_array_bytes(array);
-  if (bytes % shape.bytes != 0)
-    return PP_REFUSE(&context->error,
-                     "the length of bytes, %" PRId64 ", is not a multiple of %" PRId64
-                     ", the size of a row of dim %" PRId64 " in %s with the layout \"%s\"",
-                     bytes, shape.bytes, shape.dim, pp_row_format_names[shape.format],
-                     pp_row_layout_names[shape.layout]);
-  *table = (pp_table){pp_array_view(array, 0, array->length), shape, bytes / shape.bytes, 0};
   return PP_OK;
 }
 
@@ -55,7 +38,7 @@ static pp_status refuse_to_quantise(const pp_array *values, int64_t at, pp_row_s
 
 pp_status pp_encode_rows(const pp_array *values, pp_row_shape shape, pp_array *stored,
                          pp_context *context) {
-  PP_TRY(check_dim(shape, context));
+  PP_TRY(pp_check_dim(shape, context));
   PP_TRY(pp_check_numbers(values, "values", context));
   if (values->length % shape.dim != 0)
     return PP_REFUSE(&context->error,
@@ -65,6 +48,12 @@ pp_status pp_encode_rows(const pp_array *values, pp_row_shape shape, pp_array *s
   if (!pp_is_quantised(shape.format))
     return values->dtype == dtype ? PP_OK
                                   : pp_convert(values, "values", dtype, PP_EXACT, stored, context);
+  // The quantiser would round an integer beyond 2^53 unseen.
+  if (values->dtype == PP_INT64 || values->dtype == PP_UINT64) {
+    pp_array *floats = pp_scratch(context);
+    PP_TRY(pp_convert(values, "values", PP_FLOAT32, PP_EXACT, floats, context));
+    values = floats;
+  }
   int64_t rows = values->length / shape.dim, invalid;
   PP_TRY(pp_array_allocate(stored, dtype, rows * shape.bytes, values->device, &context->error));
   pp_table table = {*stored, shape, rows, 0};

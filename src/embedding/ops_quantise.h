@@ -8,9 +8,7 @@
 extern const char *const pp_row_format_names[];
 extern const char *const pp_row_layout_names[];
 
-// Describes an array that holds whole rows of this shape. The table borrows its memory.
-pp_status pp_describe_table(const pp_array *array, pp_row_shape shape, pp_table *table,
-                            pp_context *context);
+pp_status pp_check_dim(pp_row_shape shape, pp_context *context);
 
 // Leaves `stored` blank where `values` holds rows of this shape already.
 pp_status pp_encode_rows(const pp_array *values, pp_row_shape shape, pp_array *stored,

@@ -22,7 +22,8 @@ local Embedding = {}
 ---@return parprim.Embedding
 function pp.embedding.new(values, dim, options) end
 
----A table over rows that PyTorch or FBGEMM has quantised, without a copy.
+---A table over rows that PyTorch or FBGEMM has quantised, without a copy. A wrong dim, format or
+---layout is an error where the first rows show it.
 ---@param bytes parprim.Data
 ---@param dim integer
 ---@param format "int8"|"int4"
@@ -74,7 +75,7 @@ local Batch = {}
 
 ---Tables of any widths and formats, to be looked up in one call.
 ---@param tables parprim.Embedding[]
----@param options? {tables_per_thread?: integer}
+---@param options? {share?: "tables"|"bags", tables_per_thread?: integer}
 ---@return parprim.EmbeddingBatch
 function pp.embedding.batch(tables, options) end
 
@@ -85,5 +86,5 @@ function pp.embedding.batch(tables, options) end
 ---@return parprim.Array
 function Batch:lookup(indices, offsets, options) end
 
----@return integer threads that a look-up on the CPU would use now
+---@return integer threads that a look-up on the CPU would use now; the most, if it shares bags
 function Batch:threads() end
