@@ -10,8 +10,8 @@ local IS_ARGUMENT = { liked = true, among = true, k = true }
 local ranker = {}
 local items
 
----Loads the table, whose pages all workers then share. An error here fails a start, and makes a
----reload keep the workers that it has.
+---Loads the table. Nothing writes to it, so workers that are forked later all share its pages. An
+---error here fails a start, and makes a reload keep the workers that it has.
 function ranker.open(path)
   local values, shape = assert(pp.load(path))
   assert(#shape == 2 and #values > 0, path .. ": a table has two dimensions, and is not empty")

@@ -6,6 +6,8 @@ local prng = require("spec.support.prng")
 local shell = require("spec.support.shell")
 
 local ROWS, DIM = 40000, 16 -- scoring them all is worth two threads
+local LARGE_ROWS = 560000 -- over 32 MiB: a smaller block is kept for reuse when it is freed
+local LARGE_KIB = LARGE_ROWS * DIM * 4 / 1024
 local CONNECTIONS, REQUESTS, WARM_UP = 40, 100000, 10000
 local WHOLE_TABLE_EVERY, BAD_EVERY = 50, 10
 local MOST_GROWTH_KIB = 1024 -- the heap's high-water mark can still rise by half of this
@@ -195,6 +197,30 @@ describe("nginx", function()
     assert_ends_cleanly()
   end)
 
+  it("has one copy of the table for all workers, and lets it go at a reload", function()
+    await_workers()
+    local small_kib = Nginx.sharing(nginx:master())
+    local large = Model.new(LARGE_ROWS, DIM, 2)
+    reload_with(large)
+    nginx:await_log("exited with code 0", 2)
+    for _, client in ipairs(clients) do
+      local request = { liked = { 1 }, target = "/rank?liked=1" }
+      client:send(request.target)
+      judge(request, client:receive())
+    end
+    for _, worker in ipairs(await_workers()) do
+      local kib, shared_kib = Nginx.sharing(worker.pid)
+      local figures = ("worker %d shares %d of %d KiB"):format(worker.pid, shared_kib, kib)
+      print(figures)
+      assert(worker.whole_tables > 0, "the worker has read the whole table")
+      assert(shared_kib >= LARGE_KIB and kib - shared_kib < LARGE_KIB / 2, figures)
+    end
+    reload_with(models[1])
+    await_workers()
+    assert.is_true(Nginx.sharing(nginx:master()) < small_kib + LARGE_KIB / 2)
+    assert_ends_cleanly()
+  end)
+
   it("keeps its workers and table when a reload finds a bad file, and names the fault", function()
     await_workers()
     local with_nan = Model.new(ROWS, DIM, 2)
@@ -205,6 +231,7 @@ describe("nginx", function()
       { with_nan:npy(), "items%.npy: the table has a value that is not finite" },
     }) do
       nginx:replace_table(sample[1])
+      assert.equal(0, send_requests(CONNECTIONS))
       nginx:signal("HUP")
       nginx:await_log(sample[2], 1)
       assert.equal(0, send_requests(5 * CONNECTIONS))

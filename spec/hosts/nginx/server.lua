@@ -34,7 +34,7 @@ function Nginx.start(folder, npy)
   return self
 end
 
---- Rewrites the file in place, as `numpy.save` does.
+--- Rewrites the file in place, as numpy.save does.
 function Nginx:replace_table(npy)
   shell.write(self.folder .. "/items.npy", npy)
 end
@@ -74,6 +74,15 @@ function Nginx.inspect(pid)
     end
   end
   return facts
+end
+
+--- A process's anonymous memory in KiB, and how much of it others share.
+function Nginx.sharing(pid)
+  local maps, all, shared = host.read("/proc/" .. pid .. "/smaps"), 0, 0
+  for dirty, anonymous in maps:gmatch("\nShared_Dirty:%s*(%d+).-\nAnonymous:%s*(%d+)") do
+    all, shared = all + anonymous, shared + math.min(dirty, anonymous)
+  end
+  return all, shared
 end
 
 return Nginx
