@@ -64,6 +64,30 @@ describe("pp.embedding.new #device", function()
     end)
   end
 
+  it("refuses a finite value that would become infinite, and keeps an infinite one", function()
+    for format, value in pairs({ float16 = 70000, float32 = 1e39 }) do
+      for _, values in ipairs({ { 1, value }, device.array({ 1, value }) }) do
+        refuses({ "values[2]", format }, values, 2, { format = format })
+      end
+      local e = new(device.array({ 1, math.huge }), 2, { format = format })
+      expect.array("float32", { 1, math.huge }, e:gather({ 1 }))
+    end
+    refuses({ "values[1]", "float16" }, device.array({ 70000 }, "int32"), 1, { format = "float16" })
+  end)
+
+  it("refuses a 64-bit integer beyond 2^53 that would be rounded", function()
+    for _, dtype in ipairs({ "int64", "uint64" }) do
+      local a = device.array({ "9007199254740992", "9007199254740993" }, dtype)
+      for _, format in ipairs({ "float32", "int8", "int4" }) do
+        refuses({ "values[2]", "9007199254740993" }, a, 2, { format = format })
+        if runtime.has_int64 then
+          refuses({ "values[2]", "9007199254740993" }, a:totable(), 2, { format = format })
+        end
+      end
+      expect.array("float32", { 2 ^ 53 }, new(a:slice(1, 1), 1):gather({ 1 }))
+    end
+  end)
+
   it("refuses a scale or a bias that is too large for its place", function()
     local int8, int4 = { format = "int8" }, { format = "int4" }
     refuses({ "row 2", "float16" }, device.array({ 0, 1, 0, 1e6 }), 2, int4)
