@@ -68,7 +68,7 @@ for seed, layout in ipairs(LAYOUTS) do
   end)
 end
 
--- On the emulator's small device, these make warps loop and a scan's shares grow.
+-- On the emulator's small device, these make warps loop, and a scan look far back.
 describe("many segments, and a long one #device", function()
   it("are reduced and scanned", function()
     local random = prng.new(1)

@@ -192,6 +192,23 @@ describe("pp.scan #device", function()
     assert.equal(300, device.full(300, true):scan():max())
   end)
 
+  it("works in float64 on any floats, if dtype says so", function()
+    for _, dtype in ipairs({ "float16", "float32" }) do
+      -- The sums need over 24 bits, and under 53.
+      local a = device.array(prng.new(5):picks(LONG, { 1000, 2 ^ -14, -0.75 }), dtype)
+      local offsets = inputs.long_offsets
+      for _, op in ipairs({ "sum", "min", "max" }) do
+        local init = 2 ^ -15 + 1001
+        local expected = model.scan(op, a:totable(), offsets, "float64", init)
+        sweep.check(dtype .. " " .. op, { sweep.result(expected, "float64") }, function(out)
+          return a:scan({ op = op, dtype = "float64", init = init, offsets = offsets, out = out })
+        end)
+      end
+      local products = device.full(3, 2047, dtype):scan({ op = "product", dtype = "float64" })
+      expect.array("float64", { 2047, 2047 ^ 2, 2047 ^ 3 }, products)
+    end
+  end)
+
   it("keeps one segment's rounding and NaN from the next", function()
     local a = device.array({ 2 ^ 100, 1, 2, dtypes.NAN, 3 }, "float32")
     expect.array(
@@ -211,7 +228,9 @@ describe("pp.scan #device", function()
     local a, refuses = device.array({ 1, 2, 3 }, "int32"), refusal.of("scan")
     refuses({ "dtype", "int64 or int32", "int16" }, a, { dtype = "int16" })
     refuses({ "dtype", "bool" }, device.zeros(1, "bool"), { dtype = "bool" })
-    refuses({ "dtype", "float32" }, device.zeros(1, "float16"), { dtype = "float16" })
+    refuses({ "dtype", "float32 or float64" }, device.zeros(1, "float16"), { dtype = "float16" })
+    refuses({ "dtype", "be float64 for", "float32" }, device.zeros(1), { dtype = "float32" })
+    refuses({ "dtype", "be int64 for" }, device.zeros(1), { op = "or", dtype = "float64" })
     refuses({ "init", "0.5" }, a, { init = 0.5 })
     refuses({ "init", "int32" }, a, { init = 2 ^ 31, dtype = "int32" })
     refuses({ "exclusive", "1" }, a, { exclusive = 1 })

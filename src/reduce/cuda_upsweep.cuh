@@ -1,5 +1,5 @@
-// The upsweep of reductions and scans folds even shares of the array, a warp to each. So many warps
-// work on a long segment, and floats are grouped alike in every run.
+// The upsweep of a reduction folds even shares of the array, a warp to each. So many warps work on
+// a long segment, and floats are grouped alike in every run.
 #pragma once
 
 #include "core/segments.h"

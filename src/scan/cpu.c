@@ -23,6 +23,10 @@ PP_ALWAYS_INLINE const void *widened(const scan_job *job, int64_t first, int64_t
   const pp_array *a = job->a, *out = job->out;
   if (a->dtype == out->dtype)
     return pp_array_at(a, first);
+  if (out->dtype == PP_FLOAT64) {
+    pp_converter(a->dtype)->to_reals(pp_array_at(a, first), count, pp_array_at(out, first));
+    return pp_array_at(out, first);
+  }
   if (a->dtype != PP_FLOAT16) {
     pp_converter(a->dtype)->to_integers(pp_array_at(a, first), count, pp_array_at(out, first));
     return pp_array_at(out, first);
@@ -60,23 +64,33 @@ static void upsweep(void *context, int64_t begin, int64_t end) {
   }
 }
 
+// Where the upsweep has left the round's elements from `at` on, in the result's dtype.
+static const void *swept(const round_of_chunks *round, int64_t at) {
+  const scan_job *job = round->job;
+  return pp_array_at(job->a->dtype == job->out->dtype ? job->a : job->out, round->begin + at);
+}
+
 // Turns the totals into carries, and returns the next round's.
 static pp_partial spine(round_of_chunks *round, int64_t length, pp_partial carry) {
-  for (int64_t chunk = 0; chunk * PP_CHUNK < length; chunk++) {
-    pp_partial total = round->partials[chunk];
-    round->partials[chunk] = carry;
-    carry = pp_combine(round->job->scanning.op, round->job->out->dtype, carry, total);
+  const pp_fold op = round->job->scanning.op;
+  const pp_dtype dtype = round->job->out->dtype;
+  const pp_scan_kernels *kernels = scan_kernels(dtype);
+  for (int64_t at = 0; at < length; at += PP_CHUNK) {
+    pp_partial total = round->partials[at / PP_CHUNK];
+    round->partials[at / PP_CHUNK] = carry;
+    if (op == PP_FOLD_SUM && kernels->carry_past)
+      carry = kernels->carry_past(carry, total, swept(round, at), pp_min(PP_CHUNK, length - at));
+    else
+      carry = pp_combine(op, dtype, carry, total);
   }
   return carry;
 }
 
 static void downsweep(void *context, int64_t begin, int64_t end) {
   const round_of_chunks *round = context;
-  const scan_job *job = round->job;
-  const pp_array *in = job->a->dtype == job->out->dtype ? job->a : job->out;
   for (int64_t at = begin; at < end; at += PP_CHUNK)
-    scan_chunk(job, pp_array_at(in, round->begin + at), round->begin + at,
-               pp_min(PP_CHUNK, end - at), round->partials[at / PP_CHUNK]);
+    scan_chunk(round->job, swept(round, at), round->begin + at, pp_min(PP_CHUNK, end - at),
+               round->partials[at / PP_CHUNK]);
 }
 
 static void scan_on_threads(const scan_job *job, int64_t begin, int64_t end, int threads) {

@@ -13,8 +13,10 @@ typedef pp_partial (*pp_scan_kernel)(const void *in, int64_t count, void *out, p
 typedef struct {
   pp_scan_kernel scan[PP_FOLD_COUNT]; // null where the dtype is never a scan's result
   pp_scan_kernel streaming_sum;       // the sum's very bits, written around the cache; may be null
-  // Exactly what a running sum adds to its carry; null where no order of adding could differ.
+  // A chunk's total as a running sum adds it up; null where no order of adding could differ.
   pp_fold_kernel running_total;
+  // What the sum would return for a chunk with that total; null where that is `carry + total`.
+  pp_partial (*carry_past)(pp_partial carry, pp_partial total, const void *in, int64_t count);
 } pp_scan_kernels;
 
 #endif

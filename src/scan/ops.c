@@ -7,12 +7,12 @@
 static pp_status check_scan_dtype(const pp_scan_request *request, pp_dtype own,
                                   pp_context *context) {
   pp_dtype usual = pp_reduced_dtype(request->op, own);
-  bool has_choice = pp_is_integer(own) && own != usual;
-  if (request->dtype == usual || (has_choice && request->dtype == own))
+  pp_dtype other = pp_is_float(usual) ? PP_FLOAT64 : pp_is_integer(own) ? own : usual;
+  if (request->dtype == usual || request->dtype == other)
     return PP_OK;
   return PP_REFUSE(&context->error, "dtype must be %s%s%s for a running %s of %s, got %s",
-                   pp_dtype_name(usual), has_choice ? " or " : "",
-                   has_choice ? pp_dtype_name(own) : "", pp_fold_names[request->op],
+                   pp_dtype_name(usual), other != usual ? " or " : "",
+                   other != usual ? pp_dtype_name(other) : "", pp_fold_names[request->op],
                    pp_dtype_name(own), pp_dtype_name(request->dtype));
 }
 
@@ -30,6 +30,10 @@ pp_status pp_scan(const pp_scan_request *request, const pp_array *a, pp_segments
   PP_TRY(pp_check_segments(&segments, a->length, context));
   PP_TRY(pp_as_foldable(request->op, &a, context));
   PP_TRY(pp_prepare_result(out, request->dtype, a->length, a->device, context));
+  if (pp_fold_is_extreme(request->op) && a->dtype != out->dtype) { // backends compare in one dtype
+    PP_TRY(pp_convert(a, "a", out->dtype, PP_EXACT, out, context));
+    a = out;
+  }
   return pp_backend_of(a->device)->scan(&scanning, a, segments, out, &context->error);
 }
 

@@ -1,6 +1,7 @@
 // Running sums within a tile of 32 bytes, which add in the same order whatever a vector's size:
-// first within each half, then from the low half to the high one.
-// For kernels by dtype, of 4 or 8 bytes, that have defined the type `addend`.
+// first within each half, then from the low half to the high one. This is Sklansky's network: each
+// step adds a lower part's last sum to the part above it, so rounding never makes the sums step
+// back. For kernels by dtype, of 4 or 8 bytes, that have defined the type `addend`.
 #ifndef PP_SCAN_PREFIX_H
 #define PP_SCAN_PREFIX_H
 
@@ -12,13 +13,13 @@ typedef uint32_t pp_quads PP_VECTOR;
 enum { TILE = 32 / WIDTH, TILE_VECTORS = 32 / PP_VECTOR_BYTES };
 _Static_assert(TILE_VECTORS == 1 || TILE_VECTORS == 2, "a vector must be a tile, or half of one");
 
-// Picks 4-byte lanes from two vectors, numbered through both.
+// Picks 4-byte lanes from two vectors, numbered through both. gcc finds shorter code for floats.
 #ifdef __clang__
 #define PP_SHUFFLE(a, b, ...)                                                                      \
   (addends) __builtin_shufflevector((pp_quads)a, (pp_quads)b, __VA_ARGS__)
 #else
 #define PP_SHUFFLE(a, b, ...)                                                                      \
-  (addends) __builtin_shuffle((pp_quads)a, (pp_quads)b, (pp_quads){__VA_ARGS__})
+  (addends) __builtin_shuffle((pp_floats)a, (pp_floats)b, (pp_quads){__VA_ARGS__})
 #endif
 
 // The same pick in each half of a tile: lanes 0 to 3 of `a`, and 4 to 7 for those of `b`.
@@ -37,8 +38,7 @@ PP_INLINE addends pp_sums_in_halves(addends values) {
   if (WIDTH == 8)
     return values + PP_SHUFFLE_HALVES(zero, values, 0, 1, 4, 5);
   values += (addends)((pairs)values << 32);
-  addends second = PP_SHUFFLE_HALVES(values, values, 1, 1, 1, 1);
-  return values + PP_SHUFFLE_HALVES(zero, second, 0, 1, 6, 7);
+  return values + PP_SHUFFLE_HALVES(zero, values, 0, 0, 5, 5);
 }
 
 PP_INLINE addends pp_last_of_halves(addends values) {

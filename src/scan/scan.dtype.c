@@ -1,6 +1,7 @@
 #define PP_SIMD_BASICS_ONLY
 
 #include "cpu/numbers.h"
+#include "cpu/threading.h"
 #include "scan/cpu.h"
 
 #if WIDTH >= 4
@@ -14,9 +15,15 @@ typedef word addend;
 #include "cpu/simd/stream.h"
 #include "scan/prefix.h"
 
-// Running sums from `start`, unless `out` is null. Returns the total, in which `start` has no part.
-PP_INLINE addend add_up(const addend *in, int64_t count, addend *out, addend start, bool streams) {
-  addends total = {0}, before = total + start, sums[TILE_VECTORS];
+// Returns `start` plus the elements. Unless `out` is null, it gets the running sums, with each of
+// the `bases` added in turn.
+//
+// Rounded sums of the form base + local never step back if the local ones do not, and if the next
+// base is the last result. A zero then changes nothing either. So every level, from a vector's
+// lanes to a segment's chunks, has that form, and no two bases are ever added up beforehand.
+PP_INLINE addend add_up(const addend *in, int64_t count, addend *out, addend start,
+                        const addend *bases, int base_count, bool streams) {
+  addends before = (addends){0} + start, sums[TILE_VECTORS];
   int64_t at = 0;
 #pragma GCC unroll 2
   for (; at + TILE <= count; at += TILE) {
@@ -24,19 +31,21 @@ PP_INLINE addend add_up(const addend *in, int64_t count, addend *out, addend sta
     addends tile_total = pp_tile_sums(in + at, sums);
     for (int v = 0; out && v < TILE_VECTORS; v++) {
       addends running = before + sums[v];
+      for (int level = 0; level < base_count; level++)
+        running += bases[level];
       pp_store_vector((addends *)(out + at) + v, &running, streams);
     }
     before += tile_total;
-    total += tile_total;
   }
-  addend running = before[0], whole = IS_FLOAT ? total[0] : running - start;
+  addend total = before[0];
   for (; at < count; at++) {
-    running += in[at];
-    whole += in[at];
+    addend running = total += in[at];
+    for (int level = 0; level < base_count; level++)
+      running += bases[level];
     if (out)
       out[at] = running;
   }
-  return whole;
+  return total;
 }
 
 #endif
@@ -67,71 +76,110 @@ static pp_partial max(const void *in, int64_t count, void *out, pp_partial carry
 
 #if WIDTH == 8
 
-PP_INLINE double add_up_reals(const element *in, int64_t count, element *out, double carry,
-                              bool streams) {
-  return add_up(in, count, out, carry, streams);
+PP_INLINE pp_partial add_to(pp_partial carry, const element *in, int64_t count, element *out,
+                            bool streams) {
+  const double base = carry.real;
+  return pp_real_partial(base + add_up(in, count, out, 0, &base, 1, streams));
+}
+
+static pp_partial running_total(const void *in, int64_t count) {
+  return pp_real_partial(add_up(in, count, NULL, 0, NULL, 0, false));
 }
 
 #else
 
-// A float32 goes through at most 75 roundings in a block, which is 5e-6 of the magnitudes' sum.
-// Between blocks it is in a double.
-enum { BLOCK = 64 * TILE };
+// A float32 goes through at most 110 roundings in a chunk, which is 7e-6 of the magnitudes' sum.
+// Between chunks it is in a double.
+enum { BLOCK = 32 * TILE };
+_Static_assert(PP_CHUNK == 64 * BLOCK, "the error bound and are_moderate count on this");
 
-// Whether no sum of a block's elements can reach 2^126.
+// Whether a chunk of such elements keeps its sums below 2^126.
 static bool are_moderate(const element *in, int64_t count) {
   int32_t largest = 0;
+#pragma GCC unroll 4
   for (int64_t i = 0; i < count; i++) {
     int32_t bits;
     memcpy(&bits, in + i, sizeof bits);
     largest = (bits & INT32_MAX) > largest ? bits & INT32_MAX : largest;
   }
-  return largest < (127 + 116) << 23;
+  return largest < (127 + 112) << 23;
 }
 
-// For a block in which a float32 might overflow on the way to a sum that does not.
-static double add_up_in_double(const element *in, int64_t count, element *out, double start) {
-  double total = 0;
-  for (int64_t i = 0; i < count; i++) {
-    total += in[i];
-    if (out)
-      out[i] = (element)(start + total);
-  }
-  return total;
+static bool is_near_overflow(double carry) {
+  return fabs(carry) > 0x1p126 && isfinite(carry);
 }
 
-static double total_of_block(const element *in, int64_t count) {
-  return are_moderate(in, count) ? add_up(in, count, NULL, 0, false)
-                                 : add_up_in_double(in, count, NULL, 0);
+// A carry as two floats, which vectors add faster than a double. `high + low` rounds to `high`.
+typedef struct {
+  float high, low;
+} split_carry;
+
+PP_INLINE split_carry split(double carry) {
+  const uint64_t float_bits = UINT64_MAX << (52 - 23); // rounding up could make a tie
+  float high = (float)carry;
+  if (high == carry || isnan(carry))
+    return (split_carry){high, 0};
+  return (split_carry){high,
+                       (float)pp_double_of_bits(pp_bits_of_double(carry - high) & float_bits)};
 }
 
-PP_INLINE double add_up_reals(const element *in, int64_t count, element *out, double carry,
-                              bool streams) {
-  double total = 0;
+// Rounds to the result that add_up gives for this total.
+PP_INLINE double joined(split_carry carry, float total) {
+  return (double)carry.high + (carry.low + total);
+}
+
+// Adds blocks to `*total` until one is not moderate. Returns how many elements that was.
+PP_INLINE int64_t add_up_blocks(const element *in, int64_t count, element *out, split_carry carry,
+                                float *total, bool streams) {
   for (int64_t at = 0; at < count; at += BLOCK) {
     int64_t length = pp_min(BLOCK, count - at);
-    double start = carry + total;
-    if (out && !(isfinite(start) && fabs(start) > 0x1p126) && are_moderate(in + at, length)) {
-      total += add_up(in + at, length, out + at, (element)start, streams);
-      continue;
-    }
-    total += total_of_block(in + at, length);
-    if (out)
-      add_up_in_double(in + at, length, out + at, start);
+    if (!are_moderate(in + at, length))
+      return at;
+    const float bases[] = {*total, carry.low, carry.high};
+    element *to = out ? out + at : NULL;
+    if (at == 0 && carry.low == 0) // spares a short segment the additions of 0
+      *total = add_up(in, length, to, 0, &carry.high, 1, streams);
+    else
+      *total += add_up(in + at, length, to, 0, bases, 3, streams);
   }
-  return total;
+  return count;
+}
+
+PP_INLINE pp_partial add_to(pp_partial carry, const element *in, int64_t count, element *out,
+                            bool streams) {
+  double base = carry.real, rest = 0;
+  int64_t at = 0;
+  if (!is_near_overflow(base)) {
+    split_carry parts = split(base);
+    float total = 0;
+    at = add_up_blocks(in, count, out, parts, &total, streams);
+    base = joined(parts, total);
+  }
+  // From here a float32 might overflow on the way to a sum that does not.
+  for (; at < count; at++) {
+    rest += in[at];
+    if (out)
+      out[at] = (element)(base + rest);
+  }
+  return pp_real_partial(base + rest);
+}
+
+// NaN where the chunk has no one total.
+static pp_partial running_total(const void *in, int64_t count) {
+  float total = 0;
+  bool is_whole = add_up_blocks(in, count, NULL, split(0), &total, false) == count;
+  return pp_real_partial(is_whole ? total : NAN);
+}
+
+static pp_partial carry_past(pp_partial carry, pp_partial total, const void *in, int64_t count) {
+  if (isnan(carry.real))
+    return carry;
+  if (isnan(total.real) || is_near_overflow(carry.real))
+    return add_to(carry, in, count, NULL, false);
+  return pp_real_partial(joined(split(carry.real), (float)total.real));
 }
 
 #endif
-
-PP_INLINE pp_partial add_to(pp_partial carry, const void *in, int64_t count, void *out,
-                            bool streams) {
-  return pp_real_partial(carry.real + add_up_reals(in, count, out, carry.real, streams));
-}
-
-static pp_partial running_total(const void *in, int64_t count) {
-  return pp_real_partial(add_up_reals(in, count, NULL, 0, false));
-}
 
 // Plain multiplication, until the product strays far enough from 1 to need a new exponent.
 static pp_partial product(const void *in, int64_t count, void *out, pp_partial carry) {
@@ -195,8 +243,7 @@ DEFINE_KERNEL(sum, PP_FOLD_SUM)
 #else
 PP_INLINE pp_partial add_to(pp_partial carry, const void *in, int64_t count, void *out,
                             bool streams) {
-  addend start = (addend)carry.bits;
-  return partial_of((number)(start + add_up(in, count, out, start, streams)));
+  return partial_of((number)add_up(in, count, out, (addend)carry.bits, NULL, 0, streams));
 }
 #endif
 
@@ -233,6 +280,9 @@ const pp_scan_kernels PP_KERNEL(scan) = {
     .scan[PP_FOLD_XOR] = bit_xor,
 #elif !IS_HALF
     .running_total = running_total,
+#endif
+#if IS_FLOAT && WIDTH == 4
+    .carry_past = carry_past,
 #endif
 #if WIDTH >= 4
     .streaming_sum = streaming_sum,

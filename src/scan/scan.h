@@ -13,7 +13,8 @@ typedef struct {
 // What a backend does for this family, under the rules of device/backend.h.
 // clang-format off
 #define PP_BACKEND_scan(X)                                                                         \
-  /* `out` has the folded dtype or that of `a`, and may be `a`. */                                 \
+  /* `out` has the folded dtype or that of `a`, or is float64 for a sum or product of floats. It   \
+     may be `a`. A float sum or product never moves against its elements, nor at an identity. */   \
   X(scan, const pp_scanning *scanning, const pp_array *a, pp_segments segments,                    \
     const pp_array *out)
 // clang-format on

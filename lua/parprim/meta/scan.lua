@@ -7,7 +7,7 @@ local pp = {}
 ---@field op? parprim.Fold "sum" by default
 ---@field exclusive? boolean leaves each element out of its own result
 ---@field init? parprim.Value what each segment starts from
----@field dtype? parprim.Dtype an integer input's own, to wrap in it
+---@field dtype? parprim.Dtype an integer input's own, to wrap in it; or "float64" for any floats
 
 ---The running sum, or other `op`, which starts afresh in each segment.
 ---@param a parprim.Data
