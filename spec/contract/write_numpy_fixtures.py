@@ -106,7 +106,8 @@ def moving_cases(x, y):
     if a.dtype != "bool":
         target = a.copy()
         np.add.at(target, positions, b)
-        yield "scatter", [x, Input("positions"), y, {"op": "sum", **FROM_0}], [target]
+        if a.dtype.kind == "f" or a.itemsize == 8:  # narrower integers refuse to wrap
+            yield "scatter", [x, Input("positions"), y, {"op": "sum", **FROM_0}], [target]
         yield "transform", [x, "-", y], [a - b]
         yield "transform", [x, "*", y], [a * b]
         yield "transform", [x, "/", y], [a / b]

@@ -102,6 +102,19 @@ describe("device memory #device", function()
     ]])
   end)
 
+  it("is enough for a scattered sum of a few positions, however long the target", function()
+    child(
+      [[
+        for _, dtype in ipairs({ "float16", "int16" }) do
+          local target = pp.zeros(2 ^ 18, dtype, GPU)
+          assert(target:scatter({ 9, 1, 9 }, 1, { op = "sum" })[9] == 2)
+          target:free()
+        end
+      ]],
+      { PARPRIM_EMULATOR_MEMORY = ("%d"):format(MIB) }
+    )
+  end)
+
   it("when used up is first collected, and then refused; and serves again once freed", function()
     child(
       [[

@@ -12,5 +12,9 @@ return {
     { array(inputs.data), positions("int64"), inputs.element(inputs.other_data) },
     { array(any(inputs.doubles)), positions("int32"), any(digits) },
     { array(digits), digits, digits, { op = "sum" }, small = true },
-    { array(any(floats)), positions("int64"), any(floats), combined, dtypes = dtypes.numbers } },
+    { array(any(floats)), positions("int64"), any(floats), combined, dtypes = dtypes.numbers,
+      may_refuse = true },
+    { array(floats), inputs.sized(positions("int32"), 3), 0.1, { op = "sum" }, small = true },
+    { array(inputs.map(digits, function(a) return a:astype("int8"):fill(100) end)), { 1, 1 },
+      { 100, -100 }, { op = "sum" }, small = true } },
 }

@@ -11,15 +11,11 @@ local function is_below(a, b)
   return a < b or (a == 0 and b == 0 and 1 / a < 1 / b)
 end
 
-local function combine(op, dtype, held, value)
+local function combine(op, held, value)
   if op == "set" then
     return value
-  elseif op == "sum" and dtypes.is_float(dtype) then
-    return dtypes.round(held + value, dtype)
   elseif op == "sum" then
-    local info, sum = dtypes[dtype], held + value
-    local span = info.limit - info.min
-    return sum >= info.limit and sum - span or sum < info.min and sum + span or sum
+    return held + value
   elseif held ~= held or value ~= value then
     return dtypes.NAN
   elseif (op == "min" and is_below(value, held)) or (op == "max" and is_below(held, value)) then
@@ -28,14 +24,17 @@ local function combine(op, dtype, held, value)
   return held
 end
 
---- Gives a changed copy of `target`, and passes over none.
+--- Gives a changed copy of `target`, and passes over none. Totals do not wrap.
 function model.scatter(target, dtype, positions, values, op, base)
   local result = list.sub(target, 1, #target)
   for i, position in ipairs(positions) do
     if position >= base then
       local at = position - base + 1
-      result[at] = combine(op, dtype, result[at], values[i])
+      result[at] = combine(op, result[at], values[i])
     end
+  end
+  for at = 1, op == "sum" and dtypes.is_float(dtype) and #result or 0 do
+    result[at] = dtypes.round(result[at], dtype)
   end
   return result
 end

@@ -18,9 +18,11 @@ local function pool_for(dtype, op)
   elseif dtypes.is_float(dtype) then
     return device.is_cpu and { 0.125, -3, 1000, 2 ^ -10, 2 ^ -24 } or { -2, 1, 3 }
   end
-  return list.filter(dtypes.samples(dtype), function(value)
-    return dtypes[dtype].width < 8 or math.abs(value) <= 2 ^ 32
-  end)
+  local is_signed = dtypes[dtype].min < 0
+  if dtypes[dtype].width == 1 then
+    return { 0, 1, 7, is_signed and -8 or 15 }
+  end
+  return { 0, 1, 2 ^ math.min(8 * dtypes[dtype].width - 6, 32), is_signed and -300 or 300 }
 end
 
 local function check(random, dtype, op, case)
@@ -51,6 +53,7 @@ describe("pp.scatter #device", function()
         check(random, dtype, op, { rows = 33, count = 70, base = 0, none = true })
         check(random, dtype, op, { rows = 41, count = 30, one = true, none = true })
         check(random, dtype, op, { rows = 300, count = 1030, positions = "int32" })
+        check(random, dtype, op, { rows = 900, count = 90, none = true })
       end)
     end
   end

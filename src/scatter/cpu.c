@@ -2,7 +2,6 @@
 // value wins, and floats add up in one order, on any number of threads.
 #include "scatter/cpu.h"
 
-#include "cpu/backend.h"
 #include "cpu/isa.h"
 #include "cpu/threading.h"
 #include "gather/cpu.h"
@@ -13,34 +12,34 @@ enum { TARGET_GRAIN_BYTES = 16 << 20, POSITIONS_GRAIN = 100000 };
 PP_KERNELS_BY_DTYPE(pp_scatter_kernels, scatter)
 
 typedef struct {
-  const pp_array *target, *positions;
-  const pp_addressing *addressing;
-  const pp_updates *updates;
-} scattering;
+  const pp_scattering *job;
+  _Atomic bool has_wrapped;
+} application;
 
 static void scatter_into(void *context, int64_t begin, int64_t end) {
-  const scattering *job = context;
+  application *shared = context;
+  const pp_scattering *job = shared->job;
   const pp_array *target = job->target, *positions = job->positions;
-  const pp_updates *updates = job->updates;
   const pp_scatter_kernels *kernels = scatter_kernels(target->dtype);
-  pp_scatter_window window = {pp_array_at(target, begin), job->addressing->base + begin,
-                              end - begin};
-  int64_t stride = updates->values != NULL;
-  const char *values = stride ? updates->values : (const void *)&updates->value;
+  pp_scatter_window window = {pp_array_at(target, begin), job->base + begin, end - begin};
   for (int64_t at = 0; at < positions->length; at += PP_BATCH) {
     int64_t count = pp_min(PP_BATCH, positions->length - at);
-    pp_batch room;
-    kernels->scatter(updates->op, window, pp_read_positions(positions, at, count, &room),
-                     values + at * stride * pp_width(target->dtype), stride, count);
+    pp_batch room, value_room;
+    const void *values = pp_array_at(&job->values, at * job->stride);
+    if (job->values.dtype != target->dtype)
+      values = pp_read_reals(&job->values, at * job->stride, job->stride ? count : 1, &value_room);
+    if (kernels->scatter(job->op, window, pp_read_positions(positions, at, count, &room), values,
+                         job->stride, count))
+      shared->has_wrapped = true;
   }
 }
 
-pp_status pp_cpu_scatter(const pp_array *target, const pp_array *positions,
-                         const pp_addressing *addressing, const pp_updates *updates,
-                         pp_error *error) {
-  scattering job = {target, positions, addressing, updates};
+bool pp_apply_scattering(const pp_scattering *job) {
+  const pp_array *target = job->target;
+  application shared = {job, false};
   int threads = (int)pp_min(pp_threads_for((int64_t)pp_array_bytes(target), TARGET_GRAIN_BYTES),
-                            pp_threads_for(positions->length, POSITIONS_GRAIN));
-  pp_for_ranges(threads, target->length, pp_divide_up(target->length, threads), scatter_into, &job);
-  return PP_OK;
+                            pp_threads_for(job->positions->length, POSITIONS_GRAIN));
+  pp_for_ranges(threads, target->length, pp_divide_up(target->length, threads), scatter_into,
+                &shared);
+  return shared.has_wrapped;
 }

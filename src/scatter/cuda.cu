@@ -1,5 +1,6 @@
 // Where order cannot matter and the hardware has the operation, values go straight to the target.
 // Otherwise a stable sort brings each row's values together, and one thread writes each row.
+// Narrow sums add up in 64 bits: by the sort if positions are few, else in a total for each row.
 #include <bit>
 
 #include <cub/device/device_radix_sort.cuh>
@@ -7,12 +8,16 @@
 
 #include "cuda/backend.cuh"
 #include "cuda/dispatch.cuh"
+#include "cuda/invalid.cuh"
 #include "cuda/launch.cuh"
 #include "cuda/memory.cuh"
 #include "gather/cuda.cuh"
 
 namespace parprim {
 namespace {
+
+constexpr int SORTED_WORDS = 4;                  // of scratch, for each position
+constexpr int64_t SAFE_COUNT = INT64_C(1) << 30; // so many 32-bit integers cannot overflow 64 bits
 
 template <typename Word>
 struct update_reader {
@@ -28,99 +33,141 @@ struct update_reader {
   }
 };
 
-// The hardware's addition takes subnormals for 0, which can matter only beside a tiny value.
-__device__ void add_float(uint32_t *element, uint32_t bits) {
-  float value = __uint_as_float(bits);
-  if (!(fabsf(value) < 0x1p-100F)) {
-    atomicAdd(reinterpret_cast<float *>(element), value);
-    return;
-  }
-  for (uint32_t held = *static_cast<volatile uint32_t *>(element);;) {
-    uint32_t sum = __float_as_uint(__uint_as_float(held) + value);
-    uint32_t found = sum == held ? held : atomicCAS(element, held, sum);
-    if (found == held)
-      return;
-    held = found;
-  }
+// Returns the bits that an integer had.
+__device__ uint64_t add(bool is_float, uint64_t *element, uint64_t value) {
+  if (!is_float)
+    return atomicAdd(reinterpret_cast<unsigned long long *>(element), value);
+  atomicAdd(reinterpret_cast<double *>(element), pp_double_of_bits(value));
+  return 0;
 }
 
 template <typename Word>
-__device__ void add(bool is_float, Word *element, Word value) {
-  if constexpr (sizeof(Word) == 4) {
-    if (is_float)
-      add_float(element, value);
-    else
-      atomicAdd(element, value);
-  } else if constexpr (sizeof(Word) == 8) {
-    if (is_float)
-      atomicAdd(reinterpret_cast<double *>(element), pp_double_of_bits(value));
-    else
-      atomicAdd(reinterpret_cast<unsigned long long *>(element), value);
-  }
+__global__ void set_straight(Word *target, position_reader positions, Word value, int64_t count) {
+  for (int64_t at : grid_indices(count))
+    if (int64_t row = positions.row(at); row >= 0)
+      target[row] = value;
 }
 
-bool goes_straight(pp_dtype dtype, const pp_updates *updates) {
-  return updates->op == PP_SCATTER_SET ? !updates->values
-                                       : updates->op == PP_SCATTER_SUM && pp_width(dtype) >= 4;
-}
-
+// Adds elements of `dtype` to totals of 64 bits. With `overflow`, it notes a total that nears the
+// end of those, from where it could wrap back into a narrow dtype's range.
 template <typename Word>
-__global__ void scatter_straight(Word *target, bool adds, bool is_float, position_reader positions,
-                                 update_reader<Word> updates, int64_t count) {
+__global__ void add_straight(uint64_t *totals, pp_dtype dtype, position_reader positions,
+                             update_reader<Word> updates, int64_t count, invalid_flag overflow) {
   for (int64_t at : grid_indices(count)) {
-    int64_t row = positions.row(at);
-    if (row >= 0 && adds)
-      add(is_float, target + row, updates[at]);
-    else if (row >= 0)
-      target[row] = updates[at];
+    const int64_t row = positions.row(at);
+    if (row < 0)
+      continue;
+    const uint64_t value = to_scalar(dtype, updates[at]).bits;
+    if (!overflow.lowest)
+      add(pp_is_float(dtype), totals + row, value);
+    else if ((add(false, totals + row, value) + (uint64_t{1} << 62)) >> 63)
+      overflow.note(row);
   }
 }
 
-// A key is one more than its row, and 0 for none. Every dtype is widened, to sort with one kernel.
-template <typename Word>
-__global__ void make_pairs(position_reader positions, update_reader<Word> updates, int64_t count,
-                           uint64_t *keys, uint64_t *values) {
-  for (int64_t at : grid_indices(count)) {
-    keys[at] = positions.row(at) + 1;
-    values[at] = updates[at];
-  }
+__global__ void fill_totals(uint64_t *totals, uint64_t bits, int64_t count) {
+  for (int64_t at : grid_indices(count))
+    totals[at] = bits;
 }
 
+// Works on elements' bits, or on those of their totals where these are wider.
 struct combiner {
   pp_scatter_op op;
-  pp_dtype dtype;
+  pp_dtype dtype; // the target's
+
+  __host__ __device__ bool widens() const {
+    return pp_has_wide_totals(op, dtype);
+  }
+
+  template <typename Word>
+  __device__ uint64_t take(Word element) const {
+    return widens() ? to_scalar(dtype, element).bits : element;
+  }
 
   __device__ uint64_t operator()(uint64_t held, uint64_t value) const {
-    return pp_scatter_combine(op, dtype, held, value);
+    return pp_scatter_combine(op, widens() && pp_is_float(dtype) ? PP_FLOAT64 : dtype, held, value);
+  }
+
+  // False if the element cannot hold it.
+  template <typename Word>
+  __device__ bool give(uint64_t bits, Word *element) const {
+    *element = static_cast<Word>(bits);
+    const pp_scalar total = {pp_is_float(dtype) ? PP_SCALAR_FLOAT : PP_SCALAR_INT,
+                             {static_cast<int64_t>(bits)}};
+    return !widens() || to_word(dtype, total, PP_TRUNCATE, element);
   }
 };
 
-// The last value of each key stands for them all.
+// A key is one more than its row, and 0 for none. Every dtype is widened, to sort with one kernel.
 template <typename Word>
-__global__ void apply_last(Word *target, combiner combine, const uint64_t *keys,
-                           const uint64_t *values, int64_t count) {
+__global__ void make_pairs(combiner combine, position_reader positions, update_reader<Word> updates,
+                           int64_t count, uint64_t *keys, uint64_t *values) {
   for (int64_t at : grid_indices(count)) {
-    uint64_t key = keys[at];
-    if (key != 0 && (at + 1 == count || keys[at + 1] != key))
-      target[key - 1] = static_cast<Word>(combine(target[key - 1], values[at]));
+    keys[at] = positions.row(at) + 1;
+    values[at] = combine.take(updates[at]);
   }
 }
 
+// The last value of each key stands for them all. With no keys, each row has a value.
+struct combined_values {
+  const uint64_t *keys, *values;
+  int64_t count;
+};
+
+// With `overflow` it only notes the rows that cannot hold their results.
+template <typename Word>
+__global__ void apply_last(Word *target, combiner combine, combined_values from,
+                           invalid_flag overflow) {
+  for (int64_t at : grid_indices(from.count)) {
+    const uint64_t key = from.keys ? from.keys[at] : at + 1;
+    if (key == 0 || (from.keys && at + 1 < from.count && from.keys[at + 1] == key))
+      continue;
+    Word result;
+    const bool fits =
+        combine.give(combine(combine.take(target[key - 1]), from.values[at]), &result);
+    if (!overflow.lowest)
+      target[key - 1] = result;
+    else if (!fits)
+      return overflow.note(key - 1);
+  }
+}
+
+// Queues `prepare(overflow)`, and writes the target unless that or a total is at fault.
+template <typename Prepare>
+pp_status apply_checked(const pp_array *target, combiner combine, combined_values from,
+                        int64_t *invalid, pp_error *error, Prepare prepare) {
+  auto apply = [&](invalid_flag overflow) {
+    return with_word(target->dtype, [&]<typename Word>(Word) {
+      return launch(apply_last<Word>, grid_for(from.count), error, data_of<Word>(target), combine,
+                    from, overflow);
+    });
+  };
+  if (combine.widens() && !pp_is_float(target->dtype)) {
+    PP_TRY(find_invalid(invalid, error, [&](invalid_flag overflow) {
+      PP_TRY(prepare(overflow));
+      return apply(overflow);
+    }));
+  } else {
+    PP_TRY(prepare(invalid_flag{}));
+  }
+  return *invalid == PP_ALL_VALID ? apply(invalid_flag{}) : PP_OK;
+}
+
 pp_status scatter_sorted(const pp_array *target, position_reader positions, int64_t count,
-                         const pp_updates *updates, pp_error *error) {
+                         const pp_updates *updates, int64_t *invalid, pp_error *error) {
+  const combiner combine = {updates->op, target->dtype};
   scratch<uint64_t> room;
-  PP_TRY(room.allocate(4 * count, error));
+  PP_TRY(room.allocate(SORTED_WORDS * count, error));
   cub::DoubleBuffer<uint64_t> keys(room.get(), room.get() + count);
   cub::DoubleBuffer<uint64_t> values(room.get() + 2 * count, room.get() + 3 * count);
   PP_TRY(with_word(target->dtype, [&]<typename Word>(Word) {
-    return launch(make_pairs<Word>, grid_for(count), error, positions, update_reader<Word>(updates),
-                  count, keys.Current(), values.Current());
+    return launch(make_pairs<Word>, grid_for(count), error, combine, positions,
+                  update_reader<Word>(updates), count, keys.Current(), values.Current());
   }));
   const int key_bits = std::bit_width(static_cast<uint64_t>(target->length));
   PP_TRY(run_cub(error, [&](void *storage, size_t &bytes) {
     return cub::DeviceRadixSort::SortPairs(storage, bytes, keys, values, count, 0, key_bits);
   }));
-  const combiner combine = {updates->op, target->dtype};
   uint64_t *combined = values.Current();
   if (updates->op != PP_SCATTER_SET) {
     combined = values.Alternate();
@@ -129,26 +176,55 @@ pp_status scatter_sorted(const pp_array *target, position_reader positions, int6
                                                  combined, combine, count);
     }));
   }
-  return with_word(target->dtype, [&]<typename Word>(Word) {
-    return launch(apply_last<Word>, grid_for(count), error, data_of<Word>(target), combine,
-                  keys.Current(), combined, count);
+  return apply_checked(target, combine, {keys.Current(), combined, count}, invalid, error,
+                       [](invalid_flag) { return PP_OK; });
+}
+
+pp_status add_to_totals(uint64_t *totals, pp_dtype dtype, position_reader positions, int64_t count,
+                        const pp_updates *updates, invalid_flag overflow, pp_error *error) {
+  return with_word(dtype, [&]<typename Word>(Word) {
+    return launch(add_straight<Word>, grid_for(count), error, totals, dtype, positions,
+                  update_reader<Word>(updates), count, overflow);
   });
+}
+
+pp_status sum_in_totals(const pp_array *target, position_reader positions, int64_t count,
+                        const pp_updates *updates, int64_t *invalid, pp_error *error) {
+  const int64_t rows = target->length;
+  scratch<uint64_t> totals;
+  PP_TRY(totals.allocate(rows, error));
+  const uint64_t nothing = pp_is_float(target->dtype) ? pp_bits_of_double(-0.0) : 0;
+  PP_TRY(launch(fill_totals, grid_for(rows), error, totals.get(), nothing, rows));
+  return apply_checked(target, {updates->op, target->dtype}, {nullptr, totals.get(), rows}, invalid,
+                       error, [&](invalid_flag overflow) {
+                         return add_to_totals(
+                             totals.get(), target->dtype, positions, count, updates,
+                             count > SAFE_COUNT ? overflow : invalid_flag{}, error);
+                       });
 }
 
 } // namespace
 
 pp_status scatter(const pp_array *target, const pp_array *positions,
-                  const pp_addressing *addressing, const pp_updates *updates, pp_error *error) {
+                  const pp_addressing *addressing, const pp_updates *updates, int64_t *invalid,
+                  pp_error *error) {
   const position_reader reader(positions, addressing);
-  if (positions->length == 0 || target->length == 0)
+  const int64_t count = positions->length;
+  *invalid = PP_ALL_VALID;
+  if (count == 0 || target->length == 0)
     return PP_OK;
-  if (!goes_straight(target->dtype, updates))
-    return scatter_sorted(target, reader, positions->length, updates, error);
-  return with_word(target->dtype, [&]<typename Word>(Word) {
-    return launch(scatter_straight<Word>, grid_for(positions->length), error, data_of<Word>(target),
-                  updates->op == PP_SCATTER_SUM, pp_is_float(target->dtype), reader,
-                  update_reader<Word>(updates), positions->length);
-  });
+  if (updates->op == PP_SCATTER_SET && !updates->values)
+    return with_word(target->dtype, [&]<typename Word>(Word) {
+      return launch(set_straight<Word>, grid_for(count), error, data_of<Word>(target), reader,
+                    static_cast<Word>(updates->value.u64), count);
+    });
+  if (updates->op == PP_SCATTER_SUM && !pp_has_wide_totals(updates->op, target->dtype))
+    return add_to_totals(data_of<uint64_t>(target), target->dtype, reader, count, updates, {},
+                         error);
+  if (updates->op == PP_SCATTER_SUM &&
+      (target->length <= SORTED_WORDS * count || count > SAFE_COUNT))
+    return sum_in_totals(target, reader, count, updates, invalid, error);
+  return scatter_sorted(target, reader, count, updates, invalid, error);
 }
 
 } // namespace parprim

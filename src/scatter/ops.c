@@ -3,6 +3,7 @@
 #include "device/checks.h"
 #include "device/elements.h"
 #include "gather/ops.h"
+#include "set/ops.h"
 
 static pp_status read_values(const pp_scatter_request *request, pp_dtype dtype, pp_updates *updates,
                              pp_context *context) {
@@ -18,6 +19,14 @@ static pp_status read_values(const pp_scatter_request *request, pp_dtype dtype, 
   return PP_OK;
 }
 
+static pp_status refuse_total(pp_dtype dtype, int64_t at, int base, pp_context *context) {
+  return PP_REFUSE(&context->error,
+                   "the total for position %" PRId64 " does not fit in target%s: %s holds %" PRId64
+                   " to %" PRIu64,
+                   at + base, pp_subscript(at).text, pp_dtype_name(dtype), pp_lowest_integer(dtype),
+                   pp_highest_integer(dtype));
+}
+
 pp_status pp_scatter(const pp_array *target, const pp_array *positions,
                      const pp_scatter_request *request, pp_context *context) {
   const pp_array *values = request->values;
@@ -29,8 +38,11 @@ pp_status pp_scatter(const pp_array *target, const pp_array *positions,
                      "a bool target cannot hold a sum; op \"max\" tells whether any is true");
   pp_addressing addressing = {target->length, request->base, request->skips_none};
   PP_TRY(pp_check_addressing(positions, &addressing, "skip_none", context));
-  pp_updates updates = {.op = request->op, .value = {.u64 = 0}};
+  pp_updates updates = {.op = request->op, .value = {.u64 = 0}, .seed = pp_hash_seed()};
   PP_TRY(read_values(request, target->dtype, &updates, context));
-  return pp_backend_of(target->device)
-      ->scatter(target, positions, &addressing, &updates, &context->error);
+  int64_t invalid = PP_ALL_VALID;
+  PP_TRY(pp_backend_of(target->device)
+             ->scatter(target, positions, &addressing, &updates, &invalid, &context->error));
+  return invalid == PP_ALL_VALID ? PP_OK
+                                 : refuse_total(target->dtype, invalid, request->base, context);
 }

@@ -11,7 +11,7 @@ typedef struct {
   pp_scalar value;
 } pp_scatter_request;
 
-// Everything is checked before anything is written.
+// After an error `target` is as it was.
 pp_status pp_scatter(const pp_array *target, const pp_array *positions,
                      const pp_scatter_request *request, pp_context *context);
 

@@ -12,42 +12,64 @@ PP_INLINE word *landing(pp_scatter_window window, int64_t position, word *spare)
                          (uintptr_t)spare);
 }
 
-PP_INLINE void apply_one(pp_scatter_op op, word *held, word value) {
-  *held = (word)pp_scatter_combine(op, DTYPE, *held, value);
+// Gives the element's new bits. False if that is a total which has wrapped, and must not.
+PP_INLINE bool combine(pp_scatter_op op, word held, word value, word *result) {
+#if !IS_FLOAT
+  if (pp_has_wide_totals(op, DTYPE))
+    return !__builtin_add_overflow((element)held, (element)value, (element *)result);
+#endif
+  *result = (word)pp_scatter_combine(op, DTYPE, held, value);
+  return true;
 }
 
-PP_INLINE void apply(pp_scatter_op op, pp_scatter_window window, const int64_t *positions,
+// Leaves a total that would wrap as it is, which takes only a branch.
+PP_INLINE bool try_to_apply(pp_scatter_op op, word *held, word value) {
+  word result;
+  if (!combine(op, *held, value, &result))
+    return false;
+  *held = result;
+  return true;
+}
+
+PP_INLINE bool apply(pp_scatter_op op, pp_scatter_window window, const int64_t *positions,
                      const word *values, int64_t stride, int64_t count) {
   word spare = 0, *target = window.data;
   int64_t i = 0;
   if (window.length * WIDTH > CACHED_BYTES) {
     for (; i < count - LOOKAHEAD; i++, values += stride) {
       __builtin_prefetch(landing(window, positions[i + LOOKAHEAD], &spare), 1);
-      apply_one(op, landing(window, positions[i], &spare), *values);
+      if (!try_to_apply(op, landing(window, positions[i], &spare), *values))
+        break;
+      if (pp_has_wide_totals(op, DTYPE))
+        spare = 0; // so that it never wraps
     }
   }
-  // A branch is the faster for as long as nothing lands outside.
+  // Branches are the faster for as long as nothing lands outside, and nothing wraps.
 #pragma GCC unroll 4
   for (; i < count; i++, values += stride) {
     uint64_t row = (uint64_t)positions[i] - (uint64_t)window.first_position;
-    if (row >= (uint64_t)window.length)
+    if (row >= (uint64_t)window.length || !try_to_apply(op, target + row, *values))
       break;
-    apply_one(op, target + row, *values);
   }
-  for (; i < count; i++, values += stride)
-    apply_one(op, landing(window, positions[i], &spare), *values);
+  bool has_wrapped = false;
+  for (; i < count; i++, values += stride) {
+    word *held = landing(window, positions[i], &spare);
+    has_wrapped |= !combine(op, *held, *values, held);
+    if (pp_has_wide_totals(op, DTYPE))
+      spare = 0;
+  }
+  return has_wrapped;
 }
 
-static void scatter(pp_scatter_op op, pp_scatter_window window, const int64_t *positions,
+static bool scatter(pp_scatter_op op, pp_scatter_window window, const int64_t *positions,
                     const void *values, int64_t stride, int64_t count) {
   if (op == PP_SCATTER_SET)
-    apply(PP_SCATTER_SET, window, positions, values, stride, count);
-  else if (op == PP_SCATTER_SUM)
-    apply(PP_SCATTER_SUM, window, positions, values, stride, count);
-  else if (op == PP_SCATTER_MIN)
-    apply(PP_SCATTER_MIN, window, positions, values, stride, count);
-  else
-    apply(PP_SCATTER_MAX, window, positions, values, stride, count);
+    return apply(PP_SCATTER_SET, window, positions, values, stride, count);
+  if (op == PP_SCATTER_SUM && (!IS_FLOAT || WIDTH == 8))
+    return apply(PP_SCATTER_SUM, window, positions, values, stride, count);
+  if (op == PP_SCATTER_MIN)
+    return apply(PP_SCATTER_MIN, window, positions, values, stride, count);
+  return apply(PP_SCATTER_MAX, window, positions, values, stride, count);
 }
 
 const pp_scatter_kernels PP_KERNEL(scatter) = {scatter};

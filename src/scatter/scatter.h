@@ -11,31 +11,24 @@ typedef struct {
   pp_scatter_op op;
   const void *values; // in the target's dtype, one for each position; or null for `value`
   pp_element value;
+  uint64_t seed; // for any hash table of the positions
 } pp_updates;
 
-// Sums take and give elements' bits. An integer's may carry beyond its width.
-PP_SHARED uint64_t pp_scatter_sum(pp_dtype dtype, uint64_t held, uint64_t value) {
-  if (dtype == PP_FLOAT64)
-    return pp_bits_of_double(pp_double_of_bits(held) + pp_double_of_bits(value));
-  if (dtype == PP_FLOAT16)
-    return pp_half_from_double((double)pp_half_to_float((uint16_t)held) +
-                               pp_half_to_float((uint16_t)value));
-  if (dtype != PP_FLOAT32)
-    return held + value;
-  uint32_t bits[2] = {(uint32_t)held, (uint32_t)value};
-  float reals[2];
-  memcpy(reals, bits, sizeof reals);
-  reals[0] += reals[1];
-  memcpy(bits, reals, sizeof bits);
-  return bits[0];
+// Whether the totals are kept in more bits than the target has. A float's is then rounded once, and
+// an integer's must fit.
+PP_SHARED bool pp_has_wide_totals(pp_scatter_op op, pp_dtype dtype) {
+  return op == PP_SCATTER_SUM && pp_width(dtype) < 8;
 }
 
+// Takes and gives elements' bits. A sum is of float64 or of integers, and may carry beyond a width.
 PP_SHARED uint64_t pp_scatter_combine(pp_scatter_op op, pp_dtype dtype, uint64_t held,
                                       uint64_t value) {
   if (op == PP_SCATTER_SET)
     return value;
+  if (op == PP_SCATTER_SUM && dtype == PP_FLOAT64)
+    return pp_bits_of_double(pp_double_of_bits(held) + pp_double_of_bits(value));
   if (op == PP_SCATTER_SUM)
-    return pp_scatter_sum(dtype, held, value);
+    return held + value;
   uint64_t old_ordinal = pp_ordinal_bits(dtype, held), new_ordinal = pp_ordinal_bits(dtype, value);
   uint64_t extreme =
       (op == PP_SCATTER_MIN ? new_ordinal < old_ordinal : new_ordinal > old_ordinal) ? value : held;
@@ -48,9 +41,10 @@ PP_SHARED uint64_t pp_scatter_combine(pp_scatter_op op, pp_dtype dtype, uint64_t
 // What a backend does for this family, under the rules of device/backend.h.
 // clang-format off
 #define PP_BACKEND_scatter(X)                                                                      \
-  /* The positions have been checked. On failure `target` is unchanged. */                         \
+  /* The positions have been checked. The element at fault is one of `target` that cannot hold its \
+     total. Then, and on failure, `target` is unchanged. */                                        \
   X(scatter, const pp_array *target, const pp_array *positions, const pp_addressing *addressing,   \
-    const pp_updates *updates)
+    const pp_updates *updates, int64_t *invalid)
 // clang-format on
 
 #endif

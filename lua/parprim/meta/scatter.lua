@@ -4,6 +4,7 @@
 local pp = {}
 
 ---Stores or combines `values[i]` in `target[positions[i]]`. After an error `target` is unchanged.
+---A sum of floats is rounded once, and one that integers of under 64 bits cannot hold is an error.
 ---@param target parprim.Array
 ---@param positions parprim.Data
 ---@param values parprim.Data|parprim.Value
