@@ -15,6 +15,10 @@ local function values(length, setting)
   return any_digits(length, setting):totable()
 end
 
+local function own_device(_, setting)
+  return setting.device or "cpu"
+end
+
 local function step(_, setting)
   return dtypes.is_float(setting.dtype or "float32") and 0.1 or 3
 end
@@ -46,7 +50,7 @@ return {
   { "array.astype(array, dtype, {out})", representative = true,
     { data, inputs.one_of("float32", list.unpack(dtypes.all)), may_refuse = true },
     { doubles, "uint8" } },
-  { "array.to(array, device, {out})", small = true, { digits, "cpu" } },
+  { "array.to(array, device, {out})", small = true, { digits, own_device } },
   { "array.fill(array, value)", changes = true, { digits, 3 } },
   { "array.totable(array)", small = true, { data }, { doubles }, { mask } },
   { "array.tostrings(array)", small = true, { inputs.any(doubles) } },

@@ -67,11 +67,6 @@ static pp_status find_target(replacement *r) {
   PP_TRY(pp_check_regular(r->path, &r->old, r->error));
   if (faccessat(AT_FDCWD, r->target, W_OK, AT_EACCESS) != 0)
     return fail(r, errno == EACCES ? "the file is read-only" : NULL, errno);
-  if (r->old.st_nlink > 1)
-    return pp_file_fault(r->path,
-                         "the file has other hard links, which would keep the old contents; remove "
-                         "this one first, or use symbolic links",
-                         r->error);
   return PP_OK;
 }
 
