@@ -15,6 +15,7 @@ return {
     { array(any(floats)), positions("int64"), any(floats), combined, dtypes = dtypes.numbers,
       may_refuse = true },
     { array(floats), inputs.sized(positions("int32"), 3), 0.1, { op = "sum" }, small = true },
+    { array(inputs.random("float16", -1, 1)), { 1 }, 0.1, { op = "sum" }, small = true },
     { array(inputs.map(digits, function(a) return a:astype("int8"):fill(100) end)), { 1, 1 },
       { 100, -100 }, { op = "sum" }, small = true } },
 }

@@ -56,6 +56,18 @@ describe("a scattered sum of floats #device", function()
     end)
   end
 
+  it("takes elements whose bits are small integers for the numbers that they are", function()
+    local unit = 2 ^ -149
+    for_each_target("float32", function(target, setup)
+      target[2], target[3], target[4] = unit, unit, 2 * unit
+      target:scatter({ 5, 6, 2, 4, 1, 3, 6, 2 }, unit, SUM)
+      local expected = list.map({ 1, 3, 2, 3, 1, 2, 0 }, function(units)
+        return units * unit
+      end)
+      expect.array("float32", expected, target:slice(1, 7), setup)
+    end)
+  end)
+
   it("is infinite only where the total is too large, and leaves other elements alone", function()
     for dtype, big in pairs({ float16 = 2 ^ 15, float32 = 2 ^ 127 }) do
       for_each_target(dtype, function(target, setup)
@@ -126,11 +138,13 @@ describe("a scattered sum into a long target", function()
       "-e",
       [[
         local pp, status = require("parprim"), require("spec.support.runtime").status
-        local floats, integers = pp.full(4e6, 1, "float16"), pp.full(4e6, 1, "int8")
+        local halves, floats = pp.full(4e6, 1, "float16"), pp.full(4e6, 1, "float32")
+        local integers = pp.full(4e6, 1, "int8")
         local before = status("VmHWM")
+        halves:scatter({ 4e6, 1, 4e6 }, 1, { op = "sum" })
         floats:scatter({ 4e6, 1, 4e6 }, 1, { op = "sum" })
         integers:scatter({ 4e6, 1, 4e6 }, { 127, 1, -2 }, { op = "sum" })
-        assert(floats[4e6] == 3 and integers[4e6] == 126)
+        assert(halves[4e6] == 3 and floats[4e6] == 3 and integers[4e6] == 126)
         io.write(status("VmHWM") - before)
       ]],
     })

@@ -7,7 +7,7 @@
 #include "scatter/cpu.h"
 #include "set/set.h"
 
-enum { MOST_BYTES_A_POSITION = 48, LOOKAHEAD = 16 };
+enum { MOST_BYTES_A_POSITION = 48, LOOKAHEAD = 32 };
 
 typedef struct {
   int64_t position;
@@ -87,7 +87,55 @@ static pp_status add_to_gathered(const pp_scattering *job, const totals_room *ro
   return PP_OK;
 }
 
+typedef struct {
+  float *element;
+  double total;
+} open_total;
+
+// Briggs and Torczon's sparse set, which needs no hashing: for the time being, an element holds the
+// index of its total. Other bits cannot pass for that, as the total points back at its element.
+static void add_by_sparse_set(const pp_scattering *job, open_total *totals) {
+  const pp_array *target = job->target;
+  const float *values = job->values.data;
+  uint32_t used = 0;
+  for (int64_t first = 0; first < job->positions->length; first += PP_BATCH) {
+    const int64_t count = pp_min(PP_BATCH, job->positions->length - first);
+    pp_batch room;
+    const int64_t *positions = pp_read_positions(job->positions, first, count, &room);
+    for (int64_t i = 0; i < count; i++) {
+      const int64_t ahead = pp_min(i + LOOKAHEAD, count - 1);
+      const uint64_t row = (uint64_t)positions[i] - (uint64_t)job->base;
+      const uint64_t later = (uint64_t)positions[ahead] - (uint64_t)job->base;
+      if (later < (uint64_t)target->length)
+        __builtin_prefetch((float *)target->data + later, 1);
+      if (row >= (uint64_t)target->length)
+        continue;
+      float *element = (float *)target->data + row;
+      uint32_t index;
+      memcpy(&index, element, sizeof index);
+      totals[used].element = NULL; // spares a branch on the bits, which no CPU could predict
+      index = index < used ? index : used;
+      if (totals[index].element != element) {
+        index = used++;
+        totals[index] = (open_total){element, *element};
+        memcpy(element, &index, sizeof index);
+      }
+      totals[index].total += values[(first + i) * job->stride];
+    }
+  }
+  for (uint32_t index = 0; index < used; index++)
+    *totals[index].element = (float)totals[index].total;
+}
+
 static pp_status add_floats(const pp_scattering *job, uint64_t seed, pp_error *error) {
+  const int64_t count = job->positions->length;
+  if (job->target->dtype == PP_FLOAT32 && job->target->length > 2 * count && count <= UINT32_MAX) {
+    void *totals;
+    PP_TRY(pp_allocate((size_t)count * sizeof(open_total), &totals, error));
+    add_by_sparse_set(job, totals);
+    pp_release(totals);
+    return PP_OK;
+  }
   totals_room room;
   PP_TRY(make_room(job, seed, sizeof(double), &room, error));
   pp_status status =
