@@ -1,9 +1,10 @@
 # Builds parprim.core. Needs CC, CFLAGS, BUILD, LUA, LUA_VERSION and LUA_INCDIR.
 
 # LuaRocks replaces CFLAGS, so what the code relies on is kept apart. Contraction into fused
-# multiply-adds is off, so that every instruction set gives the same bits.
+# multiply-adds is off, so that every instruction set gives the same bits. Link-time optimisation is
+# off, as are common symbols: the static library could make neither kind of name local.
 REQUIRED_FLAGS := -std=c11 -D_POSIX_C_SOURCE=200809L -Isrc -pthread -fPIC -fvisibility=hidden \
-  -ffp-contract=off -fno-math-errno -fno-trapping-math
+  -fno-common -fno-lto -fno-fast-math -ffp-contract=off -fno-math-errno -fno-trapping-math
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes \
   -Wmissing-prototypes -Wno-unused-parameter
 
@@ -11,7 +12,8 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes \
 KERNEL_FLAGS := -O3 -falign-loops=64
 
 # Worker threads run this library's code for as long as the process lives, so it is never unloaded.
-MODULE_LDFLAGS := -shared -pthread -Wl,-z,nodelete
+# With fast math, the link would add code that makes the whole host flush subnormals to zero.
+MODULE_LDFLAGS := -shared -pthread -Wl,-z,nodelete -fno-fast-math -fno-unsafe-math-optimizations
 MODULE_LIBS := -lm -ldl
 
 # These lists match those in src/cpu/isa.h.
@@ -20,11 +22,16 @@ ISA_FLAGS_avx2 := -mavx2 -mfma -mf16c -mbmi -mbmi2 -mpopcnt
 DTYPES := boolean int8 uint8 int16 uint16 int32 uint32 int64 uint64 float16 float32 float64
 WIDTHS := 1 2 4 8
 
-COMPILE := $(CC) $(CPPFLAGS) $(CFLAGS) $(REQUIRED_FLAGS) $(WARNINGS)
+# The user's flags $1, less those that -fno-fast-math does not undo, or undoes with a warning.
+exact = $(patsubst -Ofast,-O3,$(filter-out -ffast-math -ffp-model=% -ffp-contract=% -mfpmath=% \
+  -fsingle-precision-constant -mdaz-ftz -mpc32 -mpc64,$1))
+
+COMPILE := $(call exact,$(CC) $(CPPFLAGS) $(CFLAGS)) $(REQUIRED_FLAGS) $(WARNINGS)
+LINK := $(call exact,$(CC) $(CFLAGS) $(LDFLAGS)) $(MODULE_LDFLAGS)
 
 # Objects are kept apart by how they were compiled, so that no build ever links a stale one.
 key = $(firstword $(shell echo $(call quote,$1) | cksum))
-OBJECT_DIR := $(BUILD)/objects/$(call key,$(COMPILE) $(KERNEL_FLAGS) $(ISA_FLAGS_avx2) $(LDFLAGS))
+OBJECT_DIR := $(BUILD)/objects/$(call key,$(COMPILE) $(KERNEL_FLAGS) $(ISA_FLAGS_avx2) $(LINK))
 BINDING_DIR := $(OBJECT_DIR)/lua-$(call key,$(LUA_VERSION) $(LUA_INCDIR))
 LIBRARY_DIR := $(BUILD)/lib/$(LUA_VERSION)
 MODULE := $(LIBRARY_DIR)/parprim/core.so
@@ -67,7 +74,7 @@ $(foreach isa,$(ISAS),\
 
 $(BINDING_DIR)/core.so: $(BINDING_OBJECTS) $(OBJECTS)
 	@echo '  LD $@'
-	@$(CC) $(CFLAGS) $(LDFLAGS) $(MODULE_LDFLAGS) $^ $(MODULE_LIBS) -o $@
+	@$(LINK) $^ $(MODULE_LIBS) -o $@
 
 # One place per Lua version holds whichever build came last. It is replaced, never rewritten, as a
 # running program may have it mapped. The interpreter's name is noted for .busted.

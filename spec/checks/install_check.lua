@@ -16,6 +16,21 @@ local found = pp.set(pp.array({ 3, 5 }, "int64")):contains(pp.array({ 5, 4 }, "i
 io.write(pp.info().version, " ", tostring(found[1]), " ", tostring(found[2]))
 ]]
 
+-- Debian's and Fedora's usual flags, and fast math in every place that takes it.
+local PACKAGERS_FLAGS = table.concat({
+  "CC='gcc -funsafe-math-optimizations'",
+  "CPPFLAGS='-Wdate-time -D_FORTIFY_SOURCE=3 -D_GNU_SOURCE -ffinite-math-only'",
+  "CFLAGS='-Ofast -flto=auto -ffat-lto-objects -fexceptions -fstack-protector-strong"
+    .. " -fstack-clash-protection -fcommon -fno-omit-frame-pointer -Werror=format-security'",
+  "LDFLAGS='-ffast-math -flto=auto -Wl,-z,relro,-z,now,--as-needed,-soname,packaged'",
+}, " ")
+
+local TELLTALES = [[
+local pp = require("parprim")
+print(select(2, pp.load("/no/such/file.npy")))
+print(tonumber("2.5e-308") / 4 > 0, pp.sort({ 0 / 0, 1 })[1])
+]]
+
 describe("installing", function()
   local scratch, checkout, tree
 
@@ -111,6 +126,35 @@ describe("installing", function()
       assert.matches("=on: building the CUDA plugin for none\n", as_user("! " .. command))
     end
   end)
+
+  it(
+    "with a packager's flags gives the same results, in the rock and the static library",
+    function()
+      local function digests()
+        local paths =
+          "LUA_PATH=%s/share/lua/5.1/?.lua';./?.lua;;' LUA_CPATH=%s/lib/lua/5.1/?.so';;' "
+        return as_user(paths:format(quote(tree), quote(tree)) .. "luajit spec/cross/digests.lua")
+      end
+      local told = "/no/such/file.npy: No such file or directory\ntrue\t1"
+      as_user("luarocks make --lua-version 5.1")
+      local usual = digests()
+      as_user("luarocks make --lua-version 5.1 " .. PACKAGERS_FLAGS)
+      local needs = shell.run("readelf --dynamic --dyn-syms -W lib/lua/5.1/parprim/core.so", tree)
+      assert.matches("soname: %[packaged%].*printf_chk", needs) -- LDFLAGS and CPPFLAGS arrived
+      assert.equal(usual, digests())
+      shell.write(scratch .. "/telltales.lua", TELLTALES)
+      assert.equal(told, run_installed("luajit", "5.1", scratch .. "/telltales.lua"))
+
+      as_user("make static LUA=lua5.1 " .. PACKAGERS_FLAGS)
+      assert.equal(
+        "luaopen_parprim",
+        as_user("nm --extern-only --defined-only -j build/libparprim.a")
+      )
+      local libraries = "build/libparprim.a -llua5.1 -lm -ldl -pthread"
+      as_user("gcc -O2 -flto -I/usr/include/lua5.1 spec/static/host.c -o build/host " .. libraries)
+      assert.equal(told, as_user("build/host " .. quote(TELLTALES)))
+    end
+  )
 
   it("with make install works", function()
     as_user("make install CFLAGS='-O2 -fPIC' CC=gcc PREFIX=" .. quote(tree)) -- LuaRocks' objects

@@ -89,7 +89,7 @@ WIDEST_ISA := $(lastword $(ISAS))
 
 $(eval $(call tidy,$(PLAIN_SOURCES),plain,$(REQUIRED_FLAGS)))
 $(eval $(call tidy,$(BINDING_SOURCES),binding,$(REQUIRED_FLAGS) -isystem /usr/include/lua5.4))
-$(eval $(call tidy,$(wildcard src/static/*.c spec/static/*.c examples/*.c),static,\
+$(eval $(call tidy,$(wildcard src/static/*.c spec/static/*.c spec/checks/*.c examples/*.c),static,\
   $(REQUIRED_FLAGS) -isystem /usr/include/lua5.4))
 $(eval $(call tidy,$(wildcard bench/*.c bench/*/*.c),bench-c,-std=gnu11 -Ibench))
 $(eval $(call tidy,$(wildcard bench/*.cpp bench/*/*.cpp),bench-cpp,-std=c++17 -Ibench))

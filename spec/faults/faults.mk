@@ -11,8 +11,7 @@ $(FAULTY_OBJECTS): $(BINDING_DIR)/faulty/%.o: spec/faults/%.c | toolchain
 
 $(BINDING_DIR)/faulty/core.so: $(FAULTY_OBJECTS) $(BINDING_OBJECTS) $(OBJECTS)
 	@echo '  LD $@'
-	@$(CC) $(CFLAGS) $(LDFLAGS) $(MODULE_LDFLAGS) $(FAILING_CALLS:%=-Wl,--wrap=%) $^ \
-	  $(MODULE_LIBS) -o $@
+	@$(LINK) $(FAILING_CALLS:%=-Wl,--wrap=%) $^ $(MODULE_LIBS) -o $@
 
 .PHONY: $(FAULTY_MODULE)
 $(FAULTY_MODULE): $(BINDING_DIR)/faulty/core.so

@@ -26,7 +26,7 @@ $(STATIC_DIR)/open.o: src/static/open.c | toolchain
 # the host's.
 $(STATIC_DIR)/libparprim.a: $(STATIC_OBJECTS) $(BINDING_OBJECTS) $(OBJECTS)
 	@echo '  AR $@'
-	@$(CC) -r -nostdlib $^ -o $(@D)/parprim.o
+	@$(call exact,$(CC)) -fno-lto -r -nostdlib $^ -o $(@D)/parprim.o
 	@$(OBJCOPY) --keep-global-symbol=luaopen_parprim $(@D)/parprim.o
 	@rm -f $@ && $(AR) rcs $@ $(@D)/parprim.o && rm $(@D)/parprim.o
 

@@ -5,6 +5,11 @@
 
 #include "core/common.h"
 
+// The build turns fast math off, but a wrapper around the compiler may have the last word.
+#if defined(__FAST_MATH__) || __FINITE_MATH_ONLY__
+#error "parprim cannot be built with -ffast-math or -ffinite-math-only"
+#endif
+
 #if defined(__x86_64__)
 
 enum { PP_DEFAULT_FLOAT_MODES = 0x1f80 };
