@@ -170,8 +170,9 @@ describe("a call #device", function()
 end)
 
 describe("an unknown option", function()
-  it("is taken for the one that it begins", function()
+  it("is taken for the one that it begins, or begins with", function()
     refusal.of("sort")('did you mean "descending"', {}, { desc = true })
+    refusal.of("scan")('did you mean "init"', {}, { initial = 1 })
   end)
 
   it("is taken for this call's word for the direction", function()

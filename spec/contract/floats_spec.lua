@@ -241,6 +241,17 @@ describe("a narrow float out for lists #device", function()
       expect.array("int64", { 2, 1 }, out[2])
     end)
 
+    it("takes a minimum or a maximum as a store does, in " .. dtype, function()
+      for _, call in ipairs({
+        { pp.max, { 1e39, 1 }, into(1, { width = 2 }) },
+        { pp.max, {}, into(1, { offsets = { 0, 0 }, empty = 1e39 }) },
+        { pp.scan, { 1e39 }, into(1, { op = "max" }) },
+        { pp.transform, { 1e39 }, "max", 1, into(1) },
+      }) do
+        expect.mentions({ dtype, "infinite" }, select(2, pcall(list.unpack(call))))
+      end
+    end)
+
     it("may be longer than a selection, whose other items do not count, in " .. dtype, function()
       local out = device.full(3, 7, dtype)
       expect.array(dtype, { 2 }, pp.select({ 1e300, 2 }, { false, true }, { out = out }))

@@ -29,6 +29,40 @@ if runtime.has_int64 then
   end)
 end
 
+if runtime.has_int64 then
+  for _, dtype in ipairs({ "float32", "float64" }) do
+    describe("a list with integers beyond 2^53, into " .. dtype, function()
+      local stamp = runtime.int64("1700000000000000001")
+      local function into(n, options)
+        return list.merge(options or {}, { out = pp.zeros(n, dtype) })
+      end
+      local function near(expected, result)
+        assert.near(1, result[#result] / expected, 1e-6)
+      end
+
+      it("is added exactly", function()
+        expect.array(dtype, { 1 }, pp.transform({ stamp }, "-", stamp - 1, into(1)))
+        expect.array(dtype, { 1 }, pp.sum({ stamp, 1 - stamp }, into(1, { width = 2 })))
+        expect.array(dtype, { 1 }, pp.scan({ stamp }, into(1, { init = 1 - stamp })))
+      end)
+
+      it("never wraps, and takes a fraction", function()
+        near(1.02e19, pp.sum(list.repeated(6, stamp), into(1, { width = 6 })))
+        near(1.02e19, pp.scan(list.repeated(6, stamp), into(6)))
+        near(1.02e19, pp.transform({ stamp }, "+", stamp * 5, into(1)))
+        near(2.89e36, pp.scan({ stamp, stamp }, into(2, { op = "product" })))
+        near(1.7e20, pp.transform({ stamp }, "*", 100, into(1)))
+        near(1.7e9, pp.transform({ stamp }, "*", 1e-9, into(1)))
+        near(1.7e18, pp.transform({ 0.5 }, "+", stamp, into(1)))
+      end)
+
+      it("has no maximum that would be rounded", function()
+        expect.mentions("rounded", select(2, pcall(pp.max, { stamp }, into(1, { width = 1 }))))
+      end)
+    end)
+  end
+end
+
 if runtime.has_ffi then
   describe("a list with boxed integers that is sorted in place", function()
     it("keeps its own boxes", function()
@@ -106,6 +140,16 @@ describe("arithmetic on lists of Lua integers", function()
       expect.array(dtype, { 2 ^ 106 }, pp.reduce({ top, top }, "product", { width = 2, out = out }))
     end
     assert.equal("float64", pp.array({ 1, 2 }).dtype)
+  end)
+
+  it("is float64's for integers beyond 2^53 too, but for a sum that int64 holds", function()
+    local stamp = 1700000000000000001
+    assert.equal(tostring(stamp * 10.0), shown(pp.transform({ stamp }, "*", 10.0)))
+    assert.equal(tostring(stamp * 1e-9), shown(pp.transform({ stamp }, "*", 1e-9)))
+    assert.equal(tostring(stamp + 8e18), shown(pp.transform({ stamp }, "+", 8e18)))
+    assert.equal(stamp + 8e18, pp.sum({ stamp, 8e18 }))
+    assert.equal(stamp + 8e18, pp.scan({ stamp }, { init = 8e18 })[1])
+    assert.equal("1", shown(pp.transform({ stamp }, "-", 1.7e18)))
   end)
 
   it("passes no rounded quotient or edge off as an integer", function()

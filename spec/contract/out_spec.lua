@@ -321,7 +321,7 @@ describe("out for a list's values", function()
       local succeeded, message =
         pcall(refusal.resolve(name), arguments({ 5e5, 5e5, 2e5, 7e5 }, "float16"))
       assert.is_false(succeeded)
-      expect.mentions({ "result[1]", "float16", "infinite" }, message)
+      expect.mentions({ "float16", "infinite" }, message)
     end)
   end
 end)

@@ -31,7 +31,7 @@ PP_ALWAYS_INLINE pp_status shuffle(pp_call *c, pp_shuffle_request request, bool 
   request.tile = threads * option_of_shape(c, items, threads, 1, PP_MAX_LENGTH);
   // Every thread sees the same suffix or prefix, so the observer has only to exist.
   option_of_shape(c, observer, threads, 0, threads - 1);
-  pp_array *a = pp_input(c, pp_positional(c, 1, "a"), pp_out_dtype(c, 1));
+  pp_array *a = pp_input(c, pp_positional(c, 1, "a"), pp_stored_dtype(c));
   pp_array *shuffled = pp_result_over(c, a);
   pp_array *edges = has_edges ? pp_result_like(c, a) : NULL;
   return pp_shuffle_tiles(&request, a, shuffled, edges, pp_ready(c));

@@ -28,9 +28,9 @@ static pp_status complete_range(const pp_array *a, pp_interval *range, pp_interv
   }
   // Adding 0 makes either zero +0, whichever of them the backend met first.
   if (lacks_low)
-    range->low = own.low == rounded->high ? range->high : own.low + 0.0;
+    range->low = (own.low == rounded->high ? fmin(own.low, range->high) : own.low) + 0.0;
   if (lacks_high)
-    range->high = own.high == rounded->low ? range->low : own.high + 0.0;
+    range->high = (own.high == rounded->low ? fmax(own.high, range->low) : own.high) + 0.0;
   if (range->low > range->high)
     return PP_REFUSE(&context->error, "min must not be above max, but %s is %s and %s is %s",
                      lacks_low ? "the lowest finite element" : "min", text_of(range->low).text,

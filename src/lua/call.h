@@ -92,7 +92,7 @@ typedef struct {
   int target_list;         // the stack index of a list that is to get the items, or 0
   bool is_new;             // an array that is released if the call fails
   bool keeps_integers;     // as a list, its whole numbers are Lua 5.3+ integers
-  bool is_computed;        // and so may be rounded to anything, which an input's element may not
+  bool is_arithmetic;      // and so may be rounded to anything, which an input's element may not
 } pp_call_result;
 
 enum { PP_MAX_OPTIONS = 16, PP_MAX_OPERANDS = 12, PP_MAX_OUTS = 3, PP_MAX_RESULTS = 8 };

@@ -1,32 +1,11 @@
 #include "lua/inputs.h"
 
+#include "lua/wide.h"
+
 pp_array *pp_list_input(pp_call *c, pp_call_operand list) {
   c->operands[c->operand_count++] = list;
   c->has_list = true;
   return list.array;
-}
-
-// Makes a list's own copy of whole numbers fit for a value beyond 2^53 that joins them.
-static void make_room_for(pp_call *c, pp_argument extra, pp_array *list) {
-  pp_scalar value;
-  if (list->dtype != PP_BOOL && list->dtype != PP_UINT64 && extra.index &&
-      pp_to_number(c, extra.index, &value) && pp_is_wide_integer(value))
-    pp_retype_if_whole(list, value.kind == PP_SCALAR_UINT ? PP_UINT64 : PP_INT64);
-}
-
-pp_array *pp_list_to_fold(pp_call *c, pp_argument list, pp_dtype dtype, pp_argument start,
-                          bool as_lua_would) {
-  if (dtype != PP_OWN_DTYPE && pp_first_item_type(c, list) != LUA_TBOOLEAN)
-    return pp_list_input(c,
-                         pp_read_list_as(c, list, (pp_reading){dtype, dtype, PP_NEAREST, false}));
-  pp_array *array = pp_list_input(c, pp_read_list(c, list, PP_OWN_DTYPE));
-  pp_survey survey = {.kinds = pp_operand_of(c, array)->kinds};
-  if (pp_is_given(start))
-    pp_survey_item(c, start.index, &survey);
-  if (as_lua_would && survey.kinds == PP_LUA_INTEGERS)
-    pp_retype_if_whole(array, PP_INT64);
-  make_room_for(c, start, array);
-  return array;
 }
 
 void pp_refuse_out_for_items(pp_call *c) {
@@ -59,7 +38,7 @@ pp_array *pp_input_unless_items(pp_call *c, pp_argument data, pp_dtype list_dtyp
       pp_refuse_out_for_items(c);
   }
   if (array && dtype == PP_OWN_DTYPE)
-    make_room_for(c, extra, array);
+    pp_make_room_for(c, extra, array);
   return array;
 }
 

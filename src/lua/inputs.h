@@ -41,11 +41,6 @@ PP_ALWAYS_INLINE pp_array *pp_input_as(pp_call *c, pp_argument data, pp_reading 
   return array ? array : pp_list_input(c, pp_read_list_as(c, data, reading));
 }
 
-// A list to reduce or scan from `start`, which may be nil. Booleans stay so, and are counted. Whole
-// numbers become integers if `start` needs that, or if `as_lua_would` and all are Lua integers.
-pp_array *pp_list_to_fold(pp_call *c, pp_argument list, pp_dtype dtype, pp_argument start,
-                          bool as_lua_would);
-
 // Null for nil.
 PP_ALWAYS_INLINE pp_array *pp_optional_input(pp_call *c, pp_argument data, pp_dtype list_dtype) {
   return pp_is_given(data) ? pp_input(c, data, list_dtype) : NULL;

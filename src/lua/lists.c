@@ -214,20 +214,3 @@ pp_call_operand pp_read_list_as(pp_call *c, pp_argument list, pp_reading reading
   int kinds = PP_LUA_HAS_INTEGERS && survey.length == 0 ? PP_LUA_INTEGERS : survey.kinds;
   return (pp_call_operand){.array = array, .name = list.name, .kinds = kinds};
 }
-
-bool pp_retype_if_whole(pp_array *list, pp_dtype dtype) {
-  if (list->dtype == dtype)
-    return true;
-  pp_element element;
-  for (int64_t index = 0; index < list->length; index++)
-    if (!pp_scalar_store(dtype, &element, 0, pp_scalar_load(list->dtype, list->data, index),
-                         PP_EXACT))
-      return false;
-  for (int64_t index = 0; list->dtype == PP_FLOAT64 && index < list->length; index++) {
-    pp_scalar whole = pp_float_scalar(((const double *)list->data)[index]);
-    pp_scalar_make_integer(&whole, PP_EXACT);
-    memcpy(pp_array_at(list, index), &whole.bits, sizeof whole.bits);
-  }
-  list->dtype = dtype;
-  return true;
-}

@@ -64,7 +64,4 @@ static inline pp_call_operand pp_read_list(pp_call *c, pp_argument list, pp_dtyp
   return pp_read_list_as(c, list, (pp_reading){dtype, dtype, PP_EXACT, false});
 }
 
-// Turns a list's own copy of numbers into int64 or uint64 in place, if that holds them all.
-bool pp_retype_if_whole(pp_array *list, pp_dtype dtype);
-
 #endif

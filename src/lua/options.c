@@ -84,9 +84,10 @@ static int edits_between(const char *typed, const char *name) {
   return row[length];
 }
 
-// In half edits, as an abbreviation is nearer than any misspelling but the slightest.
+// In half edits, as an abbreviation, either way, is nearer than any misspelling but the slightest.
 static int distance_between(const char *typed, const char *name) {
-  bool is_abbreviation = strlen(typed) > 1 && strncmp(typed, name, strlen(typed)) == 0;
+  bool is_abbreviation = (strlen(typed) > 1 && strncmp(typed, name, strlen(typed)) == 0) ||
+                         (strlen(name) > 2 && strncmp(typed, name, strlen(name)) == 0);
   int distance = 2 * edits_between(typed, name);
   return is_abbreviation ? (int)pp_min(distance, 3) : distance;
 }

@@ -34,13 +34,13 @@ static const int32_t *invert_codes(pp_call *c, const pp_array *codes) {
   return decoding;
 }
 
-// Gives the array that the operation is to write. Where a list's numbers would go to a narrow float
-// `out`, that is a stand-in of `dtype` which the operation checks as it would `out`.
+// Gives the array that the operation is to write. Where a list's numbers would go to a float `out`
+// of another dtype, that is a stand-in of `dtype` which the operation checks as it would `out`.
 static pp_array *before_rounding(pp_call *c, const pp_call_operand *input, pp_dtype dtype) {
   pp_call_result *result = pp_last_result(c);
   const pp_array *out = result->array;
   if (c->outs_used > c->out_count || input->box || input->array->dtype == PP_BOOL ||
-      !pp_is_narrow_float(out->dtype) || out->dtype == dtype)
+      !pp_is_float(out->dtype) || out->dtype == dtype)
     return result->array;
   const char *sharer = NULL; // `out` is among the operands too
   for (const pp_call_operand *one = c->operands; one < c->operands + c->operand_count; one++) {
@@ -68,11 +68,11 @@ pp_array *pp_result_of_list(pp_call *c, const pp_array *input, bool is_list, boo
 }
 
 pp_array *pp_result_computed_from_list(pp_call *c, const pp_array *input, pp_dtype dtype,
-                                       bool keeps_integers) {
+                                       bool is_arithmetic) {
   const pp_call_operand *from = pp_operand_of(c, input);
   pp_result(c);
-  pp_last_result(c)->keeps_integers = keeps_integers && pp_wholes_are_integers(from->kinds);
-  pp_last_result(c)->is_computed = true;
+  pp_last_result(c)->keeps_integers = !is_arithmetic && pp_wholes_are_integers(from->kinds);
+  pp_last_result(c)->is_arithmetic = is_arithmetic;
   return before_rounding(c, from, dtype);
 }
 
@@ -139,7 +139,7 @@ static void round_into_out(pp_call *c, const pp_call_result *result) {
   int64_t length = c->has_filled_length ? c->filled_length : result->array->length;
   pp_array from = pp_array_view(result->unrounded, 0, length);
   pp_array out = pp_array_view(result->array, 0, length);
-  pp_check(c, pp_convert(&from, "result", out.dtype, result->is_computed ? PP_TRUNCATE : PP_EXACT,
+  pp_check(c, pp_convert(&from, "result", out.dtype, result->is_arithmetic ? PP_TRUNCATE : PP_EXACT,
                          &out, c->context));
 }
 

@@ -30,6 +30,15 @@ static inline const pp_array *pp_first_out(const pp_call *c) {
   return c->out_count > 0 ? c->outs[0].array : NULL;
 }
 
+static inline bool pp_has_float_out(const pp_call *c) {
+  return c->out_count > 0 && pp_is_float(c->outs[0].array->dtype);
+}
+
+// The dtype in which to read values that are only stored in the first result.
+static inline pp_dtype pp_stored_dtype(const pp_call *c) {
+  return c->out_count > 0 ? c->outs[0].array->dtype : PP_OWN_DTYPE;
+}
+
 static inline bool pp_is_narrow_float(pp_dtype dtype) {
   return dtype == PP_FLOAT16 || dtype == PP_FLOAT32;
 }
@@ -50,7 +59,7 @@ static inline void pp_give_arrays(pp_call *c) {
 pp_array *pp_new_result(pp_call *c, bool is_list, pp_array *own_copy);
 pp_array *pp_result_of_list(pp_call *c, const pp_array *input, bool is_list, bool is_in_place);
 pp_array *pp_result_computed_from_list(pp_call *c, const pp_array *input, pp_dtype dtype,
-                                       bool keeps_integers);
+                                       bool is_arithmetic);
 
 PP_ALWAYS_INLINE pp_array *pp_next_result(pp_call *c, bool is_list, pp_array *own_copy) {
   int nth = c->outs_used++;
@@ -75,11 +84,11 @@ PP_ALWAYS_INLINE pp_array *pp_result_like(pp_call *c, const pp_array *input) {
   return c->has_list ? pp_result_of_list(c, input, !c->gives_arrays, false) : pp_result(c);
 }
 
-// A result of `dtype` that is computed from `input`. With `keeps_integers` it is exact if it is
-// whole, as a minimum is, and a list's Lua integers then give integers.
+// A result of `dtype` that is computed from `input`. Arithmetic may round to anything in a float
+// `out`. Other results are exact, as a minimum is, and are treated as the input's elements are.
 PP_ALWAYS_INLINE pp_array *pp_result_computed_from(pp_call *c, const pp_array *input,
-                                                   pp_dtype dtype, bool keeps_integers) {
-  return c->has_list ? pp_result_computed_from_list(c, input, dtype, keeps_integers) : pp_result(c);
+                                                   pp_dtype dtype, bool is_arithmetic) {
+  return c->has_list ? pp_result_computed_from_list(c, input, dtype, is_arithmetic) : pp_result(c);
 }
 
 // As pp_result_like, for an operation that can work in place: the call's own copy of a list then

@@ -1,5 +1,7 @@
 #include "lua/sides.h"
 
+#include "lua/wide.h"
+
 static void infer_dtype(pp_call *c, pp_side *side) {
   if (pp_is_list_side(side)) {
     pp_call_operand list = pp_read_list(c, side->given, PP_OWN_DTYPE);
@@ -39,7 +41,7 @@ void pp_read_list_side_as(pp_call *c, pp_side *side, pp_reading reading) {
   pp_call_operand list = {side->inferred, NULL, side->given.name, side->kinds, 0};
   bool is_read = side->inferred && (side->dtype == reading.dtype ||
                                     (side->dtype == PP_FLOAT64 && reading.dtype == PP_INT64 &&
-                                     pp_retype_if_whole(side->inferred, PP_INT64)));
+                                     pp_retype_list(side->inferred, PP_INT64)));
   if (side->inferred && !is_read)
     pp_array_release(side->inferred);
   if (!is_read)

@@ -1,25 +1,25 @@
 #include "lua/signature.h"
+#include "reduce/lua_lists.h"
 #include "reduce/ops.h"
 
 static pp_status fold(pp_call *c, pp_fold op) {
   pp_segments segments = pp_segments_option(c);
   pp_argument given = pp_positional(c, 1, "a"), given_empty = pp_option(c, "empty");
   pp_out_option(c);
-  bool is_whole = pp_is_whole_array(segments), is_extreme = pp_fold_is_extreme(op);
+  bool is_whole = pp_is_whole_array(segments);
   const pp_array *a = pp_input_if_array(c, given);
   if (!a)
-    a = pp_list_to_fold(c, given, is_whole ? PP_OWN_DTYPE : pp_out_dtype(c, 1), given_empty,
-                        !is_extreme && !pp_first_out(c));
+    a = pp_list_to_fold(c, given, op, PP_OWN_DTYPE, given_empty);
   pp_dtype dtype = pp_reduced_dtype(op, a->dtype);
   pp_scalar room, value;
   const pp_scalar *empty = pp_optional_value(c, given_empty, dtype, &room);
   if (!is_whole) {
-    pp_array *values = pp_result_computed_from(c, a, dtype, is_extreme);
+    pp_array *values = pp_result_computed_from(c, a, dtype, pp_fold_is_arithmetic(op));
     return pp_reduce_segments(op, empty, a, segments, values, pp_ready(c));
   }
   bool is_found;
   PP_RUN(c, pp_reduce_whole(op, empty, a, &value, &is_found, pp_ready(c)));
-  if (is_extreme && pp_wholes_are_integers(pp_operand_of(c, a)->kinds))
+  if (pp_fold_is_extreme(op) && pp_wholes_are_integers(pp_operand_of(c, a)->kinds))
     value = pp_integer_if_whole(value);
   if (is_found)
     pp_push_element(c, value, dtype);

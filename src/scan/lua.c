@@ -1,4 +1,5 @@
 #include "lua/signature.h"
+#include "reduce/lua_lists.h"
 #include "reduce/ops.h"
 #include "scan/ops.h"
 
@@ -10,20 +11,20 @@ static pp_status scan(pp_call *c) {
   pp_argument given_init = pp_option(c, "init");
   pp_scan_request request = {.init = NULL};
   request.op = (pp_fold)pp_choice_or(c, pp_option(c, "op"), pp_fold_names, PP_FOLD_SUM);
-  bool is_extreme = pp_fold_is_extreme(request.op);
   const pp_array *a = pp_input_if_array(c, given);
   if (!a)
-    a = pp_list_to_fold(c, given, dtype == PP_OWN_DTYPE ? pp_out_dtype(c, 1) : dtype, given_init,
-                        !is_extreme && !pp_first_out(c));
+    a = pp_list_to_fold(c, given, request.op, dtype, given_init);
   pp_segments segments = pp_segments_option(c);
   request.is_exclusive = pp_flag(c, pp_option(c, "exclusive"));
   request.dtype = dtype == PP_OWN_DTYPE ? pp_reduced_dtype(request.op, a->dtype) : dtype;
   pp_scalar init;
   if (pp_is_given(given_init)) {
-    init = (is_extreme ? pp_ordered_value : pp_value)(c, given_init, request.dtype);
+    init = (pp_fold_is_extreme(request.op) ? pp_ordered_value : pp_value)(c, given_init,
+                                                                          request.dtype);
     request.init = &init;
   }
-  pp_array *result = pp_result_computed_from(c, a, request.dtype, is_extreme);
+  pp_array *result =
+      pp_result_computed_from(c, a, request.dtype, pp_fold_is_arithmetic(request.op));
   return pp_scan(&request, a, segments, result, pp_ready(c));
 }
 

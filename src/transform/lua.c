@@ -2,6 +2,7 @@
 #include "lua/comparable.h"
 #include "lua/sides.h"
 #include "lua/signature.h"
+#include "lua/wide.h"
 #include "transform/ops.h"
 
 PP_ALWAYS_INLINE pp_side start_side(pp_call *c, pp_argument given) {
@@ -26,13 +27,6 @@ static pp_dtype read_beside(pp_operator op, pp_dtype dtype) {
   return pp_is_integer(dtype) ? dtype : pp_term_dtype(op, dtype);
 }
 
-// A whole quotient of integers is exact only if float64 held them.
-static bool keeps_integers(pp_operator op, const pp_side *a, const pp_side *b) {
-  if (op == PP_OP_DIVIDE)
-    return a->kinds == PP_LUA_INTEGERS && a->dtype == PP_FLOAT64 && b->dtype == PP_FLOAT64;
-  return op == PP_OP_MIN || op == PP_OP_MAX;
-}
-
 PP_ALWAYS_INLINE pp_status run_transform(pp_call *c, pp_operator op, const pp_side *a,
                                          const pp_side *b, pp_array **result) {
   const pp_array *model = pp_leading_array(a, b);
@@ -44,7 +38,10 @@ PP_ALWAYS_INLINE pp_status run_transform(pp_call *c, pp_operator op, const pp_si
   *result = !c->has_list || pp_is_comparison(op)
                 ? pp_result(c)
                 : pp_result_computed_from(c, model, pp_transformed_dtype(op, model->dtype),
-                                          keeps_integers(op, a, b));
+                                          op <= PP_OP_DIVIDE);
+  // A whole quotient of Lua's integers is exact if float64 held them.
+  if (op == PP_OP_DIVIDE && a->kinds == PP_LUA_INTEGERS)
+    pp_last_result(c)->keeps_integers = a->dtype == PP_FLOAT64 && b->dtype == PP_FLOAT64;
   return pp_transform(op, &left, &right, *result, pp_ready(c));
 }
 
@@ -96,16 +93,28 @@ static bool read_rounded_side(pp_call *c, pp_side *side, pp_dtype dtype) {
   return side->array != NULL;
 }
 
+// For `+`, `-` and `*` of sides whose own dtypes have given `dtype`. See lua/wide.h.
+static pp_dtype arithmetic_dtype(pp_call *c, pp_operator op, const pp_side *a, const pp_side *b,
+                                 pp_dtype dtype) {
+  if (!pp_has_float_out(c) && !(a->kinds & ~PP_LUA_INTEGERS))
+    return a->kinds == PP_LUA_INTEGERS ? PP_INT64 : dtype; // as Lua computes
+  bool is_exact = op != PP_OP_MULTIPLY && dtype == PP_INT64 &&
+                  pp_cannot_wrap(pp_measure_wholes(c, a->inferred, a->given).largest +
+                                 pp_measure_wholes(c, b->inferred, b->given).largest);
+  return is_exact ? PP_INT64 : PP_FLOAT64;
+}
+
 static pp_status apply_to_lists(pp_call *c, pp_operator op, pp_side *a, pp_side *b) {
   bool compares = pp_is_comparison(op);
-  pp_dtype dtype = pp_shared_dtype(c, a, b, compares ? PP_OWN_DTYPE : pp_out_dtype(c, 1));
+  pp_dtype of_out = compares || pp_has_float_out(c) ? PP_OWN_DTYPE : pp_out_dtype(c, 1);
+  pp_dtype dtype = pp_shared_dtype(c, a, b, of_out);
   pp_array *result;
   if (compares && pp_is_narrow_float(dtype) && read_rounded_side(c, a->array ? b : a, dtype))
     return run_transform(c, op, a, b, &result);
   if (compares && dtype != PP_BOOL && dtype != PP_FLOAT64)
     return compare_exactly(c, op, a, b, dtype);
-  if (op <= PP_OP_MULTIPLY && a->kinds == PP_LUA_INTEGERS && !pp_first_out(c))
-    dtype = PP_INT64; // as Lua computes
+  if (op <= PP_OP_MULTIPLY && (a->inferred || b->inferred) && dtype != PP_BOOL)
+    dtype = arithmetic_dtype(c, op, a, b, dtype);
   pp_reading reading = {pp_term_dtype(op, dtype), read_beside(op, dtype), PP_NEAREST,
                         is_ordered(op)};
   pp_read_list_side_as(c, a, reading);
@@ -136,9 +145,7 @@ static pp_status where(pp_call *c) {
   pp_side a = start_side(c, pp_positional(c, 2, "a"));
   pp_side b = start_side(c, pp_positional(c, 3, "b"));
   pp_out_option(c);
-  // The values are only stored, so even a narrow float `out` may give their dtype.
-  pp_dtype dtype =
-      pp_shared_dtype(c, &a, &b, pp_first_out(c) ? pp_first_out(c)->dtype : PP_OWN_DTYPE);
+  pp_dtype dtype = pp_shared_dtype(c, &a, &b, pp_stored_dtype(c));
   pp_read_list_side(c, &a, dtype);
   pp_read_list_side(c, &b, dtype);
   pp_term if_true = term_of(c, &a, dtype, false), if_false = term_of(c, &b, dtype, false);
