@@ -78,6 +78,8 @@ describe("pp.embedding.from_packed #device", function()
     long:slice(1, 3 * 64):fill(0)
     local bytes = pp.embedding.new(long, 64, { format = "int8" }):packed():to(device.name)
     refuses({ "scale", "bias", "look like rows " .. words(64, KINDS[1]) }, bytes, 64, "int4")
+    -- Two rows of 64 are as long as one of 136.
+    refuses("look like rows " .. words(64, KINDS[1]), bytes, 136, "int4")
   end)
 
   it("refuses bytes that give NaN in a shape that no other explains", function()

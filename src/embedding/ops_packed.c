@@ -78,18 +78,23 @@ static bool seems_right(const sample *first, pp_row_shape shape) {
   return votes > 0;
 }
 
-// Tries the dim that was given first, and then each from 1 up.
+// Tries the dim that was given first, and then each from 1 up. Several rows together can pass for
+// one, so a guess gives way to a shape whose rows make up its own.
 static bool guess_shape(const sample *first, int64_t given_dim, pp_row_shape *guess) {
+  bool is_found = false;
   for (int64_t dim = 0; dim <= WIDEST_GUESS; dim++) {
     for (pp_row_format format = PP_ROWS_INT8; format <= PP_ROWS_INT4; format++) {
       for (pp_row_layout layout = PP_LAYOUT_TORCH; layout <= PP_LAYOUT_FBGEMM; layout++) {
-        *guess = pp_shape_rows(format, layout, dim == 0 ? given_dim : dim);
-        if (seems_right(first, *guess))
-          return true;
+        pp_row_shape shape = pp_shape_rows(format, layout, dim == 0 ? given_dim : dim);
+        bool is_part = is_found && shape.bytes < guess->bytes && guess->bytes % shape.bytes == 0;
+        if ((!is_found || is_part) && seems_right(first, shape)) {
+          *guess = shape;
+          is_found = true;
+        }
       }
     }
   }
-  return false;
+  return is_found;
 }
 
 typedef struct {
