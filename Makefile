@@ -25,7 +25,7 @@ BUILD := build
 CFLAGS ?= -O2 -g
 
 # Arguments of `luarocks make`, as the rockspec hands them on. They win over the environment.
-$(foreach name,CPPFLAGS LDFLAGS PARPRIM_CUDA PARPRIM_CUDA_ARCH,\
+$(foreach name,PARPRIM_CUDA PARPRIM_CUDA_ARCH,\
   $(if $(ROCK_$(name)),$(eval $(name) = $$(ROCK_$(name)))))
 
 # One word for the shell, whatever $1 holds.

@@ -28,8 +28,6 @@ build = {
     LUADIR = "$(LUADIR)",
     LIBDIR = "$(LIBDIR)",
     -- Under other names, as one that is left out would else hide the environment's.
-    ROCK_CPPFLAGS = "$(CPPFLAGS)",
-    ROCK_LDFLAGS = "$(LDFLAGS)",
     ROCK_PARPRIM_CUDA = "$(PARPRIM_CUDA)",
     ROCK_PARPRIM_CUDA_ARCH = "$(PARPRIM_CUDA_ARCH)",
   },

@@ -138,7 +138,10 @@ describe("installing", function()
       local told = "/no/such/file.npy: No such file or directory\ntrue\t1"
       as_user("luarocks make --lua-version 5.1")
       local usual = digests()
-      as_user("luarocks make --lua-version 5.1 " .. PACKAGERS_FLAGS)
+      -- LuaRocks takes CC and CFLAGS as arguments, and make finds the others in the environment.
+      as_user(
+        ("env %s luarocks make --lua-version 5.1 %s"):format(PACKAGERS_FLAGS, PACKAGERS_FLAGS)
+      )
       local needs = shell.run("readelf --dynamic --dyn-syms -W lib/lua/5.1/parprim/core.so", tree)
       assert.matches("soname: %[packaged%].*printf_chk", needs) -- LDFLAGS and CPPFLAGS arrived
       assert.equal(usual, digests())
