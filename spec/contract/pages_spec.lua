@@ -62,7 +62,7 @@ describe("large arrays", function()
     run([[
       for _, size in ipairs({ 24, 8, 8, 16, 40, 4 }) do
         local a = pp.zeros(size * MIB, "int8")
-        assert(advised_mebibytes() == size, "the advice is not on the array alone")
+        assert(math.floor(advised_mebibytes()) == size, "the advice is not on the array alone")
         a:free()
         assert(advised_mebibytes() == 0, "the advice outlasts the array")
       end
@@ -106,14 +106,37 @@ describe("large arrays", function()
     assert.is_true(faults < 50, faults .. " faults")
   end)
 
-  it("leave at most 64 MiB behind", function()
+  it("leave at most 64 MiB behind, however large the heap", function()
     local kibibytes = run([[
+      heap = ("x"):rep(100 * MIB)
+      collectgarbage()
       local arrays, before = {}, status("VmSize")
       for at = 1, 20 do arrays[at] = pp.zeros(2 ^ 20) end
       for at = 1, 20 do arrays[at]:free() end
       print(status("VmSize") - before)
     ]])
     assert.is_true(kibibytes < 66 * 1024, kibibytes .. " KiB")
+  end)
+
+  it("take little more than their size", function()
+    local kibibytes = run([[
+      local arrays, before = {}, status("VmSize")
+      for at = 1, 20 do arrays[at] = pp.zeros(4 * MIB, "int8") end
+      print(status("VmSize") - before)
+    ]])
+    assert.is_true(kibibytes < 84 * 1024, kibibytes .. " KiB")
+  end)
+
+  it("can be made under a limit that finalisers have filled with garbage", function()
+    run([[
+      local collector, kept = require("spec.faults.collector"), {}
+      limit("as", 100)
+      for at = 1, 150 do
+        kept[at] = collector.with_finaliser(function() pcall(pp.zeros, 2e5) end)
+      end
+      kept = nil
+      for _ = 1, 50 do pp.zeros(1e6) end
+    ]])
   end)
 
   it("give up what they left when memory runs short, and are then refused cleanly", function()

@@ -15,7 +15,7 @@
 // Kept just below each block.
 typedef struct {
   void *start;
-  size_t bytes;
+  size_t mapped_bytes; // 0 if it is malloc's
 } origin;
 
 _Static_assert(sizeof(origin) <= _Alignof(max_align_t), "it must fit in what aligning skips");
@@ -47,8 +47,10 @@ static void let_malloc_keep_scratch(size_t bytes) {
   }
 }
 
-static char *obtain(size_t bytes) {
-  return bytes >= OWN_PAGES_FROM ? pp_take_pages(bytes) : malloc(bytes);
+// Under a limit on memory, malloc may have room in what it holds where a new mapping has none.
+static origin obtain(size_t bytes) {
+  void *pages = bytes >= OWN_PAGES_FROM ? pp_take_pages(bytes) : NULL;
+  return pages ? (origin){pages, bytes} : (origin){malloc(bytes), 0};
 }
 
 // Aligned by hand: posix_memalign is slower, and the slivers that it splits off keep large freed
@@ -57,13 +59,14 @@ pp_status pp_allocate(size_t bytes, void **block, pp_error *error) {
   bool possible = bytes <= PTRDIFF_MAX - PP_CACHE_LINE && !pp_allocation_must_fail();
   size_t padded = bytes + PP_CACHE_LINE;
   let_malloc_keep_scratch(bytes);
-  char *start = possible ? obtain(padded) : NULL;
-  if (!start && possible && pp_drop_spare_pages())
-    start = obtain(padded);
+  origin from = possible ? obtain(padded) : (origin){NULL, 0};
+  if (!from.start && possible && pp_drop_spare_pages())
+    from = obtain(padded);
+  char *start = from.start;
   if (!start)
     return PP_FAIL(error, PP_NO_MEMORY, "out of memory: cannot allocate %zu bytes", bytes);
   *block = start + PP_CACHE_LINE - (uintptr_t)start % PP_CACHE_LINE;
-  ((origin *)*block)[-1] = (origin){start, padded};
+  ((origin *)*block)[-1] = from;
   live_blocks++;
   return PP_OK;
 }
@@ -72,8 +75,8 @@ void pp_release(void *block) {
   if (!block)
     return;
   origin from = ((origin *)block)[-1];
-  if (from.bytes >= OWN_PAGES_FROM)
-    pp_give_back_pages(from.start, from.bytes);
+  if (from.mapped_bytes)
+    pp_give_back_pages(from.start, from.mapped_bytes);
   else
     free(from.start);
   live_blocks--;

@@ -1,17 +1,16 @@
 #include "core/pages.h"
 
-#include <stdatomic.h>
 #include <string.h>
 
 #include "os/mapping.h"
 #include "os/threads.h"
 
 // The same bounds as glibc's malloc has for the blocks that it reuses, and for what it keeps.
-enum { LARGEST_KEPT = 32 << 20, USUAL_SPARE_BYTES = 64 << 20 };
+enum { LARGEST_KEPT = 32 << 20, MOST_SPARE_BYTES = 64 << 20 };
 
-enum { MOST_EXTENTS = 512 };
+enum { MOST_EXTENTS = 64 };
 
-// Whole huge pages.
+// Its start and its bytes are multiples of PP_PAGE_UNIT.
 typedef struct {
   char *start;
   size_t bytes;
@@ -24,7 +23,6 @@ static struct {
   extent extents[MOST_EXTENTS]; // oldest first, and no two adjacent
 } spare = {.lock = PP_MUTEX_INIT};
 
-static _Atomic size_t batch_bytes;
 static bool survives_fork;
 
 static void lock_spare(void) {
@@ -39,8 +37,8 @@ __attribute__((constructor)) static void install_fork_handlers(void) {
   survives_fork = pp_on_fork(lock_spare, unlock_spare, unlock_spare);
 }
 
-static size_t in_huge_pages(size_t bytes) {
-  return (bytes + PP_HUGE_PAGE - 1) / PP_HUGE_PAGE * PP_HUGE_PAGE;
+static size_t in_units(size_t bytes) {
+  return (bytes + PP_PAGE_UNIT - 1) / PP_PAGE_UNIT * PP_PAGE_UNIT;
 }
 
 // Takes the first `bytes` of the nth extent out of the list, and gives their start.
@@ -74,7 +72,7 @@ static char *reuse(size_t bytes) {
 
 static void keep(extent freed) {
   lock_spare();
-  keep_at_most(USUAL_SPARE_BYTES + batch_bytes - freed.bytes);
+  keep_at_most(MOST_SPARE_BYTES - freed.bytes);
   for (int nth = spare.count - 1; nth >= 0; nth--) {
     extent other = spare.extents[nth];
     bool is_below = other.start + other.bytes == freed.start;
@@ -89,27 +87,22 @@ static void keep(extent freed) {
 }
 
 void *pp_take_pages(size_t bytes) {
-  char *start = reuse(in_huge_pages(bytes));
+  char *start = reuse(in_units(bytes));
   if (!start)
-    start = pp_map_memory(in_huge_pages(bytes));
-  // A last part of a huge page gets small ones, so that no more is resident than is used.
+    start = pp_map_memory(in_units(bytes));
   if (start)
-    pp_advise_huge_pages(start, bytes / PP_HUGE_PAGE * PP_HUGE_PAGE, true);
+    pp_advise_huge_pages(start, in_units(bytes), true);
   return start;
 }
 
 void pp_give_back_pages(void *start, size_t bytes) {
-  extent freed = {start, in_huge_pages(bytes)};
+  extent freed = {start, in_units(bytes)};
   if (freed.bytes > LARGEST_KEPT || !survives_fork) {
     pp_unmap(freed.start, freed.bytes);
     return;
   }
   pp_advise_huge_pages(freed.start, freed.bytes, false);
   keep(freed);
-}
-
-void pp_expect_batches_of(size_t bytes) {
-  batch_bytes = bytes;
 }
 
 bool pp_drop_spare_pages(void) {

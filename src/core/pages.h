@@ -12,9 +12,6 @@ void *pp_take_pages(size_t bytes);
 // `bytes` is as it was when they were taken.
 void pp_give_back_pages(void *start, size_t bytes);
 
-// Has that much more kept, for a collector that frees so much at once and then needs it again.
-void pp_expect_batches_of(size_t bytes);
-
 // Returns the kept pages to the system. False if there were none.
 bool pp_drop_spare_pages(void);
 

@@ -83,7 +83,7 @@ static int keep_pace(lua_State *L) {
 }
 
 static int collect_everything(lua_State *L) {
-  pp_collect_everything(L);
+  pp_collect_everything(L, lua_touserdata(L, 1));
   return 0;
 }
 

@@ -3,8 +3,6 @@
 // and so cost nothing.
 #include "lua/collector.h"
 
-#include "core/pages.h"
-
 // LuaJIT has this option, but may load a module that was built with PUC Lua 5.1's headers.
 #ifndef LUA_GCISRUNNING
 #define LUA_GCISRUNNING 9
@@ -99,7 +97,6 @@ void pp_pay_collector_debt(lua_State *L, pp_collector *collector) {
   int64_t due = collector->debt - (collector->is_in_cycle ? 0 : heap);
   if (due < 0)
     return;
-  pp_expect_batches_of(2 * (size_t)heap);
   *collector = (pp_collector){0}; // now, as a finaliser may raise an error or make arrays
   if (is_stopped(L) || is_in_puc_finaliser(L) || collect_if_generational(L))
     return;
@@ -129,9 +126,12 @@ void pp_pace_collector(lua_State *L, pp_collector *collector) {
 #endif
 }
 
-void pp_collect_everything(lua_State *L) {
+void pp_collect_everything(lua_State *L, pp_collector *collector) {
   bool was_stopped = is_stopped(L);
+  collector->debt = 0;
   lua_gc(L, LUA_GCCOLLECT, 0);
+  if (collector->debt > 0) // finalisers have made arrays, which may be garbage too
+    lua_gc(L, LUA_GCCOLLECT, 0);
   if (was_stopped)
     lua_gc(L, LUA_GCSTOP, 0);
 }

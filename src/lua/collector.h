@@ -47,6 +47,6 @@ static inline bool pp_note_heap_object(pp_collector *collector, int64_t bytes) {
 void pp_pace_collector(lua_State *L, pp_collector *collector);
 
 // For when memory has run out: a whole cycle, even if the collector is stopped. It stays stopped.
-void pp_collect_everything(lua_State *L);
+void pp_collect_everything(lua_State *L, pp_collector *collector);
 
 #endif

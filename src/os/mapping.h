@@ -8,9 +8,10 @@
 pp_status pp_map_file(const pp_file *file, size_t size, void **start, pp_error *error);
 void pp_unmap(void *start, size_t size);
 
-enum { PP_HUGE_PAGE = 2 << 20 }; // bytes
+// In bytes. The unit is a whole number of small pages on every system.
+enum { PP_PAGE_UNIT = 64 << 10, PP_HUGE_PAGE = 2 << 20 };
 
-// Fresh memory that starts at a multiple of PP_HUGE_PAGE, as `bytes` must be one; or null.
+// Fresh memory that starts at a multiple of PP_HUGE_PAGE, or null. `bytes` is whole units.
 // pp_unmap takes any whole pages of it.
 void *pp_map_memory(size_t bytes);
 
