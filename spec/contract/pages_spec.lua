@@ -62,7 +62,8 @@ describe("large arrays", function()
     run([[
       for _, size in ipairs({ 24, 8, 8, 16, 40, 4 }) do
         local a = pp.zeros(size * MIB, "int8")
-        assert(math.floor(advised_mebibytes()) == size, "the advice is not on the array alone")
+        local surplus = advised_mebibytes() - size
+        assert(surplus >= 0 and surplus <= size / 16, "the advice is not on the array alone")
         a:free()
         assert(advised_mebibytes() == 0, "the advice outlasts the array")
       end

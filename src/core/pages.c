@@ -37,8 +37,10 @@ __attribute__((constructor)) static void install_fork_handlers(void) {
   survives_fork = pp_on_fork(lock_spare, unlock_spare, unlock_spare);
 }
 
+// In whole huge pages where that wastes little, as a tail of small ones is slower to use.
 static size_t in_units(size_t bytes) {
-  return (bytes + PP_PAGE_UNIT - 1) / PP_PAGE_UNIT * PP_PAGE_UNIT;
+  size_t unit = -bytes % PP_HUGE_PAGE <= bytes / 16 ? PP_HUGE_PAGE : PP_PAGE_UNIT;
+  return (bytes + unit - 1) / unit * unit;
 }
 
 // Takes the first `bytes` of the nth extent out of the list, and gives their start.

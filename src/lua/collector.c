@@ -111,6 +111,8 @@ void pp_pay_collector_debt(lua_State *L, pp_collector *collector) {
 void pp_pace_collector(lua_State *L, pp_collector *collector) {
   int64_t bytes = collector->unpaced;
   collector->unpaced = 0;
+  if (heap_bytes(L) <= SMALL_HEAP) // so little garbage is not worth a cycle
+    return;
 #if LUA_VERSION_NUM >= 505
   for (; bytes > 0 && !is_stopped(L); bytes -= STEP_BYTES)
     lua_gc(L, LUA_GCSTEP, (size_t)STEP_BYTES);
