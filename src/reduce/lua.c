@@ -19,7 +19,7 @@ static pp_status fold(pp_call *c, pp_fold op) {
   }
   bool is_found;
   PP_RUN(c, pp_reduce_whole(op, empty, a, &value, &is_found, pp_ready(c)));
-  if (pp_fold_is_extreme(op) && pp_wholes_are_integers(pp_operand_of(c, a)->kinds))
+  if (c->has_list && pp_fold_is_extreme(op) && pp_wholes_are_integers(pp_operand_of(c, a)->kinds))
     value = pp_integer_if_whole(value);
   if (is_found)
     pp_push_element(c, value, dtype);

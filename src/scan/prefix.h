@@ -52,9 +52,10 @@ PP_INLINE addends pp_tile_sums(const addend *tile, addends sums[TILE_VECTORS]) {
   sums[0] = pp_sums_in_halves(values[0]);
   addends last = pp_last_of_halves(sums[0]);
 #if PP_VECTOR_BYTES == 32
-  addends swapped = PP_SHUFFLE(last, last, 4, 5, 6, 7, 0, 1, 2, 3);
-  sums[0] += (addends)((pp_quads)swapped & (pp_quads){0, 0, 0, 0, ~0U, ~0U, ~0U, ~0U});
-  return last + swapped;
+  const addends zero = {0};
+  sums[0] += PP_SHUFFLE(zero, last, 0, 1, 2, 3, 8, 9, 10, 11);
+  return WIDTH == 8 ? PP_SHUFFLE(sums[0], sums[0], 6, 7, 6, 7, 6, 7, 6, 7)
+                    : PP_SHUFFLE(sums[0], sums[0], 7, 7, 7, 7, 7, 7, 7, 7);
 #else
   sums[1] = pp_sums_in_halves(values[1]) + last;
   return pp_last_of_halves(sums[1]);
