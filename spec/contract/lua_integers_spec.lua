@@ -12,7 +12,8 @@ if runtime.has_int64 then
     local id, huge = runtime.int64("9007199254740993"), runtime.uint64("18446744073709551000")
 
     it("makes the list's whole numbers integers", function()
-      for _, ones in ipairs({ { 5, 1 }, { 5.0, 1.0 }, { 5, 1, list.unpack(list.repeated(50, 0)) } }) do
+      local long = { 5, 1, list.unpack(list.repeated(50, 0)) }
+      for _, ones in ipairs({ { 5, 1 }, { 5.0, 1.0 }, long }) do
         assert.is_true(pp.scan(ones, { init = id })[2] == id + 6)
         assert.is_true(pp.scan(ones, { init = id, op = "max" })[2] == id)
         assert.is_true(pp.min(ones, { offsets = { 0, 0, #ones }, empty = id })[1] == id)
