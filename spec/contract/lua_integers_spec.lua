@@ -99,7 +99,7 @@ describe("arithmetic on lists of Lua integers", function()
 
   local function integers(random, bits)
     return list.build(20, function()
-      return random:int(-2 ^ 20, 2 ^ 20) * math.tointeger(2 ^ (bits - 20)) + random:int(0, 9)
+      return random:int(-999999, 999999) * math.tointeger(2 ^ (bits - 20)) + random:int(0, 9)
     end)
   end
 
@@ -114,6 +114,7 @@ describe("arithmetic on lists of Lua integers", function()
           pairwise[i], with_first[i] = apply(x, ys[i]), apply(ys[1], x)
           running[i] = apply(running[i - 1], x)
         end
+        assert.equal("integer", math.type(pairwise[1]))
         assert.equal(shown(pairwise), shown(pp.transform(xs, op, ys)))
         assert.equal(shown(with_first), shown(pp.transform(ys[1], op, xs)))
         local fold = ({ ["+"] = "sum", ["*"] = "product" })[op]

@@ -228,6 +228,9 @@ describe("memory", function()
     end
   end
 
+  -- Lua does not finalise what a finaliser makes while the state closes.
+  local MAY_LEAK = { LSAN_OPTIONS = "detect_leaks=0" }
+
   for place, wrapper in pairs({
     ["themselves"] = "pcall",
     ["in a coroutine"] = "function(work) coroutine.wrap(work)() end",
@@ -238,7 +241,8 @@ describe("memory", function()
       ["as the state closes"] = "",
     }) do
       it(("lets all finalisers run that make large arrays %s, %s"):format(place, moment), function()
-        local output = expect.script(([[
+        local output = expect.script(
+          ([[
           local pp, collector = require("parprim"), require("spec.faults.collector")
           local run, kept = %s, {}
           local function work()
@@ -248,21 +252,26 @@ describe("memory", function()
           for i = 1, 400 do kept[i] = collector.with_finaliser(function() run(work) end) end
           kept = nil
           %s
-        ]]):format(wrapper, ending))
+        ]]):format(wrapper, ending),
+          ending == "" and MAY_LEAK or nil
+        )
         assert.equal(("x"):rep(400) .. (ending == "" and "" or "."), output)
       end)
     end
   end
 
   it("keeps a finaliser's older arrays while it makes large ones", function()
-    local output = expect.script([[
+    local output = expect.script(
+      [[
       local pp, collector = require("parprim"), require("spec.faults.collector")
       local totals = pp.full(2 ^ 18, 7, "int32")
       kept = collector.with_finaliser(function()
         for _ = 1, 5 do totals:copy() end
         io.write(totals[1])
       end)
-    ]])
+    ]],
+      MAY_LEAK
+    )
     assert.equal("7", output)
   end)
 

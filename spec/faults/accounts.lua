@@ -11,7 +11,12 @@ local function open()
   error("there is no faulty/core.so on " .. package.cpath .. ": run make")
 end
 
-local accounts = open()
+-- Opened on first use: the GPU bundle loads every spec, but has no faulty link.
+local accounts = setmetatable({}, {
+  __index = function(self, name)
+    return setmetatable(self, { __index = open() })[name]
+  end,
+})
 
 accounts.is_root = runtime.status("Uid") == 0
 accounts.ACCESS_LIST = "system.posix_acl_access"
