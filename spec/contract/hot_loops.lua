@@ -114,9 +114,8 @@ function hot_loops.float_limits()
   end
 end
 
-function hot_loops.free()
-  local a = pp.zeros(N)
-  local view, reads = a:slice(1), 0
+local function frees_in_mid_loop(a, view)
+  local reads = 0
   fails("freed", function()
     for i = 1, N do
       reads = reads + 1 + view[i]
@@ -128,19 +127,14 @@ function hot_loops.free()
   assert(reads == N - 10, "read after free")
 end
 
+function hot_loops.free()
+  local a = pp.zeros(N)
+  frees_in_mid_loop(a, a:slice(1))
+end
+
 function hot_loops.free_owner()
   local a = pp.zeros(N)
-  local view = pp.wrap(a:pointer(), N, "int64", { owner = a }):slice(1)
-  local reads = 0
-  fails("freed", function()
-    for i = 1, N do
-      reads = reads + 1 + view[i]
-      if i == N - 10 then
-        a:free()
-      end
-    end
-  end)
-  assert(reads == N - 10, "read after free")
+  frees_in_mid_loop(a, pp.wrap(a:pointer(), N, "int64", { owner = a }):slice(1))
 end
 
 -- A new function each time, so that it is compiled for its own dtypes. It reads before and after

@@ -16,7 +16,7 @@ static int device_option(pp_call *c) {
   return pp_device_or(c, pp_option(c, "device"), PP_CPU);
 }
 
-// Likewise for one that takes `out`, which gives the default dtype and device.
+// As start_constructor, for one that takes `out`, which gives the default dtype and device.
 static pp_dtype start_generator(pp_call *c, int position, pp_dtype otherwise, int *device) {
   pp_dtype dtype = start_constructor(c, position, PP_OWN_DTYPE);
   pp_out_option(c);

@@ -33,11 +33,15 @@ pp_status pp_as_element(pp_scalar value, const char *name, pp_dtype dtype, pp_el
   return PP_OK;
 }
 
-pp_scalar pp_compared_beside(pp_dtype dtype, pp_scalar value) {
+double pp_rounded_to(pp_dtype dtype, pp_scalar value) {
   pp_element element;
   pp_store_float(dtype, &element, 0, value);
-  pp_scalar rounded = pp_scalar_load(dtype, &element, 0);
-  return rounded.real == 0 || isinf(rounded.real) ? value : rounded;
+  return pp_scalar_load(dtype, &element, 0).real;
+}
+
+pp_scalar pp_compared_beside(pp_dtype dtype, pp_scalar value) {
+  double rounded = pp_rounded_to(dtype, value);
+  return rounded == 0 || isinf(rounded) ? value : pp_float_scalar(rounded);
 }
 
 double pp_round_toward(double value, int direction, pp_dtype dtype) {

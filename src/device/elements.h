@@ -15,6 +15,9 @@ pp_status pp_refuse_value(const char *name, int64_t index, pp_scalar value, pp_d
 pp_status pp_as_element(pp_scalar value, const char *name, pp_dtype dtype, pp_element *element,
                         pp_context *context);
 
+// A number as an element of a float dtype would hold it.
+double pp_rounded_to(pp_dtype dtype, pp_scalar value);
+
 // A number as it is compared with floats of `dtype`: rounded as they were, so that 0.1 equals a
 // float32 that was given 0.1. One that would round to 0 or to infinity keeps its value.
 pp_scalar pp_compared_beside(pp_dtype dtype, pp_scalar value);

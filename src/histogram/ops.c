@@ -1,16 +1,14 @@
 #include "histogram/ops.h"
 
+#include "device/elements.h"
+
 static pp_text text_of(double value) {
   return pp_decimal(pp_float_scalar(value));
 }
 
 // NaN unless a float dtype rounds the end to a finite number.
 static double rounded_end(pp_dtype dtype, double end) {
-  if (!pp_is_float(dtype))
-    return NAN;
-  pp_element element;
-  pp_store_float(dtype, &element, 0, pp_float_scalar(end));
-  double rounded = pp_scalar_load(dtype, &element, 0).real;
+  double rounded = pp_is_float(dtype) ? pp_rounded_to(dtype, pp_float_scalar(end)) : NAN;
   return isfinite(rounded) ? rounded : NAN;
 }
 
@@ -35,7 +33,8 @@ static pp_status complete_range(const pp_array *a, pp_interval *range, pp_interv
     return PP_REFUSE(&context->error, "min must not be above max, but %s is %s and %s is %s",
                      lacks_low ? "the lowest finite element" : "min", text_of(range->low).text,
                      lacks_high ? "the highest finite element" : "max", text_of(range->high).text);
-  if (range->low == range->high && (lacks_low || lacks_high)) // about the elements themselves
+  // A range of no length is centred on the elements, and not on an end that they only round from.
+  if (range->low == range->high && (lacks_low || lacks_high))
     range->low = range->high = (lacks_low ? own.low : own.high) + 0.0;
   if (range->low == range->high) {
     *range = (pp_interval){range->low - 0.5, range->high + 0.5};

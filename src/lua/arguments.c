@@ -6,18 +6,11 @@ void pp_refuse_argument(pp_call *c, pp_argument argument, const char *wanted) {
   pp_raise(c, "%s must be %s, got %s", argument.name, wanted, pp_describe(c, argument.index).text);
 }
 
-pp_scalar pp_value(pp_call *c, pp_argument argument, pp_dtype dtype) {
+pp_scalar pp_operand_value(pp_call *c, pp_argument argument, pp_dtype dtype, bool is_ordered) {
   pp_scalar value;
-  if (!pp_is_given(argument) || !pp_to_element(c, argument.index, dtype, &value))
+  if (!pp_is_given(argument) || !pp_to_operand(c, argument.index, dtype, is_ordered, &value))
     pp_raise(c, "%s is %s, which %s cannot hold", argument.name,
              pp_describe(c, argument.index).text, pp_dtype_name(dtype));
-  return value;
-}
-
-pp_scalar pp_ordered_value(pp_call *c, pp_argument argument, pp_dtype dtype) {
-  pp_scalar value = pp_value(c, argument, dtype);
-  if (value.kind == PP_SCALAR_UINT)
-    pp_to_ordered_element(c, argument.index, dtype, &value);
   return value;
 }
 

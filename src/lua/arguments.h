@@ -8,11 +8,13 @@
 // Raises "NAME must be WANTED, got ...".
 _Noreturn void pp_refuse_argument(pp_call *c, pp_argument argument, const char *wanted);
 
-// A value that is to be stored in `dtype`, or used beside it. The operation checks its range.
-pp_scalar pp_value(pp_call *c, pp_argument argument, pp_dtype dtype);
+// A value that is used beside `dtype`, as pp_to_operand reads it. The operation checks its range.
+pp_scalar pp_operand_value(pp_call *c, pp_argument argument, pp_dtype dtype, bool is_ordered);
 
-// Likewise, as pp_to_ordered_element reads it.
-pp_scalar pp_ordered_value(pp_call *c, pp_argument argument, pp_dtype dtype);
+// Likewise for one that is stored.
+static inline pp_scalar pp_value(pp_call *c, pp_argument argument, pp_dtype dtype) {
+  return pp_operand_value(c, argument, dtype, false);
+}
 
 // Null for nil, or else `room`.
 static inline const pp_scalar *pp_optional_value(pp_call *c, pp_argument argument, pp_dtype dtype,

@@ -7,9 +7,8 @@ pp_scalar pp_number_item(pp_call *c, pp_argument list, int index, pp_dtype besid
                          bool is_ordered) {
   lua_rawgeti(c->L, list.index, index + 1);
   pp_scalar value;
-  bool is_element = is_ordered ? pp_to_ordered_element(c, -1, beside, &value)
-                               : pp_to_element(c, -1, beside, &value);
-  if (!is_element || value.kind == PP_SCALAR_BOOL || lua_type(c->L, -1) == LUA_TSTRING)
+  if (!pp_to_operand(c, -1, beside, is_ordered, &value) || value.kind == PP_SCALAR_BOOL ||
+      lua_type(c->L, -1) == LUA_TSTRING)
     pp_refuse_item(c, list, index, "not a number");
   lua_pop(c->L, 1);
   return value;
@@ -25,19 +24,26 @@ static bool any_is_out_of_range(const pp_array *reals, pp_dtype dtype) {
   return any;
 }
 
+static double compared(pp_dtype dtype, pp_scalar value) {
+  return pp_scalar_to_double(pp_compared_beside(dtype, value));
+}
+
 pp_call_operand pp_read_rounded(pp_call *c, pp_argument list, pp_dtype dtype) {
   pp_array *reals = pp_read_compiled(c, list, PP_FLOAT64);
-  if (!reals || (dtype != PP_FLOAT64 && any_is_out_of_range(reals, dtype))) {
-    if (!reals)
-      reals = pp_allocate_scratch(c, PP_FLOAT64, pp_survey_list(c, list).length, PP_CPU);
+  if (!reals) {
+    reals = pp_allocate_scratch(c, PP_FLOAT64, pp_survey_list(c, list).length, PP_CPU);
     for (int index = 0; index < reals->length; index++)
-      ((double *)reals->data)[index] = pp_scalar_to_double(
-          pp_compared_beside(dtype, pp_number_item(c, list, index, dtype, false)));
-    if (dtype != PP_FLOAT64 && any_is_out_of_range(reals, dtype))
-      dtype = PP_FLOAT64;
+      ((double *)reals->data)[index] =
+          compared(dtype, pp_number_item(c, list, index, dtype, false));
   }
   if (dtype == PP_FLOAT64)
     return (pp_call_operand){.array = reals, .name = list.name};
+  if (any_is_out_of_range(reals, dtype)) {
+    double *values = reals->data;
+    for (int64_t index = 0; index < reals->length; index++)
+      values[index] = compared(dtype, pp_float_scalar(values[index]));
+    return (pp_call_operand){.array = reals, .name = list.name};
+  }
   pp_array *rounded = pp_allocate_scratch(c, dtype, reals->length, PP_CPU);
   pp_check(c, pp_convert(reals, list.name, dtype, PP_TRUNCATE, rounded, c->context));
   pp_array_release(reals);

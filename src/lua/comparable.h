@@ -4,7 +4,7 @@
 
 #include "lua/lists.h"
 
-// Item `index`, from 0, which must be a number. For `is_ordered`, see pp_to_ordered_element.
+// Item `index`, from 0, which must be a number. For `is_ordered`, see pp_to_operand.
 pp_scalar pp_number_item(pp_call *c, pp_argument list, int index, pp_dtype beside, bool is_ordered);
 
 // Beside floats: each number as pp_compared_beside makes it. The array has that dtype if it holds

@@ -200,8 +200,7 @@ pp_call_operand pp_read_list_as(pp_call *c, pp_argument list, pp_reading reading
   for (int index = 0; index < survey.length; index++) {
     lua_rawgeti(c->L, list.index, index + 1);
     pp_scalar value;
-    if (!(reading.is_ordered ? pp_to_ordered_element(c, -1, beside, &value)
-                             : pp_to_element(c, -1, beside, &value))) {
+    if (!pp_to_operand(c, -1, beside, reading.is_ordered, &value)) {
       char cause[40] = "not a number or a boolean";
       if (!is_own)
         snprintf(cause, sizeof cause, "which %s cannot hold", pp_dtype_name(dtype));

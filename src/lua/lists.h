@@ -52,9 +52,9 @@ pp_array *pp_read_compiled(pp_call *c, pp_argument list, pp_dtype dtype);
 
 typedef struct {
   pp_dtype dtype;  // of the array that is made; it may be PP_OWN_DTYPE
-  pp_dtype beside; // what pp_to_element reads the items for
+  pp_dtype beside; // that of the array that the items are used with
   pp_rounding rounding;
-  bool is_ordered; // see pp_to_ordered_element
+  bool is_ordered; // see pp_to_operand
 } pp_reading;
 
 pp_call_operand pp_read_list_as(pp_call *c, pp_argument list, pp_reading reading);

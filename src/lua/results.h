@@ -31,12 +31,12 @@ static inline const pp_array *pp_first_out(const pp_call *c) {
 }
 
 static inline bool pp_has_float_out(const pp_call *c) {
-  return c->out_count > 0 && pp_is_float(c->outs[0].array->dtype);
+  return pp_first_out(c) && pp_is_float(pp_first_out(c)->dtype);
 }
 
 // The dtype in which to read values that are only stored in the first result.
 static inline pp_dtype pp_stored_dtype(const pp_call *c) {
-  return c->out_count > 0 ? c->outs[0].array->dtype : PP_OWN_DTYPE;
+  return pp_first_out(c) ? pp_first_out(c)->dtype : PP_OWN_DTYPE;
 }
 
 static inline bool pp_is_narrow_float(pp_dtype dtype) {

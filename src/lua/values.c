@@ -42,10 +42,11 @@ bool pp_to_number(pp_call *c, int index, pp_scalar *value) {
   return true;
 }
 
-bool pp_to_element(pp_call *c, int index, pp_dtype dtype, pp_scalar *value) {
+bool pp_to_operand(pp_call *c, int index, pp_dtype dtype, bool is_ordered, pp_scalar *value) {
   lua_State *L = c->L;
   if (pp_to_number(c, index, value)) {
-    if (PP_LUA_HAS_INTEGERS && dtype == PP_UINT64 && value->kind == PP_SCALAR_INT)
+    if (PP_LUA_HAS_INTEGERS && dtype == PP_UINT64 && value->kind == PP_SCALAR_INT &&
+        (!is_ordered || pp_is_wide_integer(*value)))
       *value = pp_unsigned_scalar(value->bits);
     return true;
   }
@@ -58,13 +59,6 @@ bool pp_to_element(pp_call *c, int index, pp_dtype dtype, pp_scalar *value) {
   size_t length;
   const char *text = lua_tolstring(L, index, &length);
   return pp_parse_integer(text, length, value);
-}
-
-bool pp_to_ordered_element(pp_call *c, int index, pp_dtype dtype, pp_scalar *value) {
-  if (PP_LUA_HAS_INTEGERS && dtype == PP_UINT64 && pp_to_number(c, index, value) &&
-      !pp_is_wide_integer(*value))
-    return true;
-  return pp_to_element(c, index, dtype, value);
 }
 
 static void push_whole(pp_call *c, pp_scalar value, bool is_unsigned) {

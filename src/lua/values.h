@@ -16,12 +16,13 @@ pp_description pp_describe(pp_call *c, int index);
 bool pp_to_number(pp_call *c, int index, pp_scalar *value);
 
 // Also a boolean; and what a value means beside `dtype`: a decimal string for an integer dtype, and
-// the bits of a negative Lua integer for uint64.
-bool pp_to_element(pp_call *c, int index, pp_dtype dtype, pp_scalar *value);
+// the bits of a negative Lua integer for uint64. But with `is_ordered`, for a value that is ordered
+// or divides, one from -2^53 up stays negative. A lower one is more likely a hash.
+bool pp_to_operand(pp_call *c, int index, pp_dtype dtype, bool is_ordered, pp_scalar *value);
 
-// Likewise where the value is ordered or divides: a negative Lua integer from -2^53 up then keeps
-// its value beside uint64. A lower one is more likely a hash that was read from such an array.
-bool pp_to_ordered_element(pp_call *c, int index, pp_dtype dtype, pp_scalar *value);
+static inline bool pp_to_element(pp_call *c, int index, pp_dtype dtype, pp_scalar *value) {
+  return pp_to_operand(c, index, dtype, false, value);
+}
 
 // Whether a cdata equals nil, as a null pointer does.
 bool pp_is_null_pointer(pp_call *c, int index);

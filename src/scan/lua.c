@@ -19,8 +19,7 @@ static pp_status scan(pp_call *c) {
   request.dtype = dtype == PP_OWN_DTYPE ? pp_reduced_dtype(request.op, a->dtype) : dtype;
   pp_scalar init;
   if (pp_is_given(given_init)) {
-    init = (pp_fold_is_extreme(request.op) ? pp_ordered_value : pp_value)(c, given_init,
-                                                                          request.dtype);
+    init = pp_operand_value(c, given_init, request.dtype, pp_fold_is_extreme(request.op));
     request.init = &init;
   }
   pp_array *result =

@@ -15,7 +15,7 @@ static pp_status scatter(pp_call *c) {
   if (pp_is_data(c, values))
     request.values = pp_input_as(c, values, (pp_reading){dtype, dtype, PP_EXACT, is_ordered});
   else
-    request.value = (is_ordered ? pp_ordered_value : pp_value)(c, values, dtype);
+    request.value = pp_operand_value(c, values, dtype, is_ordered);
   pp_return_argument(c, given);
   return pp_scatter(target, positions, &request, pp_ready(c));
 }

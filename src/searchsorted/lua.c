@@ -48,7 +48,8 @@ static void check_items_ascend(pp_call *c, pp_argument list, int64_t length, pp_
   }
 }
 
-// Reading a list has cost more than this does. An array is checked if searching it costs more.
+// A list is always checked, as reading it costs more. An array is checked only where the search
+// costs more.
 static pp_status check_order(side sorted, const pp_array *haystack, int64_t value_count,
                              pp_context *context) {
   enum { ELEMENTS_PER_VALUE = 16 };
@@ -93,7 +94,7 @@ static const pp_array *read_sorted(pp_call *c, side sorted, side values, pp_inse
 static pp_status search_one(pp_call *c, side sorted, side value, pp_insertion_rule rule) {
   const pp_array *haystack = read_sorted(c, sorted, value, &rule);
   pp_scalar needle;
-  if (!pp_to_ordered_element(c, value.given.index, haystack->dtype, &needle))
+  if (!pp_to_operand(c, value.given.index, haystack->dtype, true, &needle))
     pp_refuse_argument(c, value.given, "one value, a list or an array");
   if (sorted.array && pp_is_float(haystack->dtype) && needle.kind != PP_SCALAR_BOOL)
     needle = pp_compared_beside(haystack->dtype, needle);

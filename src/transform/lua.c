@@ -19,10 +19,11 @@ static bool is_ordered(pp_operator op) {
 PP_ALWAYS_INLINE pp_term term_of(pp_call *c, const pp_side *side, pp_dtype dtype, bool ordered) {
   if (side->array)
     return (pp_term){.array = side->array, .is_list = pp_is_list_side(side)};
-  return (pp_term){.value = (ordered ? pp_ordered_value : pp_value)(c, side->given, dtype)};
+  return (pp_term){.value = pp_operand_value(c, side->given, dtype, ordered)};
 }
 
-// What the items of a list beside `dtype`, and a single value, are read for.
+// The dtype that gives a list's items, or a single value, their meaning beside `dtype`. Integers
+// keep their own even in a division, so that decimal strings and hashes still serve.
 static pp_dtype read_beside(pp_operator op, pp_dtype dtype) {
   return pp_is_integer(dtype) ? dtype : pp_term_dtype(op, dtype);
 }
@@ -67,8 +68,7 @@ static pp_status compare_exactly(pp_call *c, pp_operator op, pp_side *a, pp_side
   for (int index = 0; index < length; index++) {
     lua_rawgeti(c->L, numbers->given.index, index + 1);
     pp_scalar number;
-    if (!(is_ordered(op) ? pp_to_ordered_element : pp_to_element)(c, -1, dtype, &number) ||
-        number.kind == PP_SCALAR_BOOL)
+    if (!pp_to_operand(c, -1, dtype, is_ordered(op), &number) || number.kind == PP_SCALAR_BOOL)
       pp_refuse_item(c, numbers->given, index, "not a number");
     lua_pop(c->L, 1);
     pp_verdict verdict = pp_plan_comparison(op, numbers == a, dtype, &number);
