@@ -1,6 +1,6 @@
 # The benchmark; docs/benchmarks.md has the method. It runs on LuaJIT, and some rows on Lua 5.4.
 #   make bench         prints every figure
-#   make bench-peers   installs NumPy, numexpr, PyTorch, FBGEMM, XGBoost, scikit-learn and Highway
+#   make bench-peers   installs NumPy, pandas, PyTorch, Highway and the other peers
 #   make bench-check   runs each row once on a small input, and only checks that all sides agree
 #   make bench-docs    a whole run, which also writes the manual's table and chart
 # ONLY=pattern keeps the rows whose "family: name" matches that Lua pattern. BASELINE=folder races
@@ -13,7 +13,7 @@ BENCH_CXX = $(CXX) -std=c++17 -O3 -march=native -fopenmp-simd -Wall -Wextra -fPI
 
 # Debian's are too old to be the fastest. PyPI has no Highway, and its PyTorch brings all of CUDA.
 BENCH_PACKAGES := python=3.13 numpy=2.5.4 pytorch-cpu=2.14.1 libhwy=1.4.0
-BENCH_PYPI_PACKAGES := xgboost-cpu==3.4.1 scikit-learn==1.10.0 numexpr==2.14.2
+BENCH_PYPI_PACKAGES := xgboost-cpu==3.4.1 scikit-learn==1.10.0 numexpr==2.14.2 pandas==3.0.6
 # FBGEMM is on PyPI only, and each release is built for one of PyTorch's: 1.9 for 2.14.
 BENCH_FBGEMM := fbgemm-gpu-cpu==1.9.0
 

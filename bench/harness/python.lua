@@ -1,4 +1,4 @@
--- NumPy and PyTorch as peers. One process serves the whole run, as it takes seconds to start. It
+-- NumPy, pandas and PyTorch as peers. One process serves the whole run, as it is slow to start. It
 -- holds a copy of a row's data, and keeps its own time, so the pipe costs it nothing.
 local pp = require("parprim")
 

@@ -1,4 +1,4 @@
-"""Runs NumPy and PyTorch for bench/harness/python.lua, one command a line on standard input.
+"""Runs NumPy, pandas and PyTorch for bench/harness/python.lua, one command a line on its input.
 
 It first answers with its process id, and with a line that describes the libraries.
 
@@ -17,6 +17,7 @@ import timeit
 import types
 
 import numpy as np
+import pandas as pd
 import torch
 
 CACHE_LINE = 64
@@ -107,7 +108,7 @@ def answer(line, payload=b""):
 
 def forget(_):
     names.clear()
-    names.update({helper.__name__: helper for helper in HELPERS}, np=np, torch=torch)
+    names.update({helper.__name__: helper for helper in HELPERS}, np=np, pd=pd, torch=torch)
 
 
 def define_array(argument):
@@ -145,8 +146,9 @@ def description():
     return (
         f"NumPy {np.__version__}: {(simd['baseline'] + simd.get('found', []))[-1]}. "
         f"PyTorch {torch.__version__}: {torch.backends.cpu.get_cpu_capability()}. "
-        f"FBGEMM {version('fbgemm-gpu-cpu')}, XGBoost {version('xgboost-cpu')}, "
-        f"scikit-learn {version('scikit-learn')}, numexpr {version('numexpr')}"
+        f"pandas {pd.__version__}, FBGEMM {version('fbgemm-gpu-cpu')}, "
+        f"XGBoost {version('xgboost-cpu')}, scikit-learn {version('scikit-learn')}, "
+        f"numexpr {version('numexpr')}"
     )
 
 
