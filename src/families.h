@@ -11,6 +11,7 @@
 #include "histogram/histogram.h"
 #include "merge/merge.h"
 #include "rank/rank.h"
+#include "rearrange/rearrange.h"
 #include "reduce/reduce.h"
 #include "scan/scan.h"
 #include "scatter/scatter.h"
@@ -37,6 +38,7 @@
   X(sort)                                                                                          \
   X(select)                                                                                        \
   X(gather)                                                                                        \
+  X(rearrange)                                                                                     \
   X(scatter)                                                                                       \
   X(searchsorted)                                                                                  \
   X(histogram)                                                                                     \

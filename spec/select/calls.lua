@@ -11,11 +11,28 @@ local function any_mask(n, setting)
   return percents(n):transform("<", setting:choose({ 50, 10, 70 }))
 end
 
+local triples = inputs.rows(data, 3)
+local row_mask = inputs.sized(mask, function(n)
+  return math.floor(n / 3)
+end)
+
+local zero_but_last = inputs.map(inputs.ascending, function(a)
+  return a:transform("==", #a):astype("int32")
+end)
+
 -- stylua: ignore
 return {
-  { "select(a, mask, {out})", longer = true,
+  { "select(a, mask, {out, width})", longer = true,
     { data, any_mask, representative = true },
+    { triples, row_mask, { width = 3 } },
     { words, mask, small = true } },
+  { "partition(a, mask, {out, width})",
+    { data, any_mask },
+    { triples, row_mask, { width = 3 } },
+    { words, mask, small = true } },
+  { "first_nonzero(a, {base})",
+    { inputs.any(zero_but_last) },
+    { inputs.lazy("10 // x > 20", inputs.digits) } },
   { "nonzero(a, {base, out})", positions = true, longer = true,
     { data },
     { inputs.any(grades), { out = inputs.array(inputs.digits) }, small = true },

@@ -17,6 +17,7 @@ return {
     { digits, "<", 2.5 },
     { inputs.array(inputs.sized(digits, 4)), "<", { 1.5, 2, 3, 4 }, small = true },
     { own_digits, "+", digits, in_place = true } },
+  { "diff(a, {out})", dtypes = dtypes.numbers, { data } },
   { "where(mask, a, b, {out})",
     { inputs.mask, data, other_data },
     { inputs.mask, inputs.floats, 0 } },

@@ -3,6 +3,7 @@
 #include "array/ops_generate.h"
 #include "lua/signature.h"
 #include "os/entropy.h"
+#include "rearrange/ops.h"
 
 // For a constructor whose last argument is a dtype that may be left out.
 static pp_dtype start_constructor(pp_call *c, int position, pp_dtype otherwise) {
@@ -16,12 +17,18 @@ static int device_option(pp_call *c) {
   return pp_device_or(c, pp_option(c, "device"), PP_CPU);
 }
 
+// The options `out` and `device`, of which the first gives the second's default.
+static int out_and_device_options(pp_call *c) {
+  pp_out_option(c);
+  const pp_array *out = pp_first_out(c);
+  return pp_device_or(c, pp_option(c, "device"), out ? out->device : PP_CPU);
+}
+
 // As start_constructor, for one that takes `out`, which gives the default dtype and device.
 static pp_dtype start_generator(pp_call *c, int position, pp_dtype otherwise, int *device) {
   pp_dtype dtype = start_constructor(c, position, PP_OWN_DTYPE);
-  pp_out_option(c);
+  *device = out_and_device_options(c);
   const pp_array *out = pp_first_out(c);
-  *device = pp_device_or(c, pp_option(c, "device"), out ? out->device : PP_CPU);
   return dtype != PP_OWN_DTYPE ? dtype : out ? out->dtype : otherwise;
 }
 
@@ -100,6 +107,17 @@ static pp_status random_array(pp_call *c) {
   return pp_make_random(length, seed, min, max, dtype, device, result, pp_ready(c));
 }
 
+static pp_status permutation(pp_call *c) {
+  pp_options_after(c, 1);
+  pp_give_arrays(c);
+  int device = out_and_device_options(c);
+  int64_t length = pp_length_at(c, 1);
+  uint64_t seed = seed_option(c);
+  int base = pp_base_option(c);
+  pp_array *result = pp_result(c);
+  return pp_permutation(length, seed, base, device, result, pp_ready(c));
+}
+
 static pp_status frombytes(pp_call *c) {
   pp_no_options_after(c, 2);
   pp_argument string = pp_positional(c, 1, "the bytes");
@@ -119,10 +137,8 @@ static pp_status frombytes(pp_call *c) {
   return pp_duplicate(&from, dtype, PP_CPU, result, pp_ready(c));
 }
 
-const pp_function pp_constructor_functions[] = {{"array", array, PP_FUNCTION},
-                                                {"zeros", zeros, PP_FUNCTION},
-                                                {"full", full, PP_FUNCTION},
-                                                {"range", range, PP_FUNCTION},
-                                                {"random", random_array, PP_FUNCTION},
-                                                {"frombytes", frombytes, PP_FUNCTION},
-                                                {0}};
+const pp_function pp_constructor_functions[] = {
+    {"array", array, PP_FUNCTION},         {"zeros", zeros, PP_FUNCTION},
+    {"full", full, PP_FUNCTION},           {"range", range, PP_FUNCTION},
+    {"random", random_array, PP_FUNCTION}, {"permutation", permutation, PP_FUNCTION},
+    {"frombytes", frombytes, PP_FUNCTION}, {0}};

@@ -10,7 +10,7 @@ void pp_check_list_length(pp_call *c, int64_t length) {
     pp_raise(c, "a length of %" PRId64 " is above the limit of 2^27 for a list", length);
 }
 
-static void push_list(pp_call *c, int length) {
+void pp_push_list(pp_call *c, int length) {
   enum { ITEM_BYTES = 16 }; // at most
   pp_expect_object(c, (int64_t)length * ITEM_BYTES);
   lua_createtable(c->L, length, 0);
@@ -86,7 +86,7 @@ void pp_push_elements(pp_call *c, const pp_call_operand *operand, pp_list_form f
   const pp_array *array = pp_on_cpu(c, operand);
   int length = (int)array->length;
   bool uses_hook = form == PP_AS_VALUES && is_worth_compiling(c, length);
-  push_list(c, length);
+  pp_push_list(c, length);
   for (int index = 0; index < length; index += uses_hook ? BATCH : 1) {
     check_alive(c, operand);
     if (uses_hook) {
@@ -127,7 +127,7 @@ static void push_spare_or_list(pp_call *c, int spare, int length) {
   if (spare && lua_rawlen(c->L, spare) <= (size_t)length)
     lua_pushvalue(c->L, spare);
   else
-    push_list(c, length);
+    pp_push_list(c, length);
 }
 
 pp_argument pp_push_snapshot_over(pp_call *c, pp_argument list, int spare) {
@@ -180,7 +180,7 @@ static void take_items(pp_call *c, int list, const int32_t *indices, int64_t cou
 }
 
 void pp_push_items(pp_call *c, int list, const int32_t *indices, int64_t count, int otherwise) {
-  push_list(c, (int)count);
+  pp_push_list(c, (int)count);
   take_items(c, list, indices, count, otherwise, lua_gettop(c->L));
 }
 

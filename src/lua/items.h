@@ -7,6 +7,9 @@
 // Raises an error for a result that is too long for a list.
 void pp_check_list_length(pp_call *c, int64_t length);
 
+// Pushes an empty list with room for that many items.
+void pp_push_list(pp_call *c, int length);
+
 // The array itself if it is on the CPU, or else a copy in scratch memory.
 const pp_array *pp_on_cpu(pp_call *c, const pp_call_operand *operand);
 

@@ -6,6 +6,7 @@
 #include "cpu/backend.h"
 #include "cpu/isa.h"
 #include "cpu/threading.h"
+#include "expression/cpu.h"
 
 PP_KERNELS_BY_WIDTH(pp_select_kernels, select)
 
@@ -144,4 +145,55 @@ pp_status pp_cpu_select_uncounted(const pp_array *values, const pp_array *mask, 
   pp_status status = pp_cpu_marked_values(&marks, values, out, error);
   pp_release(notes.data);
   return status;
+}
+
+typedef struct {
+  const pp_array *a;
+  const pp_evaluation *evaluation; // null unless `a` is only the shape of a lazy array
+  int64_t start;                   // that ranges count from
+  _Atomic int64_t found, fault;
+} search;
+
+enum { LAZY_BATCH = 2048 };
+
+// Ends once any thread has found a nonzero element or a fault before the place that it has come to.
+static void search_range(void *context, int64_t begin, int64_t end) {
+  search *job = context;
+  const pp_select_kernels *kernels = select_kernels(pp_width(job->a->dtype));
+  const int64_t batch = job->evaluation ? LAZY_BATCH : PP_CHUNK;
+  _Alignas(PP_CACHE_LINE) pp_element room[LAZY_BATCH];
+  end += job->start;
+  for (int64_t at = begin + job->start;
+       at < end && at < job->found && at < job->fault / PP_MOST_NODES; at += batch) {
+    int64_t count = pp_min(batch, end - at);
+    // A fault leaves a part of the results, so those before it are computed again.
+    for (int64_t fault;
+         job->evaluation && count > 0 &&
+         (fault = pp_evaluate_range(job->evaluation, at, count, room)) != PP_ALL_VALID;) {
+      pp_note_invalid(&job->fault, fault);
+      count = fault / PP_MOST_NODES - at;
+    }
+    const void *elements = job->evaluation ? room : pp_array_at(job->a, at);
+    const int64_t zeros = kernels->first_nonzero(elements, count, job->a->dtype);
+    if (zeros < count)
+      pp_note_invalid(&job->found, at + zeros);
+  }
+}
+
+pp_status pp_cpu_first_nonzero(pp_sequence *a, int64_t *index, pp_error *error) {
+  pp_evaluation evaluation = {.grain = PP_GRAIN_BYTES / pp_width(a->array->dtype)};
+  if (a->expression)
+    PP_TRY(pp_start_evaluation(&evaluation, a->expression, error));
+  search job = {a->array, a->expression ? &evaluation : NULL, 0, PP_ALL_VALID, PP_ALL_VALID};
+  // An early answer wakes no thread.
+  const int64_t length = a->array->length;
+  const int64_t head = pp_min(length / 2, evaluation.grain) / PP_CHUNK * PP_CHUNK;
+  search_range(&job, 0, head);
+  job.start = head;
+  if (job.found == PP_ALL_VALID && job.fault == PP_ALL_VALID)
+    pp_for_elements(length - head, evaluation.grain, search_range, &job);
+  pp_end_evaluation(&evaluation);
+  *index = job.found;
+  a->fault = job.fault;
+  return PP_OK;
 }

@@ -19,6 +19,8 @@ typedef struct {
   int64_t (*mark_nonzero)(const void *a, int64_t length, pp_dtype dtype, uint32_t *words);
   int64_t (*mark_run_starts)(const void *a, int64_t length, pp_dtype dtype, bool is_first,
                              uint32_t *words);
+  // Gives `length` for none.
+  int64_t (*first_nonzero)(const void *a, int64_t length, pp_dtype dtype);
   void (*values)(pp_bitmap marks, const void *a, void *out);
   void (*positions)(pp_bitmap marks, int64_t first, void *out);
   // There is at least one mark, and the next one after them all is at `end`.

@@ -1,23 +1,52 @@
 #include "select/ops.h"
 
 #include "device/checks.h"
+#include "device/elements.h"
 #include "device/positions.h"
+#include "expression/ops.h"
+#include "gather/ops.h"
+#include "transform/ops.h"
 
 pp_status pp_mark(const pp_array *source, pp_mark_rule rule, pp_marks *marks, pp_context *context) {
   *marks = (pp_marks){.rule = rule, .source = source, .notes = pp_scratch(context)};
   return pp_backend_of(source->device)->mark(source, marks, &context->error);
 }
 
-pp_status pp_check_selection_mask(const pp_array *mask, int64_t length, pp_context *context) {
+pp_status pp_check_selection_mask(const pp_array *mask, int64_t length, int64_t width,
+                                  pp_context *context) {
   PP_TRY(pp_check_bools(mask, "mask", context));
-  return pp_check_length(mask, "mask", length, "a", context);
+  if (width == 1)
+    return pp_check_length(mask, "mask", length, "a", context);
+  PP_TRY(pp_check_whole_rows(length, width, context));
+  if (mask->length != length / width)
+    return PP_REFUSE(&context->error,
+                     "mask must have one element for each of the %" PRId64
+                     " rows of a, got %" PRId64,
+                     length / width, mask->length);
+  return PP_OK;
 }
 
-pp_status pp_select(const pp_array *a, const pp_array *mask, pp_array *out, int64_t *length,
-                    pp_context *context) {
+PP_ALWAYS_INLINE pp_status check_selection(const pp_array *a, const pp_array *mask, int64_t width,
+                                           const pp_array *out, pp_context *context) {
   PP_TRY(PP_CHECK_OPERANDS(context, {PP_INPUT, "a", a}, {PP_INPUT, "mask", mask},
                            {PP_RESULT, "out", out}));
-  PP_TRY(pp_check_selection_mask(mask, a->length, context));
+  return pp_check_selection_mask(mask, a->length, width, context);
+}
+
+static pp_status select_rows(const pp_array *a, const pp_array *mask, int64_t width, pp_array *out,
+                             int64_t *length, pp_context *context) {
+  pp_array *rows = pp_scratch(context), filled;
+  PP_TRY(pp_nonzero(mask, 0, rows, length, context));
+  *length *= width;
+  PP_TRY(pp_prepare_longer_result(out, "out", a->dtype, *length, a->device, &filled, context));
+  return pp_gather(a, rows, &(pp_gather_request){.width = width}, &filled, context);
+}
+
+pp_status pp_select(const pp_array *a, const pp_array *mask, int64_t width, pp_array *out,
+                    int64_t *length, pp_context *context) {
+  PP_TRY(check_selection(a, mask, width, out, context));
+  if (width > 1)
+    return select_rows(a, mask, width, out, length, context);
   pp_array filled;
   if (out->ownership != PP_BLANK && out->length >= a->length) {
     PP_TRY(pp_prepare_longer_result(out, "out", a->dtype, a->length, a->device, &filled, context));
@@ -28,6 +57,61 @@ pp_status pp_select(const pp_array *a, const pp_array *mask, pp_array *out, int6
   *length = marks.count;
   PP_TRY(pp_prepare_longer_result(out, "out", a->dtype, marks.count, a->device, &filled, context));
   return pp_backend_of(a->device)->marked_values(&marks, a, &filled, &context->error);
+}
+
+// Writes the elements of `a`, or their indices if that is null, to an `out` that has room for them.
+static pp_status keep(const pp_array *a, const pp_array *mask, pp_array *out, int64_t *count,
+                      pp_context *context) {
+  return a ? pp_backend_of(a->device)->select_uncounted(a, mask, out, count, &context->error)
+           : pp_nonzero(mask, 0, out, count, context);
+}
+
+// Two selections by one copy of the mask, so that they fill `out` exactly even if the mask changes.
+static pp_status keep_both(const pp_array *a, const pp_array *mask, pp_array *out, int64_t *count,
+                           pp_context *context) {
+  pp_array *own = pp_scratch(context);
+  PP_TRY(pp_duplicate(mask, PP_BOOL, mask->device, own, context));
+  PP_TRY(keep(a, own, out, count, context));
+  PP_TRY(pp_transform(PP_OP_XOR, &(pp_term){.array = own},
+                      &(pp_term){.value = pp_bool_scalar(true)}, own, context));
+  pp_array rest = pp_array_view(out, *count, out->length - *count);
+  return keep(a, own, &rest, &(int64_t){0}, context);
+}
+
+pp_status pp_partition_indices(const pp_array *mask, pp_array *out, int64_t *count,
+                               pp_context *context) {
+  PP_TRY(pp_prepare_result(out, PP_INT64, mask->length, mask->device, context));
+  return keep_both(NULL, mask, out, count, context);
+}
+
+pp_status pp_partition(const pp_array *a, const pp_array *mask, int64_t width, pp_array *out,
+                       int64_t *count, pp_context *context) {
+  PP_TRY(check_selection(a, mask, width, out, context));
+  PP_TRY(pp_prepare_result(out, a->dtype, a->length, a->device, context));
+  if (width == 1)
+    return keep_both(a, mask, out, count, context);
+  pp_array *rows = pp_scratch(context);
+  PP_TRY(pp_partition_indices(mask, rows, count, context));
+  return pp_gather(a, rows, &(pp_gather_request){.width = width}, out, context);
+}
+
+pp_status pp_first_nonzero(const pp_array *array, const pp_expression *source, int64_t *index,
+                           pp_context *context) {
+  pp_sequence a = {array, NULL, PP_ALL_VALID};
+  pp_expression expression;
+  pp_uniform_room room;
+  if (source) {
+    expression = *source;
+    PP_TRY(pp_open_expression(&expression, &room, context));
+    a.expression = &expression;
+  }
+  *index = PP_ALL_VALID;
+  if (array->length > 0)
+    PP_TRY(pp_backend_of(array->device)->first_nonzero(&a, index, &context->error));
+  if (a.fault != PP_ALL_VALID && a.fault / PP_MOST_NODES < *index)
+    return pp_refuse_fault(&expression, a.fault, context);
+  *index = *index == PP_ALL_VALID ? -1 : *index;
+  return PP_OK;
 }
 
 pp_status pp_nonzero(const pp_array *a, int base, pp_array *out, int64_t *length,

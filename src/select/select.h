@@ -2,7 +2,7 @@
 #ifndef PP_SELECT_SELECT_H
 #define PP_SELECT_SELECT_H
 
-#include "core/array.h"
+#include "expression/expression.h"
 
 typedef enum {
   PP_MARK_NONZERO,
@@ -44,9 +44,11 @@ PP_SHARED bool pp_share_a_run(pp_run_equality equality, uint64_t a, uint64_t b) 
   X(marked_values, const pp_marks *marks, const pp_array *values, const pp_array *out)             \
   X(marked_positions, const pp_marks *marks, int base, const pp_array *out)                        \
   X(marked_distances, const pp_marks *marks, const pp_array *out)                                  \
-  /* For an `out` with room for all of `values`, which a GPU fills without counting first. */      \
+  /* For an `out` that is known to have room, which a GPU fills without counting first. */         \
   X(select_uncounted, const pp_array *values, const pp_array *mask, const pp_array *out,           \
-    int64_t *count)
+    int64_t *count)                                                                                \
+  /* PP_ALL_VALID for none. Of the index and a fault, only the earlier one need be right. */       \
+  X(first_nonzero, pp_sequence *a, int64_t *index)
 // clang-format on
 
 #endif

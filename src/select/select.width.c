@@ -87,6 +87,22 @@ static int64_t mark_run_starts(const void *a, int64_t length, pp_dtype dtype, bo
                               : mark(OTHER_VALUE, a, length, dtype, is_first, bits);
 }
 
+static int64_t first_nonzero(const void *a, int64_t length, pp_dtype dtype) {
+  enum { VECTORS = 8, STEP = VECTORS * LANES };
+  const word *from = a, magnitude = (word)pp_magnitude_bits(dtype);
+  int64_t at = 0;
+  for (; at + STEP <= length; at += STEP) {
+    words any = {0};
+    for (int nth = 0; nth < VECTORS; nth++)
+      any |= ((const words *)(from + at))[nth];
+    if (pp_lane_bits((pp_bytes)((pp_bytes)(any & magnitude) != 0), 1))
+      break;
+  }
+  while (at < length && !(from[at] & magnitude))
+    at++;
+  return at;
+}
+
 // Vectors spoil a whole group of results, so they stop while more than that are still to come.
 // Then more than a group of elements is still to be read, too.
 static int64_t results_by_vector(pp_bitmap marks) {
@@ -128,11 +144,12 @@ static void distances(pp_bitmap marks, int64_t end, void *out) {
   to[marks.count - 1] = (word)end - to[marks.count - 1];
 }
 
-const pp_select_kernels PP_KERNEL(select) = {mark_nonzero, mark_run_starts, values, positions,
-                                             distances};
+const pp_select_kernels PP_KERNEL(select) = {mark_nonzero, mark_run_starts, first_nonzero,
+                                             values,       positions,       distances};
 
 #else
 
-const pp_select_kernels PP_KERNEL(select) = {mark_nonzero, mark_run_starts, values, NULL, NULL};
+const pp_select_kernels PP_KERNEL(select) = {
+    mark_nonzero, mark_run_starts, first_nonzero, values, NULL, NULL};
 
 #endif

@@ -1,4 +1,4 @@
-// transform, the arithmetic operators of arrays, and where.
+// transform, the arithmetic operators of arrays, diff and where.
 #include "lua/comparable.h"
 #include "lua/sides.h"
 #include "lua/signature.h"
@@ -141,6 +141,29 @@ static pp_status transform(pp_call *c) {
   return apply(c, 1, op, 3);
 }
 
+// Reads a list as `-` would if it stood on both sides.
+static void read_list_to_subtract(pp_call *c, pp_side *a) {
+  pp_dtype dtype = pp_has_float_out(c) ? PP_OWN_DTYPE : pp_out_dtype(c, 1);
+  if (dtype == PP_OWN_DTYPE) {
+    const pp_call_operand list = pp_read_list(c, a->given, PP_OWN_DTYPE);
+    *a = (pp_side){a->given, NULL, list.array->dtype, list.array, list.kinds};
+    dtype = a->dtype == PP_BOOL ? PP_BOOL : arithmetic_dtype(c, PP_OP_SUBTRACT, a, a, a->dtype);
+  }
+  pp_read_list_side_as(c, a, (pp_reading){dtype, dtype, PP_NEAREST, false});
+}
+
+static pp_status diff(pp_call *c) {
+  pp_options_after(c, 1);
+  pp_side a = pp_start_side(c, pp_positional(c, 1, "a"));
+  pp_out_option(c);
+  if (!a.array && !pp_is_list_side(&a))
+    pp_refuse_argument(c, a.given, "an array or a list");
+  if (!a.array)
+    read_list_to_subtract(c, &a);
+  pp_array *result = pp_result_computed_from(c, a.array, a.array->dtype, true);
+  return pp_diff(a.array, result, pp_ready(c));
+}
+
 static pp_status where(pp_call *c) {
   pp_options_after(c, 3);
   const pp_array *mask = pp_input(c, pp_positional(c, 1, "mask"), PP_BOOL);
@@ -202,6 +225,7 @@ static pp_status refuse_operator(pp_call *c) {
 }
 
 const pp_function pp_transform_functions[] = {{"transform", transform, PP_FUNCTION_AND_METHOD},
+                                              {"diff", diff, PP_FUNCTION_AND_METHOD},
                                               {"where", where, PP_FUNCTION_AND_METHOD},
                                               {"array.__add", add, PP_ARRAY_METHOD},
                                               {"array.__sub", subtract, PP_ARRAY_METHOD},

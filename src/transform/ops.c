@@ -159,6 +159,16 @@ pp_status pp_transform(pp_operator op, const pp_term *a, const pp_term *b, pp_ar
   return run(op, &first, &second, model, out, context);
 }
 
+pp_status pp_diff(const pp_array *a, pp_array *out, pp_context *context) {
+  PP_TRY(PP_CHECK_OPERANDS(context, {PP_INPUT, "a", a}, {PP_RESULT, "out", out}));
+  PP_TRY(pp_check_numbers(a, "a", context));
+  const int64_t length = pp_max(a->length - 1, 0);
+  const pp_array earlier = pp_array_view(a, 0, length);
+  const pp_array later = pp_array_view(a, a->length - length, length);
+  const pp_source first = source_of(&later), second = source_of(&earlier);
+  return run(PP_OP_SUBTRACT, &first, &second, &later, out, context);
+}
+
 pp_status pp_where(const pp_array *mask, const pp_term *a, const pp_term *b, pp_dtype dtype,
                    pp_array *out, pp_context *context) {
   PP_TRY(PP_CHECK_OPERANDS(context, {PP_REPLACEABLE, "mask", mask}, {PP_REPLACEABLE, "a", a->array},

@@ -1,4 +1,4 @@
-// transform and where.
+// transform, diff and where.
 #ifndef PP_TRANSFORM_OPS_H
 #define PP_TRANSFORM_OPS_H
 
@@ -20,6 +20,8 @@ pp_dtype pp_term_dtype(pp_operator op, pp_dtype dtype);
 // At least one term is an array.
 pp_status pp_transform(pp_operator op, const pp_term *a, const pp_term *b, pp_array *out,
                        pp_context *context);
+
+pp_status pp_diff(const pp_array *a, pp_array *out, pp_context *context);
 
 // `dtype` is that of the terms that are arrays, and of the result.
 pp_status pp_where(const pp_array *mask, const pp_term *a, const pp_term *b, pp_dtype dtype,

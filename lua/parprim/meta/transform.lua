@@ -16,6 +16,12 @@ local pp = {}
 ---@return parprim.Data
 function pp.transform(a, op, b, options) end
 
+---`a[i + 1] - a[i]`, which is one shorter than `a`.
+---@param a parprim.Input
+---@param options? parprim.OutOptions
+---@return parprim.Data
+function pp.diff(a, options) end
+
 ---`a[i]` where `mask[i]` is true, and `b[i]` elsewhere.
 ---@param mask parprim.Input
 ---@param a parprim.Term
@@ -28,4 +34,5 @@ function pp.where(mask, a, b, options) end
 local Sequence = {}
 
 Sequence.transform = pp.transform
+Sequence.diff = pp.diff
 Sequence.where = pp.where
