@@ -97,15 +97,14 @@ typedef struct {
 } pp_call_out;
 
 typedef struct {
-  pp_array *array;         // null for a plain Lua value
-  pp_array *unrounded;     // what the operation writes, if it is then rounded into `array`
-  const int32_t *decoding; // each code's index among the strings
-  int strings;             // the stack index of the strings that it holds codes of, or 0
-  int index;               // on the stack; 0 while it has yet to become a list
-  int target_list;         // the stack index of a list that is to get the items, or 0
-  bool is_new;             // an array that is released if the call fails
-  bool keeps_integers;     // as a list, its whole numbers are Lua 5.3+ integers
-  bool is_arithmetic;      // and so may be rounded to anything, which an input's element may not
+  pp_array *array;     // null for a plain Lua value
+  pp_array *unrounded; // what the operation writes, if it is then rounded into `array`
+  int strings;         // the stack index of the strings that it holds codes of, or 0
+  int index;           // on the stack; 0 while it has yet to become a list
+  int target_list;     // the stack index of a list that is to get the items, or 0
+  bool is_new;         // an array that is released if the call fails
+  bool keeps_integers; // as a list, its whole numbers are Lua 5.3+ integers
+  bool is_arithmetic;  // and so may be rounded to anything, which an input's element may not
 } pp_call_result;
 
 enum { PP_MAX_OPTIONS = 16, PP_MAX_OPERANDS = 12, PP_MAX_OUTS = 3, PP_MAX_RESULTS = 8 };

@@ -28,14 +28,6 @@ pp_array *pp_new_result(pp_call *c, bool is_list, pp_array *own_copy) {
   return result.array;
 }
 
-// Every code is below the number of strings.
-static const int32_t *invert_codes(pp_call *c, const pp_array *codes) {
-  int32_t *decoding = PP_SCRATCH_STRUCTS(c, int32_t, codes->length);
-  for (int32_t index = 0; index < codes->length; index++)
-    decoding[((const int64_t *)codes->data)[index]] = index;
-  return decoding;
-}
-
 // Gives the array that the operation is to write. Where a list's numbers would go to a float `out`
 // of another dtype, that is a stand-in of `dtype` which the operation checks as it would `out`.
 static pp_array *before_rounding(pp_call *c, const pp_call_operand *input, pp_dtype dtype) {
@@ -65,7 +57,6 @@ pp_array *pp_result_of_list(pp_call *c, const pp_array *input, bool is_list, boo
   pp_call_result *result = pp_last_result(c);
   result->keeps_integers = pp_wholes_are_integers(like->kinds);
   result->strings = like->strings;
-  result->decoding = like->strings ? invert_codes(c, input) : NULL;
   return before_rounding(c, like, input->dtype);
 }
 
@@ -130,7 +121,7 @@ static void push_strings(pp_call *c, const pp_call_result *result) {
   const pp_array *codes = pp_on_cpu(c, &(pp_call_operand){.array = result->array});
   int32_t *indices = PP_SCRATCH_STRUCTS(c, int32_t, codes->length);
   for (int64_t at = 0; at < codes->length; at++)
-    indices[at] = result->decoding[((const int64_t *)codes->data)[at]];
+    indices[at] = (int32_t)((const int64_t *)codes->data)[at];
   pp_push_items(c, result->strings, indices, codes->length, 0);
 }
 

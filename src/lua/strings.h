@@ -3,6 +3,7 @@
 #define PP_LUA_STRINGS_H
 
 #include "lua/items.h"
+#include "strings/order.h"
 
 // Whether some data is a list of strings, if it is anything valid.
 static inline bool pp_is_string_list(pp_call *c, pp_argument data) {
@@ -24,8 +25,16 @@ pp_strings pp_read_own_strings(pp_call *c, pp_argument list);
 // Appends the second list to the first, so that both get their codes from one numbering.
 pp_strings pp_join_strings(pp_call *c, pp_strings first, pp_strings second);
 
-// Each code is the count of the strings that are below its own, so codes sort as the strings do.
+// The operand's `strings` are the distinct ones, ascending, and each code is an index among them.
+// So codes sort as the strings do, and that list's length is the number of codes.
 pp_call_operand pp_ordered_codes(pp_call *c, pp_strings strings);
+
+// Likewise from the caller's list, which is quicker. Strings that are not wanted may be left out:
+// they then share one code beyond the others.
+pp_call_operand pp_read_ordered_codes(pp_call *c, pp_argument list, pp_wanted_strings wanted);
+
+// Such codes alone, which makes no garbage.
+pp_array *pp_rank_strings(pp_call *c, pp_strings strings, pp_wanted_strings wanted);
 
 // The memory of a pp_dictionary. Null pointers stand for no keys.
 typedef struct {

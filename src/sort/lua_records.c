@@ -85,10 +85,10 @@ static pp_status value_keys(pp_call *c) {
   luaL_checktype(c->L, 3, LUA_TTABLE);
   pp_argument values = pp_positional(c, 3, luaL_checkstring(c->L, 2));
   check_one_kind(c, values, (int)luaL_checkinteger(c->L, 4));
-  pp_call_operand keys = pp_is_string_list(c, values)
-                             ? pp_ordered_codes(c, pp_read_own_strings(c, values))
-                             : pp_read_list(c, values, PP_OWN_DTYPE);
-  pp_push_scratch_as_array(c, keys.array);
+  pp_array *keys = pp_is_string_list(c, values)
+                       ? pp_rank_strings(c, pp_read_own_strings(c, values), PP_ALL_STRINGS)
+                       : pp_read_list(c, values, PP_OWN_DTYPE).array;
+  pp_push_scratch_as_array(c, keys);
   return pp_return(c);
 }
 

@@ -3,13 +3,13 @@
 // bytes, after skipping whatever they all share.
 #include "strings/order.h"
 
-#include <string.h>
-
 #include "cpu/threading.h"
+#include "set/ops.h"
 #include "sort/cpu_quicksort.h"
 #include "sort/sort.h"
 
 enum { LENGTH_BITS = 3, LENGTH_MASK = (1 << LENGTH_BITS) - 1, MOST_BYTES = LENGTH_MASK - 1 };
+enum { PREFETCH_DISTANCE = 8 };
 
 // Two or more strings that are the same up to `depth`.
 typedef struct {
@@ -19,7 +19,7 @@ typedef struct {
 
 typedef struct {
   const pp_byte_string *strings;
-  int64_t *words, *codes;
+  int64_t *words;
   int index_bits;
   size_t step;  // the bytes in a word
   tie *waiting; // they never overlap, so there is at most one for every two strings
@@ -30,43 +30,72 @@ static int64_t index_at(const string_sort *job, int64_t place) {
   return job->words[place] & ((INT64_C(1) << job->index_bits) - 1);
 }
 
-static bool all_share(const string_sort *job, tie group, size_t bytes) {
-  const pp_byte_string *first = job->strings + index_at(job, group.begin);
-  if (first->length < group.depth + bytes)
-    return false;
-  for (int64_t place = group.begin + 1; place < group.end; place++) {
-    const pp_byte_string *other = job->strings + index_at(job, place);
-    if (other->length < group.depth + bytes ||
-        (other->bytes != first->bytes &&
-         memcmp(other->bytes + group.depth, first->bytes + group.depth, bytes) != 0))
-      return false;
+// Ties are broken from the last to the first, so what is fetched ahead may be the next one's.
+PP_ALWAYS_INLINE pp_byte_string fetch(const string_sort *job, int64_t place, size_t depth) {
+  if (place >= 2 * PREFETCH_DISTANCE) {
+    __builtin_prefetch(job->strings + index_at(job, place - 2 * PREFETCH_DISTANCE));
+    const pp_byte_string *next = job->strings + index_at(job, place - PREFETCH_DISTANCE);
+    __builtin_prefetch(next->bytes + (depth < next->length ? depth : 0));
   }
-  return true;
+  pp_byte_string string = job->strings[index_at(job, place)];
+  return (pp_byte_string){string.bytes + depth, string.length - depth};
 }
 
-// In strides that double, so a stride that fails costs no more than those before it.
+static uint64_t load(const char *bytes) {
+  uint64_t word;
+  memcpy(&word, bytes, sizeof word);
+  return word;
+}
+
+static size_t shared_bytes(const char *a, const char *b, size_t most) {
+  size_t at = 0;
+  while (at + 8 <= most && load(a + at) == load(b + at))
+    at += 8;
+  while (at < most && a[at] == b[at])
+    at++;
+  return at;
+}
+
+// In strides that double, so a stride that falls short costs no more than those before it.
 static size_t skip_shared_bytes(const string_sort *job, tie group) {
-  for (size_t stride = job->step; all_share(job, group, stride); stride *= 2)
-    group.depth += stride;
-  return group.depth;
+  for (size_t stride = 64;; stride *= 2) {
+    pp_byte_string last = fetch(job, group.end - 1, group.depth);
+    size_t shared = last.length < stride ? last.length : stride;
+    for (int64_t place = group.end - 2; place >= group.begin && shared > 0; place--) {
+      pp_byte_string other = fetch(job, place, group.depth);
+      shared = shared_bytes(last.bytes, other.bytes, other.length < shared ? other.length : shared);
+    }
+    group.depth += shared;
+    if (shared < stride)
+      return group.depth;
+  }
+}
+
+// The first 8 bytes of what is left after `depth`, the first one highest, padded with zeros.
+static uint64_t leading_bytes(pp_byte_string rest, size_t depth) {
+  if (rest.length >= 8)
+    return __builtin_bswap64(load(rest.bytes));
+  if (rest.length > 0 && depth + rest.length >= 8)
+    return __builtin_bswap64(load(rest.bytes + rest.length - 8)) << 8 * (8 - rest.length);
+  uint64_t word = 0;
+  for (size_t at = 0; at < rest.length; at++)
+    word |= (uint64_t)(unsigned char)rest.bytes[at] << 8 * (7 - at);
+  return word;
 }
 
 // The length is cut to one more than the step, which then means that the string goes on.
-static int64_t word_for(const string_sort *job, int64_t index, size_t depth) {
-  const pp_byte_string *string = job->strings + index;
-  size_t left = string->length - depth;
-  int64_t word = 0;
-  for (size_t at = 0; at < job->step; at++)
-    word = word << 8 | (at < left ? (unsigned char)string->bytes[depth + at] : 0);
-  word = word << LENGTH_BITS | pp_min((int64_t)left, (int64_t)job->step + 1);
-  return word << job->index_bits | index;
+static int64_t word_for(const string_sort *job, int64_t place, size_t depth) {
+  pp_byte_string rest = fetch(job, place, depth);
+  int64_t word = (int64_t)(leading_bytes(rest, depth) >> 8 * (8 - job->step));
+  word = word << LENGTH_BITS | pp_min((int64_t)rest.length, (int64_t)job->step + 1);
+  return word << job->index_bits | index_at(job, place);
 }
 
 static void break_tie(string_sort *job, tie group) {
   size_t depth = skip_shared_bytes(job, group);
   int64_t *words = job->words, count = group.end - group.begin;
-  for (int64_t place = group.begin; place < group.end; place++)
-    words[place] = word_for(job, index_at(job, place), depth);
+  for (int64_t place = group.end - 1; place >= group.begin; place--)
+    words[place] = word_for(job, place, depth);
   pp_quicksort(words + group.begin, sizeof *words, count, pp_threads_for(count, PP_SORT_GRAIN));
   for (int32_t begin = group.begin, end = begin; begin < group.end; begin = end) {
     int64_t text = words[begin] >> job->index_bits;
@@ -74,28 +103,56 @@ static void break_tie(string_sort *job, tie group) {
       end++;
     if (end - begin > 1 && (size_t)(text & LENGTH_MASK) > job->step)
       job->waiting[job->waiting_count++] = (tie){begin, end, depth + job->step};
-    else
-      for (int64_t place = begin; place < end; place++)
-        job->codes[index_at(job, place)] = begin;
   }
+}
+
+// Sorts the indices that the first `count` words hold.
+static void sort_indices(string_sort *job, int64_t count) {
+  if (count > 1)
+    break_tie(job, (tie){0, (int32_t)count, 0});
+  while (job->waiting_count > 0)
+    break_tie(job, job->waiting[--job->waiting_count]);
+  for (int64_t place = 0; place < count; place++)
+    job->words[place] = index_at(job, place);
+}
+
+// A sample gives a threshold that, almost surely, a few more strings pass than are wanted. Gives
+// the count of those, whose indices the words then hold; or 0 if too many are wanted to gain.
+static int64_t shortlist(string_sort *job, int64_t count, pp_wanted_strings wanted) {
+  enum { STRETCH = 32, MARGIN = 16 };
+  int64_t samples = count / STRETCH, rank = wanted.count / STRETCH * 5 / 4 + MARGIN, passed = 0;
+  if (rank > samples / 2)
+    return 0;
+  uint64_t seed = pp_hash_seed();
+  for (int64_t nth = 0; nth < samples; nth++)
+    job->words[nth] = nth * STRETCH + pp_home_bucket((uint64_t)nth, seed, STRETCH);
+  sort_indices(job, samples);
+  pp_byte_string bar = job->strings[job->words[wanted.are_largest ? samples - 1 - rank : rank]];
+  for (int64_t index = 0; index < count; index++) {
+    __builtin_prefetch(job->strings[pp_min(index + 2 * PREFETCH_DISTANCE, count - 1)].bytes);
+    job->words[passed] = index;
+    passed += pp_string_precedes(job->strings[index], bar, false) != wanted.are_largest;
+  }
+  return passed;
 }
 
 _Static_assert(sizeof(tie) == 2 * sizeof(int64_t),
                "the ties take the second half of the work space");
 
-void pp_order_strings(const pp_byte_string *strings, int64_t count, int64_t *work, int64_t *codes) {
-  if (count == 0)
-    return;
+int64_t pp_order_strings(const pp_byte_string *strings, int64_t count, pp_wanted_strings wanted,
+                         int64_t *work) {
+  if (count == 0 || wanted.count == 0)
+    return 0;
   int index_bits = pp_bits_for((uint64_t)count - 1);
   string_sort job = {.strings = strings,
                      .words = work,
-                     .codes = codes,
                      .index_bits = index_bits,
                      .step = (size_t)pp_min(MOST_BYTES, (63 - LENGTH_BITS - index_bits) / 8),
                      .waiting = (tie *)(work + count)};
-  for (int64_t index = 0; index < count; index++)
-    job.words[index] = index;
-  break_tie(&job, (tie){0, (int32_t)count, 0});
-  while (job.waiting_count > 0)
-    break_tie(&job, job.waiting[--job.waiting_count]);
+  int64_t ordered = shortlist(&job, count, wanted);
+  if (ordered < wanted.count)
+    for (ordered = 0; ordered < count; ordered++)
+      work[ordered] = ordered;
+  sort_indices(&job, ordered);
+  return ordered;
 }

@@ -1,12 +1,29 @@
-// Codes that sort as strings do, in the order of their bytes.
+// The order of strings, by their bytes.
 #ifndef PP_STRINGS_ORDER_H
 #define PP_STRINGS_ORDER_H
 
+#include <string.h>
+
 #include "core/common.h"
+
+static inline bool pp_string_precedes(pp_byte_string a, pp_byte_string b, bool or_equals) {
+  int order = memcmp(a.bytes, b.bytes, a.length < b.length ? a.length : b.length);
+  return order != 0 ? order < 0 : a.length < b.length + or_equals;
+}
+
+// The end of the order that a caller needs: at least the `count` smallest strings, or the largest.
+typedef struct {
+  int64_t count;
+  bool are_largest;
+} pp_wanted_strings;
+
+#define PP_ALL_STRINGS ((pp_wanted_strings){INT64_MAX, false})
 
 enum { PP_STRING_ORDER_WORDS = 2 }; // of work space, for each string
 
-// Gives each string the count of those that are below it. There are fewer than 2^31.
-void pp_order_strings(const pp_byte_string *strings, int64_t count, int64_t *work, int64_t *codes);
+// Leaves the indices of the wanted strings, and maybe of the next ones, at the start of `work` in
+// ascending order, and counts them. There are fewer than 2^31 strings.
+int64_t pp_order_strings(const pp_byte_string *strings, int64_t count, pp_wanted_strings wanted,
+                         int64_t *work);
 
 #endif

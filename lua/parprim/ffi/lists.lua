@@ -13,6 +13,7 @@ local rawequal, rawget, rawset, tonumber, type = rawequal, rawget, rawset, tonum
 local bytes, doubles = ffi.typeof("uint8_t *"), ffi.typeof("double *")
 local int32s, int64s = ffi.typeof("int32_t *"), ffi.typeof("int64_t *")
 local strings, uint64 = ffi.typeof("const char **"), ffi.typeof("uint64_t")
+local ranges = ffi.typeof("struct { const char *bytes; size_t length; } *") -- pp_byte_string
 
 ---@alias parprim.CopyHook fun(list: table, length: integer, data: lightuserdata): boolean
 
@@ -51,6 +52,19 @@ function hooks.copy_addresses(list, length, data)
       return false
     end
     out[position - 1] = value
+  end
+  return true
+end
+
+---@type parprim.CopyHook
+function hooks.copy_ranges(list, length, data)
+  local out = cast(ranges, data)
+  for position = 1, length do
+    local value = rawget(list, position)
+    if type(value) ~= "string" then
+      return false
+    end
+    out[position - 1].bytes, out[position - 1].length = value, #value
   end
   return true
 end
