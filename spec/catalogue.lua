@@ -51,6 +51,8 @@ local api = require("spec.catalogue.api")
 local list = require("spec.support.list")
 local pp = require("parprim")
 
+local MOST_OUTS = 3
+
 local Call = {}
 Call.__index = Call
 
@@ -72,7 +74,7 @@ function Call:arguments(wanted)
   elseif setting.out and self.takes.out then
     local outs = {}
     for nth, result in ipairs({ self:run(arguments) }) do
-      if pp.isarray(result) and #outs == nth - 1 then
+      if pp.isarray(result) and #outs == nth - 1 and nth <= MOST_OUTS then
         outs[nth] = setting:keep(pp.zeros(#result, result.dtype))
       end
     end

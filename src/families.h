@@ -10,6 +10,7 @@
 #include "gather/gather.h"
 #include "histogram/histogram.h"
 #include "merge/merge.h"
+#include "quantile/quantile.h"
 #include "rank/rank.h"
 #include "rearrange/rearrange.h"
 #include "reduce/reduce.h"
@@ -36,6 +37,7 @@
   X(expression)                                                                                    \
   X(transform)                                                                                     \
   X(sort)                                                                                          \
+  X(quantile)                                                                                      \
   X(select)                                                                                        \
   X(gather)                                                                                        \
   X(rearrange)                                                                                     \

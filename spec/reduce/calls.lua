@@ -10,7 +10,7 @@ local boxed = runtime.has_int64 and { { runtime.int64("9007199254740993"), 1, 2 
 
 -- stylua: ignore
 return {
-  { "reduce(a, op, {empty, offsets, out, width})", results = 0, rounds = true,
+  { "reduce(a, op, {ddof, empty, offsets, out, width})", results = 0, rounds = true,
     { any_digits, inputs.operator("xor and or product") },
     { any_digits, inputs.operator("product xor and or"), { offsets = offsets } } },
   { "sum(a, {empty, offsets, out, width})", results = 0, rounds = true,
@@ -24,6 +24,14 @@ return {
     { inputs.any(inputs.doubles) },
     { any_digits, or_empty },
     boxed or nil },
+  { "mean(a, {offsets, out, width})", results = 0, rounds = true,
+    { data },
+    { any_floats, { offsets = offsets } },
+    { squares, { offsets = offsets } } },
+  { "variance(a, {ddof, offsets, out, width})", results = 0, rounds = true,
+    { any_floats },
+    { data, { offsets = offsets, ddof = 1 } },
+    { squares } },
   { "argmin(a, {base, offsets, out, width})", results = 0,
     { data },
     { any_floats, { offsets = offsets } } },

@@ -120,7 +120,9 @@ typedef struct {
   int out_list;           // the stack index of an `out` that is a list, or 0
   int device;             // where lists go, if `has_device`
   uint8_t given_count, unread_count, known_count, operand_count, result_count, out_count, outs_used;
-  uint8_t pushed_results; // on top of the stack, for a call that declares none
+  // Results after the declared ones, in a row on the stack: from this index, or else at its top.
+  int first_pushed_result;
+  uint16_t pushed_results;
   bool has_device, has_list, has_lazy, gives_arrays;
   bool needs_finishing;   // it has more to do than to return values that it has
   bool has_filled_length; // `out` may be longer than the results, whose length is `filled_length`

@@ -97,6 +97,8 @@ static int run_for_lua(lua_State *L) {
     pp_finish_results(&call);
   for (int nth = 0; nth < call.result_count; nth++)
     lua_pushvalue(L, call.results[nth].index);
+  for (int nth = 0; call.first_pushed_result && nth < call.pushed_results; nth++)
+    lua_pushvalue(L, call.first_pushed_result + nth);
   return call.result_count + call.pushed_results;
 }
 

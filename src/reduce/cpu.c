@@ -5,6 +5,7 @@
 #include "cpu/segments.h"
 #include "cpu/threading.h"
 #include "expression/cpu.h"
+#include "reduce/cpu_moments.h"
 
 PP_KERNELS_BY_DTYPE(pp_reduce_kernels, reduce)
 
@@ -250,6 +251,9 @@ PP_ALWAYS_INLINE pp_status fold_sequence(const pp_reduction *reduction, bool wan
 
 pp_status pp_cpu_reduce(const pp_reduction *reduction, pp_sequence *a, pp_segments segments,
                         const pp_array *out, int64_t *invalid, pp_error *error) {
+  *invalid = PP_ALL_VALID;
+  if (pp_fold_is_moment(reduction->op))
+    return pp_reduce_to_moments(reduction, a, segments, out, error);
   return fold_sequence(reduction, false, 0, a, segments, out, invalid, error);
 }
 

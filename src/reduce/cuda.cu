@@ -150,11 +150,17 @@ pp_status reduce(const pp_reduction *reduction, pp_sequence *sequence, pp_segmen
     }));
   if (*invalid != PP_ALL_VALID && !sequence->expression) // whose own fault would come first
     return PP_OK;
-  return with_monoid(reduction->op, a->dtype, [&](auto monoid) {
+  auto fold = [&](auto monoid, auto empty) {
     if (pp_is_whole_array(segments))
       return fold_whole(monoid, sequence, out, error);
-    return fold_segments(monoid, monoid.of(a->dtype, reduction->empty), sequence, segments, out,
-                         error);
+    return fold_segments(monoid, empty, sequence, segments, out, error);
+  };
+  if (reduction->op == PP_FOLD_MEAN)
+    return fold(mean{}, pp_no_total());
+  if (reduction->op == PP_FOLD_VARIANCE)
+    return fold(variance{static_cast<double>(reduction->ddof)}, pp_no_spread());
+  return with_monoid(reduction->op, a->dtype, [&](auto monoid) {
+    return fold(monoid, monoid.of(a->dtype, reduction->empty));
   });
 }
 

@@ -9,7 +9,8 @@
 namespace parprim {
 
 #define EACH_MONOID(X)                                                                             \
-  X(real_sum) X(real_product) X(integer_sum) X(integer_mix) X(extreme) X(arg_extreme)
+  X(real_sum)                                                                                      \
+  X(real_product) X(integer_sum) X(integer_mix) X(extreme) X(arg_extreme) X(mean) X(variance)
 
 template <typename Use>
 pp_status with_monoid(pp_fold op, pp_dtype dtype, Use use) {

@@ -3,6 +3,7 @@
 // host, `of` makes a value from a partial result. NVRTC compiles this file too.
 #pragma once
 
+#include "reduce/moments.h"
 #include "reduce/reduce.h"
 
 #define PP_ANYWHERE __host__ __device__ __forceinline__
@@ -164,6 +165,50 @@ struct arg_extreme {
   }
   PP_ANYWHERE uint64_t give(pp_dtype, value best) const {
     return best.index + base;
+  }
+};
+
+PP_ANYWHERE pp_double_double exactly(pp_dtype dtype, uint64_t bits) {
+  pp_element element;
+  memcpy(&element, &bits, sizeof bits);
+  return pp_load_exactly(dtype, &element, 0);
+}
+
+// This and the next are only for reductions, and give only float64.
+struct mean {
+  using value = pp_total;
+  value identity = pp_no_total();
+
+  PP_ANYWHERE static bool serves(pp_dtype) {
+    return true;
+  }
+  PP_ANYWHERE value take(pp_dtype dtype, uint64_t bits, int64_t) const {
+    return pp_total_of_one(exactly(dtype, bits));
+  }
+  PP_ANYWHERE value operator()(value a, value b) const {
+    return pp_merge_totals(a, b);
+  }
+  PP_ANYWHERE uint64_t give(pp_dtype dtype, value total) const {
+    return dtype == PP_FLOAT64 ? pp_bits_of_double(pp_mean_of(total)) : 0;
+  }
+};
+
+struct variance {
+  using value = pp_spread;
+  double ddof;
+  value identity = pp_no_spread();
+
+  PP_ANYWHERE static bool serves(pp_dtype) {
+    return true;
+  }
+  PP_ANYWHERE value take(pp_dtype dtype, uint64_t bits, int64_t) const {
+    return pp_spread_of_one(exactly(dtype, bits));
+  }
+  PP_ANYWHERE value operator()(value a, value b) const {
+    return pp_merge_spreads(a, b);
+  }
+  PP_ANYWHERE uint64_t give(pp_dtype dtype, value spread) const {
+    return dtype == PP_FLOAT64 ? pp_bits_of_double(pp_variance_of(spread, ddof)) : 0;
   }
 };
 

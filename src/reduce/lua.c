@@ -1,10 +1,12 @@
 #include "lua/signature.h"
 #include "reduce/lua_lists.h"
-#include "reduce/ops.h"
+#include "reduce/lua_options.h"
 
-static pp_status fold(pp_call *c, pp_fold op) {
+static pp_status fold(pp_call *c, pp_fold op, bool takes_empty, bool takes_ddof) {
   pp_segments segments = pp_segments_option(c);
-  pp_argument given = pp_positional(c, 1, "a"), given_empty = pp_option(c, "empty");
+  pp_argument given = pp_positional(c, 1, "a");
+  pp_argument given_empty = takes_empty ? pp_option(c, "empty") : pp_left_out("empty");
+  pp_argument ddof = takes_ddof ? pp_option(c, "ddof") : pp_left_out("ddof");
   pp_out_option(c);
   bool is_whole = pp_is_whole_array(segments);
   const pp_lazy *lazy = pp_needs_integers(op, PP_FLOAT64) ? pp_to_lazy(c, given) : NULL;
@@ -15,16 +17,18 @@ static pp_status fold(pp_call *c, pp_fold op) {
   const pp_expression *source;
   const pp_array *a = pp_input_uncomputed(c, given, &source);
   if (!a)
-    a = pp_list_to_fold(c, given, op, PP_OWN_DTYPE, given_empty);
+    a = pp_fold_is_moment(op) ? pp_input(c, given, PP_OWN_DTYPE)
+                              : pp_list_to_fold(c, given, op, PP_OWN_DTYPE, given_empty);
   pp_dtype dtype = pp_reduced_dtype(op, a->dtype);
-  pp_scalar room, value;
-  const pp_scalar *empty = pp_optional_value(c, given_empty, dtype, &room);
+  const pp_reduce_options options = pp_read_reduce_options(c, op, a->dtype, given_empty, ddof);
   if (!is_whole) {
-    pp_array *values = pp_result_computed_from(c, a, dtype, pp_fold_is_arithmetic(op));
-    return pp_reduce_segments(op, empty, a, source, segments, values, pp_ready(c));
+    bool is_arithmetic = pp_fold_is_arithmetic(op) || pp_fold_is_moment(op);
+    pp_array *values = pp_result_computed_from(c, a, dtype, is_arithmetic);
+    return pp_reduce_segments(op, &options, a, source, segments, values, pp_ready(c));
   }
+  pp_scalar value;
   bool is_found;
-  PP_RUN(c, pp_reduce_whole(op, empty, a, source, &value, &is_found, pp_ready(c)));
+  PP_RUN(c, pp_reduce_whole(op, &options, a, source, &value, &is_found, pp_ready(c)));
   if (c->has_list && pp_fold_is_extreme(op) && pp_wholes_are_integers(pp_operand_of(c, a)->kinds))
     value = pp_integer_if_whole(value);
   if (is_found)
@@ -36,22 +40,32 @@ static pp_status fold(pp_call *c, pp_fold op) {
 
 static pp_status reduce(pp_call *c) {
   pp_options_after(c, 2);
-  return fold(c, (pp_fold)pp_choice(c, pp_positional(c, 2, "op"), pp_fold_names));
+  return fold(c, (pp_fold)pp_choice(c, pp_positional(c, 2, "op"), pp_reduce_names), true, true);
 }
 
 static pp_status sum(pp_call *c) {
   pp_options_after(c, 1);
-  return fold(c, PP_FOLD_SUM);
+  return fold(c, PP_FOLD_SUM, true, false);
 }
 
 static pp_status min(pp_call *c) {
   pp_options_after(c, 1);
-  return fold(c, PP_FOLD_MIN);
+  return fold(c, PP_FOLD_MIN, true, false);
 }
 
 static pp_status max(pp_call *c) {
   pp_options_after(c, 1);
-  return fold(c, PP_FOLD_MAX);
+  return fold(c, PP_FOLD_MAX, true, false);
+}
+
+static pp_status mean(pp_call *c) {
+  pp_options_after(c, 1);
+  return fold(c, PP_FOLD_MEAN, false, false);
+}
+
+static pp_status variance(pp_call *c) {
+  pp_options_after(c, 1);
+  return fold(c, PP_FOLD_VARIANCE, false, true);
 }
 
 static pp_status arg_extreme(pp_call *c, pp_fold op) {
@@ -85,6 +99,8 @@ const pp_function pp_reduce_functions[] = {{"reduce", reduce, PP_FUNCTION_AND_ME
                                            {"sum", sum, PP_FUNCTION_AND_METHOD},
                                            {"min", min, PP_FUNCTION_AND_METHOD},
                                            {"max", max, PP_FUNCTION_AND_METHOD},
+                                           {"mean", mean, PP_FUNCTION_AND_METHOD},
+                                           {"variance", variance, PP_FUNCTION_AND_METHOD},
                                            {"argmin", argmin, PP_FUNCTION_AND_METHOD},
                                            {"argmax", argmax, PP_FUNCTION_AND_METHOD},
                                            {0}};

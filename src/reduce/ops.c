@@ -5,13 +5,23 @@
 #include "device/segments.h"
 #include "expression/ops.h"
 
-const char *const pp_fold_names[] = {"sum", "product", "min", "max", "and", "or", "xor", NULL};
+#define FOLD_NAMES "sum", "product", "min", "max", "and", "or", "xor"
 
-static pp_status plan_reduction(pp_fold op, const pp_scalar *empty, pp_dtype dtype,
+const char *const pp_fold_names[] = {FOLD_NAMES, NULL};
+const char *const pp_reduce_names[] = {FOLD_NAMES, "mean", "variance", NULL};
+
+static pp_status plan_reduction(pp_fold op, const pp_reduce_options *options, pp_dtype dtype,
                                 pp_reduction *reduction, pp_context *context) {
+  const pp_scalar *empty = options && options->has_empty ? &options->empty : NULL;
   if (empty && !pp_fold_is_extreme(op))
     return PP_REFUSE(&context->error, "empty is only for min and max, not for %s",
-                     pp_fold_names[op]);
+                     pp_reduce_names[op]);
+  if (options && options->has_ddof && op != PP_FOLD_VARIANCE)
+    return PP_REFUSE(&context->error, "ddof is only for variance, not for %s", pp_reduce_names[op]);
+  if (pp_fold_is_moment(op)) {
+    *reduction = (pp_reduction){op, pp_real_partial(NAN), false, options ? options->ddof : 0};
+    return PP_OK;
+  }
   *reduction = (pp_reduction){.op = op, .refuses_empty = pp_fold_is_extreme(op) && !empty};
   return pp_starting_value(op, dtype, "empty", empty, &reduction->empty, context);
 }
@@ -48,7 +58,7 @@ PP_ALWAYS_INLINE pp_status check_operands(const pp_sequence *a, pp_segments segm
                            {PP_INPUT, "offsets", segments.offsets}, {PP_RESULT, "out", out});
 }
 
-pp_status pp_reduce_whole(pp_fold op, const pp_scalar *empty, const pp_array *array,
+pp_status pp_reduce_whole(pp_fold op, const pp_reduce_options *options, const pp_array *array,
                           const pp_expression *source, pp_scalar *value, bool *found,
                           pp_context *context) {
   pp_sequence a = {array, source, PP_ALL_VALID};
@@ -57,7 +67,7 @@ pp_status pp_reduce_whole(pp_fold op, const pp_scalar *empty, const pp_array *ar
   pp_element element = {.u64 = 0};
   pp_array out = pp_borrow(&element, 1, pp_reduced_dtype(op, array->dtype), PP_CPU);
   pp_reduction reduction;
-  PP_TRY(plan_reduction(op, empty, out.dtype, &reduction, context));
+  PP_TRY(plan_reduction(op, options, out.dtype, &reduction, context));
   pp_store_partial(out.dtype, &element, 0, reduction.empty);
   sequence_room room;
   PP_TRY(open_sequence(op, &a, &room, context));
@@ -69,7 +79,7 @@ pp_status pp_reduce_whole(pp_fold op, const pp_scalar *empty, const pp_array *ar
   return check_computed(&a, context);
 }
 
-pp_status pp_reduce_segments(pp_fold op, const pp_scalar *empty, const pp_array *array,
+pp_status pp_reduce_segments(pp_fold op, const pp_reduce_options *options, const pp_array *array,
                              const pp_expression *source, pp_segments segments, pp_array *out,
                              pp_context *context) {
   pp_sequence a = {array, source, PP_ALL_VALID};
@@ -78,7 +88,7 @@ pp_status pp_reduce_segments(pp_fold op, const pp_scalar *empty, const pp_array 
   PP_TRY(check_operands(&a, segments, out, context));
   pp_dtype dtype = pp_reduced_dtype(op, array->dtype);
   pp_reduction reduction;
-  PP_TRY(plan_reduction(op, empty, dtype, &reduction, context));
+  PP_TRY(plan_reduction(op, options, dtype, &reduction, context));
   PP_TRY(pp_check_segments(&segments, length, context));
   sequence_room room;
   PP_TRY(open_sequence(op, &a, &room, context));
@@ -90,7 +100,7 @@ pp_status pp_reduce_segments(pp_fold op, const pp_scalar *empty, const pp_array 
     return PP_OK;
   return PP_REFUSE(&context->error,
                    "segment %" PRId64 " is empty and has no %s; the option empty can give it one",
-                   invalid + 1, pp_fold_names[op]);
+                   invalid + 1, pp_reduce_names[op]);
 }
 
 pp_status pp_argminmax_whole(pp_fold op, const pp_array *array, const pp_expression *source,

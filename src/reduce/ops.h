@@ -5,8 +5,14 @@
 #include "core/segments.h"
 #include "device/elements.h"
 
-// The operators' names, in the order of pp_fold and ending with null.
-extern const char *const pp_fold_names[];
+// The operators' names, in the order of pp_fold and ending with null: of scans, and of reductions.
+extern const char *const pp_fold_names[], *const pp_reduce_names[];
+
+typedef struct {
+  bool has_empty, has_ddof;
+  pp_scalar empty; // the min or max of nothing
+  int64_t ddof;
+} pp_reduce_options;
 
 static inline bool pp_needs_integers(pp_fold op, pp_dtype dtype) {
   return pp_fold_is_bitwise(op) && pp_is_float(dtype);
@@ -20,13 +26,13 @@ static inline pp_dtype pp_reduced_dtype(pp_fold op, pp_dtype dtype) {
 // `source` is null, or a lazy array's expression, of which `array` is then only the shape. The
 // caller sees to it that no `out` overlaps what that reads.
 
-// `empty` is null, or the min or max of nothing. Without it that has no value: `found` is false.
-pp_status pp_reduce_whole(pp_fold op, const pp_scalar *empty, const pp_array *array,
+// `options` may be null. Without `empty`, the min or max of nothing has no value: `found` is false.
+pp_status pp_reduce_whole(pp_fold op, const pp_reduce_options *options, const pp_array *array,
                           const pp_expression *source, pp_scalar *value, bool *found,
                           pp_context *context);
 
 // Here and below, the segments have offsets or a width.
-pp_status pp_reduce_segments(pp_fold op, const pp_scalar *empty, const pp_array *array,
+pp_status pp_reduce_segments(pp_fold op, const pp_reduce_options *options, const pp_array *array,
                              const pp_expression *source, pp_segments segments, pp_array *out,
                              pp_context *context);
 

@@ -12,8 +12,11 @@ typedef enum {
   PP_FOLD_AND,
   PP_FOLD_OR,
   PP_FOLD_XOR,
+  PP_FOLD_MEAN, // these two are only for reductions: see reduce/moments.h
+  PP_FOLD_VARIANCE,
 } pp_fold;
 
+// Of those that scans have too.
 enum { PP_FOLD_COUNT = PP_FOLD_XOR + 1 };
 
 PP_SHARED bool pp_fold_is_extreme(pp_fold op) {
@@ -21,10 +24,16 @@ PP_SHARED bool pp_fold_is_extreme(pp_fold op) {
 }
 
 PP_SHARED bool pp_fold_is_bitwise(pp_fold op) {
-  return op >= PP_FOLD_AND;
+  return op >= PP_FOLD_AND && op <= PP_FOLD_XOR;
+}
+
+PP_SHARED bool pp_fold_is_moment(pp_fold op) {
+  return op == PP_FOLD_MEAN || op == PP_FOLD_VARIANCE;
 }
 
 PP_SHARED pp_dtype pp_folded_dtype(pp_fold op, pp_dtype dtype) {
+  if (pp_fold_is_moment(op))
+    return PP_FLOAT64;
   if (op != PP_FOLD_SUM && op != PP_FOLD_PRODUCT)
     return dtype;
   if (pp_is_float(dtype))
@@ -162,6 +171,7 @@ typedef struct {
   pp_fold op;
   pp_partial empty; // the result for no elements
   bool refuses_empty;
+  int64_t ddof; // of a variance
 } pp_reduction;
 
 // What a backend does for this family, under the rules of device/backend.h.

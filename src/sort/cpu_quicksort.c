@@ -12,6 +12,9 @@ enum { PARTS_PER_THREAD = 16, MOST_PARTS = 256 };
 // A part of this size stays in the second-level cache.
 enum { CACHED_BYTES = 128 << 10 };
 
+// A selection sorts a part of up to this many keys. Every instruction set can split a longer one.
+enum { SELECTED_KEYS = 256 };
+
 PP_KERNELS_BY_WIDTH(pp_quicksort_kernels, quicksort)
 
 static _Atomic int most_guesses = INT_MAX;
@@ -24,15 +27,30 @@ typedef struct {
   const pp_quicksort_kernels *kernels;
   const char *keys;
   int width;
-  pp_range_task use; // may be null
+  pp_range_task use;       // may be null
+  pp_range_test is_wanted; // null if all places are
   void *context;
   pp_part *parts;
   int part_count;
 } sorting_job;
 
+static int64_t place_of(const sorting_job *job, const pp_part *part) {
+  return ((const char *)part->keys - job->keys) / job->width;
+}
+
+static bool is_needed(const sorting_job *job, const pp_part *part) {
+  return !job->is_wanted ||
+         job->is_wanted(job->context, place_of(job, part), place_of(job, part) + part->count);
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): only into the smaller half
 static void finish(const sorting_job *job, pp_part part) {
-  while (part.count * job->width > CACHED_BYTES && part.lowest < part.highest) {
+  const int64_t most = job->is_wanted ? SELECTED_KEYS : CACHED_BYTES / job->width;
+  for (;;) {
+    if (!is_needed(job, &part))
+      return;
+    if (part.count <= most || part.lowest >= part.highest)
+      break;
     pp_part upper;
     job->kernels->split(&part, &upper);
     bool upper_is_larger = upper.count > part.count;
@@ -40,14 +58,16 @@ static void finish(const sorting_job *job, pp_part part) {
     part = upper_is_larger ? upper : part;
   }
   job->kernels->finish(&part);
-  int64_t begin = ((const char *)part.keys - job->keys) / job->width;
   if (job->use && part.count > 0)
-    job->use(job->context, begin, begin + part.count);
+    job->use(job->context, place_of(job, &part), place_of(job, &part) + part.count);
 }
 
 static void split_part(void *context, int64_t index) {
   const sorting_job *job = context;
-  job->kernels->split(job->parts + index, job->parts + job->part_count + index);
+  pp_part *part = job->parts + index;
+  if (!is_needed(job, part))
+    part->count = 0;
+  job->kernels->split(part, part + job->part_count);
 }
 
 static void finish_part(void *context, int64_t index) {
@@ -80,6 +100,19 @@ void pp_quicksort_then(void *keys, int width, int64_t count, int threads, pp_ran
     if (use)
       use(context, 0, count);
   }
+}
+
+void pp_quickselect(void *keys, int width, int64_t count, int threads, pp_range_test is_wanted,
+                    void *context) {
+  const pp_quicksort_kernels *kernels = quicksort_kernels(width);
+  const sorting_job job = {
+      .kernels = kernels, .keys = keys, .width = width, .is_wanted = is_wanted, .context = context};
+  if (threads > 1)
+    finish_on_threads(job, kernels->whole(keys, count, most_guesses), threads);
+  else if (count > SELECTED_KEYS)
+    finish(&job, kernels->whole(keys, count, most_guesses));
+  else
+    kernels->sort(keys, count, most_guesses);
 }
 
 void pp_quicksort(void *keys, int width, int64_t count, int threads) {

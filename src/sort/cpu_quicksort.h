@@ -34,4 +34,11 @@ void pp_quicksort(void *keys, int width, int64_t count, int threads);
 void pp_quicksort_then(void *keys, int width, int64_t count, int threads, pp_range_task use,
                        void *context);
 
+// Whether any of the places from `begin` to before `end` is wanted.
+typedef bool (*pp_range_test)(const void *context, int64_t begin, int64_t end);
+
+// Sorts only so far that each place that is wanted has its key.
+void pp_quickselect(void *keys, int width, int64_t count, int threads, pp_range_test is_wanted,
+                    void *context);
+
 #endif

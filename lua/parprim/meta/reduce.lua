@@ -8,10 +8,13 @@ local pp = {}
 ---@class parprim.ReduceOptions: parprim.SegmentOptions
 ---@field empty? parprim.Value the min or max of no elements
 
+---@class parprim.VarianceOptions: parprim.SegmentOptions
+---@field ddof? integer is taken off the count that divides the squares; 0 by default
+
 ---One value for the whole of `a`, or one element for each segment.
 ---@param a parprim.Input
----@param op parprim.Fold
----@param options? parprim.ReduceOptions
+---@param op parprim.Fold|"mean"|"variance"
+---@param options? parprim.ReduceOptions|parprim.VarianceOptions
 ---@return any
 function pp.reduce(a, op, options) end
 
@@ -33,6 +36,18 @@ function pp.min(a, options) end
 ---@return any
 function pp.max(a, options) end
 
+---As float64; NaN for no elements. Booleans count as 0 and 1.
+---@param a parprim.Input
+---@param options? parprim.SegmentOptions
+---@return any
+function pp.mean(a, options) end
+
+---As float64; NaN where no more than `ddof` elements are there.
+---@param a parprim.Input
+---@param options? parprim.VarianceOptions
+---@return any
+function pp.variance(a, options) end
+
 ---The position of the first least element or of the first NaN; none if there are no elements.
 ---@param a parprim.Input
 ---@param options? parprim.SegmentOptions|parprim.PositionOptions
@@ -52,5 +67,7 @@ Sequence.reduce = pp.reduce
 Sequence.sum = pp.sum
 Sequence.min = pp.min
 Sequence.max = pp.max
+Sequence.mean = pp.mean
+Sequence.variance = pp.variance
 Sequence.argmin = pp.argmin
 Sequence.argmax = pp.argmax

@@ -1,0 +1,31 @@
+// Means and variances on the CPU. A segment goes by the pieces and chunks of reduce/cpu.h, whether
+// it is stored or computed, so its result depends on nothing but its elements.
+#ifndef PP_REDUCE_CPU_MOMENTS_H
+#define PP_REDUCE_CPU_MOMENTS_H
+
+#include "reduce/cpu.h"
+#include "reduce/moments.h"
+
+// Segments `first` to before `end`, and where their results go.
+typedef struct {
+  pp_bounds bounds;
+  int64_t first, end;
+  const void *elements; // from that of index `begin` on
+  int64_t begin;
+  double *out;
+} pp_short_segments;
+
+typedef struct {
+  // Of 1 element to a piece.
+  pp_total (*total)(const void *data, int64_t count);
+  pp_spread (*spread)(const void *data, int64_t count);
+  // These stop at the first segment that is longer than a piece, and give it or the end.
+  int64_t (*means)(const pp_short_segments *segments);
+  int64_t (*variances)(const pp_short_segments *segments, double ddof);
+} pp_moments_kernels;
+
+// As the backend's `reduce`.
+pp_status pp_reduce_to_moments(const pp_reduction *reduction, pp_sequence *a, pp_segments segments,
+                               const pp_array *out, pp_error *error);
+
+#endif

@@ -1,0 +1,18 @@
+// How the options of a reduction's operator are read.
+#ifndef PP_REDUCE_LUA_OPTIONS_H
+#define PP_REDUCE_LUA_OPTIONS_H
+
+#include "lua/arguments.h"
+#include "reduce/ops.h"
+
+// `dtype` is the input's. Either argument may be nil. The operation refuses what is not for `op`.
+static inline pp_reduce_options pp_read_reduce_options(pp_call *c, pp_fold op, pp_dtype dtype,
+                                                       pp_argument empty, pp_argument ddof) {
+  pp_reduce_options options = {.has_empty = pp_is_given(empty), .has_ddof = pp_is_given(ddof)};
+  if (options.has_empty)
+    options.empty = pp_value(c, empty, pp_reduced_dtype(op, dtype));
+  options.ddof = pp_integer_or(c, ddof, 0, INT64_MAX, 0);
+  return options;
+}
+
+#endif
