@@ -265,7 +265,7 @@ describe("pp.reduce #device", function()
 
   it("refuses wrong calls", function()
     local a, refuses = device.array({ 1, 2, 3 }, "uint8"), refusal.of("reduce")
-    refuses({ "op", "mean" }, a, "mean")
+    refuses({ "op", "median" }, a, "median")
     refuses({ "op", "nil" }, a)
     refuses({ "empty", "sum" }, a, "sum", { empty = 0 })
     refuses({ "empty", "-1", "uint8" }, a, "min", { empty = -1 })
