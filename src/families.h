@@ -9,6 +9,7 @@
 #include "expression/expression.h"
 #include "gather/gather.h"
 #include "histogram/histogram.h"
+#include "keys/keys.h"
 #include "merge/merge.h"
 #include "quantile/quantile.h"
 #include "rank/rank.h"
@@ -47,6 +48,7 @@
   X(embedding)                                                                                     \
   X(rank)                                                                                          \
   X(merge)                                                                                         \
+  X(keys)                                                                                          \
   X(io)
 // clang-format on
 

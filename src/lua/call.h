@@ -105,6 +105,8 @@ typedef struct {
   bool is_new;         // an array that is released if the call fails
   bool keeps_integers; // as a list, its whole numbers are Lua 5.3+ integers
   bool is_arithmetic;  // and so may be rounded to anything, which an input's element may not
+  bool is_cut;         // it is an `out`, of which only `cut_length` elements are filled
+  int64_t cut_length;
 } pp_call_result;
 
 enum { PP_MAX_OPTIONS = 16, PP_MAX_OPERANDS = 12, PP_MAX_OUTS = 3, PP_MAX_RESULTS = 8 };

@@ -138,8 +138,14 @@ static int make_list(pp_call *c, const pp_call_result *result) {
   return result->target_list;
 }
 
+static int64_t filled_length(const pp_call *c, const pp_call_result *result) {
+  if (c->has_filled_length)
+    return c->filled_length;
+  return result->is_cut ? result->cut_length : result->array->length;
+}
+
 static void round_into_out(pp_call *c, const pp_call_result *result) {
-  int64_t length = c->has_filled_length ? c->filled_length : result->array->length;
+  int64_t length = filled_length(c, result);
   pp_array from = pp_array_view(result->unrounded, 0, length);
   pp_array out = pp_array_view(result->array, 0, length);
   pp_check(c, pp_convert(&from, "result", out.dtype, result->is_arithmetic ? PP_TRUNCATE : PP_EXACT,
@@ -158,8 +164,8 @@ void pp_finish_results(pp_call *c) {
       result->index = make_list(c, result);
     } else if (result->is_new) {
       pp_add_collector_debt(&c->state->collector, pp_array_debt(c->L, result->array));
-    } else if (c->has_filled_length && result->array && result->array->length > c->filled_length) {
-      pp_push_view(c, pp_argument_at(c, result->index, "out"), 0, c->filled_length);
+    } else if (result->array && result->array->length > filled_length(c, result)) {
+      pp_push_view(c, pp_argument_at(c, result->index, "out"), 0, filled_length(c, result));
       result->index = lua_gettop(c->L);
     }
   }

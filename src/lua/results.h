@@ -106,6 +106,12 @@ static inline int64_t *pp_filled_length(pp_call *c) {
   return &c->filled_length;
 }
 
+// For one such result, counting from 0, once the operation is done.
+static inline void pp_cut_result(pp_call *c, int nth, int64_t length) {
+  c->needs_finishing = c->results[nth].is_cut = true;
+  c->results[nth].cut_length = length;
+}
+
 // The value on top of the stack is the next result.
 static inline pp_status pp_return(pp_call *c) {
   c->results[c->result_count++] = (pp_call_result){.index = lua_gettop(c->L)};

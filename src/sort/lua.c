@@ -1,7 +1,6 @@
 // A list of strings goes through each of these as codes, which the results turn back into strings.
 #include "lua/signature.h"
 #include "sort/ops.h"
-#include "sort/ops_group.h"
 
 // Whether a list holds numbers that its sorted elements would not give back as they were: integers
 // among whole floats or, where the caller's own list is to keep them, LuaJIT's boxes.
@@ -39,17 +38,6 @@ static pp_status sort(pp_call *c) {
   return pp_sort(&request, sorted, pp_ready(c));
 }
 
-static pp_status argsort(pp_call *c) {
-  pp_options_after(c, 1);
-  pp_sort_request request = {.a = pp_sortable_input(c, pp_positional(c, 1, "a"), PP_OWN_DTYPE)};
-  request.segments = pp_segments_option(c);
-  request.descending = pp_flag(c, pp_option(c, "descending"));
-  request.base = pp_base_option(c);
-  pp_out_option(c);
-  pp_array *positions = pp_result(c);
-  return pp_argsort(&request, positions, pp_ready(c));
-}
-
 static pp_status topk(pp_call *c) {
   pp_options_after(c, 2);
   int64_t k = pp_integer(c, pp_positional(c, 2, "k"), 0, INT64_MAX);
@@ -63,24 +51,5 @@ static pp_status topk(pp_call *c) {
   return pp_topk(&request, k, values, positions, offsets, pp_ready(c));
 }
 
-static pp_status unique(pp_call *c) {
-  pp_options_after(c, 1);
-  pp_out_option(c);
-  const pp_array *a = pp_sortable_input(c, pp_positional(c, 1, "a"), pp_out_dtype(c, 1));
-  pp_array *values = pp_result_like(c, a), *counts = pp_result(c);
-  return pp_unique(a, values, counts, pp_filled_length(c), pp_ready(c));
-}
-
-static pp_status group(pp_call *c) {
-  pp_options_after(c, 1);
-  int base = pp_base_option(c);
-  pp_out_option(c);
-  const pp_array *keys = pp_sortable_input(c, pp_positional(c, 1, "keys"), pp_out_dtype(c, 3));
-  pp_array *order = pp_result(c), *offsets = pp_result(c), *distinct = pp_result_like(c, keys);
-  return pp_group(keys, base, order, offsets, distinct, pp_ready(c));
-}
-
 const pp_function pp_sort_functions[] = {
-    {"sort", sort, PP_FUNCTION_AND_METHOD},   {"argsort", argsort, PP_FUNCTION_AND_METHOD},
-    {"topk", topk, PP_FUNCTION_AND_METHOD},   {"unique", unique, PP_FUNCTION_AND_METHOD},
-    {"group", group, PP_FUNCTION_AND_METHOD}, {0}};
+    {"sort", sort, PP_FUNCTION_AND_METHOD}, {"topk", topk, PP_FUNCTION_AND_METHOD}, {0}};

@@ -1,0 +1,225 @@
+// Folds values straight into their bins, with no grouping. Slices of the rows fold into tables of
+// their own, which are then merged. Floats add up in the order of their rows instead, on one
+// thread, so that a bin's sum depends on its own values alone.
+#include "core/memory.h"
+#include "cpu/backend.h"
+#include "cpu/pool.h"
+#include "keys/cpu.h"
+
+typedef enum { COUNT, INTEGER_SUM, REAL_SUM, GREATEST } step;
+
+typedef struct {
+  int64_t count;
+  union {
+    int64_t integer;
+    uint64_t bits;
+    double real;
+  };
+} tally;
+
+// A real sum starts afresh after this many values, so that its error does not grow with its length.
+enum { BLOCK = 1024 };
+
+// The sum of a bin's full blocks, and what rounding took from it. It is unset until the first.
+typedef struct {
+  double sum, lost;
+} block_total;
+
+// Scales reals so that no number of them can overflow.
+#define SAFE_SCALE 0x1p-64
+
+typedef struct {
+  const pp_bin_codes *bins;
+  const pp_bin_fold *fold;
+  step step;
+  int64_t flip; // the bits to invert, so that the greatest integer is the extreme
+  bool is_scaled;
+  int slices;
+  tally *tables;
+  int64_t stride;
+  block_total *totals;
+  _Atomic bool has_failed;
+} folding;
+
+static PP_COLD void add_block(block_total *total, double block, bool is_first) {
+  if (is_first)
+    *total = (block_total){0, 0};
+  double sum = total->sum + block, taken = sum - total->sum;
+  if (isfinite(sum))
+    total->lost += (total->sum - (sum - taken)) + (block - taken);
+  total->sum = sum;
+}
+
+PP_ALWAYS_INLINE void fold_one(step how, tally *into, const void *values, int64_t at, int64_t flip,
+                               block_total *total) {
+  const int64_t count = ++into->count;
+  if (how == INTEGER_SUM)
+    into->bits += ((const uint64_t *)values)[at];
+  if (how == GREATEST)
+    into->integer = pp_max(into->integer, ((const int64_t *)values)[at] ^ flip);
+  if (how != REAL_SUM)
+    return;
+  into->real += ((const double *)values)[at];
+  if (count % BLOCK == 0) {
+    add_block(total, into->real, count == BLOCK);
+    into->real = 0;
+  }
+}
+
+// Each update of a bin waits for the one before it to pass through memory. So a bin that has most
+// of a batch is kept in registers.
+PP_ALWAYS_INLINE void fold_batch(step how, const int64_t *bins, const void *values, int64_t count,
+                                 int64_t flip, tally *tallies, block_total *totals) {
+  const int64_t common = bins[0];
+  if (common != bins[count / 4] || common != bins[count / 2] || common != bins[count - 1]) {
+#pragma GCC unroll 4
+    for (int64_t at = 0; at < count; at++)
+      fold_one(how, tallies + bins[at], values, at, flip, how == REAL_SUM ? totals + bins[at] : 0);
+    return;
+  }
+  tally held = tallies[common];
+  for (int64_t at = 0; at < count; at++)
+    if (__builtin_expect(bins[at] == common, 1))
+      fold_one(how, &held, values, at, flip, how == REAL_SUM ? totals + common : 0);
+    else
+      fold_one(how, tallies + bins[at], values, at, flip, how == REAL_SUM ? totals + bins[at] : 0);
+  tallies[common] = held;
+}
+
+static const double *read_addends(const folding *job, int64_t first, int64_t count,
+                                  pp_batch *room) {
+  const double *reals = pp_read_reals(job->fold->values, first, count, room);
+  for (int64_t at = 0; job->is_scaled && at < count; at++)
+    room->reals[at] = reals[at] * SAFE_SCALE;
+  return job->is_scaled ? room->reals : reals;
+}
+
+static void fold_slice(void *context, int64_t slice) {
+  folding *job = context;
+  const pp_array *values = job->fold->values;
+  tally *tallies = job->tables + slice * job->stride;
+  const tally nothing = {0, {job->step == GREATEST ? INT64_MIN : 0}};
+  for (int64_t bin = 0, count = job->bins->addressing.rows; bin < count; bin++)
+    tallies[bin] = nothing;
+  const int64_t rows = job->bins->codes->length, end = pp_slice_start(rows, job->slices, slice + 1);
+  int64_t bins[PP_KEY_BATCH];
+  pp_batch room;
+  for (int64_t first = pp_slice_start(rows, job->slices, slice); first < end;
+       first += PP_KEY_BATCH) {
+    const int64_t count = pp_min(PP_KEY_BATCH, end - first);
+    if (!pp_read_bins(job->bins, first, count, bins)) {
+      job->has_failed = true;
+      return;
+    }
+    if (job->step == COUNT) {
+      fold_batch(COUNT, bins, NULL, count, 0, tallies, NULL);
+    } else if (job->step == REAL_SUM) {
+      const double *reals = read_addends(job, first, count, &room);
+      fold_batch(REAL_SUM, bins, reals, count, 0, tallies, job->totals);
+    } else if (pp_is_float(values->dtype)) {
+      pp_cpu_keys_kernels()->real_extreme_keys(pp_read_reals(values, first, count, &room),
+                                               job->flip, count, room.integers);
+      fold_batch(GREATEST, bins, room.integers, count, 0, tallies, NULL);
+    } else {
+      const int64_t *integers = pp_read_integers(values, first, count, &room);
+      if (job->step == GREATEST)
+        fold_batch(GREATEST, bins, integers, count, job->flip, tallies, NULL);
+      else
+        fold_batch(INTEGER_SUM, bins, integers, count, 0, tallies, NULL);
+    }
+  }
+}
+
+static tally merged_tally(const folding *job, int64_t bin) {
+  tally all = job->tables[bin];
+  for (int slice = 1; slice < job->slices; slice++) {
+    tally next = job->tables[slice * job->stride + bin];
+    all.count += next.count;
+    all.bits =
+        job->step == GREATEST ? (uint64_t)pp_max(all.integer, next.integer) : all.bits + next.bits;
+  }
+  return all;
+}
+
+// The bits of an integer, or of a double.
+static uint64_t result_of(const folding *job, int64_t bin, tally all) {
+  if (job->step == REAL_SUM) {
+    if (all.count >= BLOCK)
+      all.real = job->totals[bin].sum + (job->totals[bin].lost + all.real);
+    if (job->fold->op == PP_BIN_MEAN)
+      all.real = all.count ? all.real / (double)all.count : NAN;
+  }
+  if (job->step != GREATEST)
+    return all.bits;
+  if (all.count == 0)
+    return job->fold->empty.bits;
+  if (!pp_is_float(job->fold->values->dtype))
+    return all.bits ^ (uint64_t)job->flip;
+  return all.integer == INT64_MAX ? pp_bits_of_double(NAN)
+                                  : (uint64_t)pp_extreme_key(all.integer ^ job->flip);
+}
+
+// Says whether a sum of reals is not finite.
+static bool write_results(const folding *job, const pp_array *out, int64_t *counts) {
+  const int64_t bins = job->bins->addressing.rows;
+  bool has_odd_sum = false;
+  pp_batch results;
+  for (int64_t first = 0; first < bins; first += PP_BATCH) {
+    const int64_t count = pp_min(PP_BATCH, bins - first);
+    for (int64_t at = 0; at < count; at++) {
+      tally all = merged_tally(job, first + at);
+      counts[first + at] = all.count;
+      results.words[at] = result_of(job, first + at, all);
+      has_odd_sum |= job->step == REAL_SUM && all.count > 0 && !isfinite(results.reals[at]);
+    }
+    if (out)
+      pp_caster(pp_is_float(out->dtype) ? PP_FLOAT64 : PP_INT64,
+                out->dtype)(&results, count, pp_array_at(out, first));
+  }
+  return has_odd_sum;
+}
+
+// A mean can be finite although its sum is not.
+static void mend_means(folding *job, double *means) {
+  job->is_scaled = true;
+  fold_slice(job, 0);
+  for (int64_t bin = 0; bin < job->bins->addressing.rows; bin++)
+    if (!isfinite(means[bin]))
+      means[bin] = pp_double_of_bits(result_of(job, bin, job->tables[bin])) / SAFE_SCALE;
+}
+
+static step step_for(const pp_bin_fold *fold) {
+  if (fold->op == PP_BIN_COUNT)
+    return COUNT;
+  if (fold->op == PP_BIN_MIN || fold->op == PP_BIN_MAX)
+    return GREATEST;
+  return fold->op == PP_BIN_MEAN || pp_is_float(fold->values->dtype) ? REAL_SUM : INTEGER_SUM;
+}
+
+pp_status pp_cpu_fold_bins(const pp_bin_codes *bins, const pp_bin_fold *fold, const pp_array *out,
+                           const pp_array *counts, bool *is_declined, int64_t *invalid,
+                           pp_error *error) {
+  folding job = {.bins = bins,
+                 .fold = fold,
+                 .step = step_for(fold),
+                 .flip = fold->op == PP_BIN_MIN ? -1 : 0,
+                 .stride = pp_table_stride(bins->addressing.rows)};
+  if (job.step == GREATEST && fold->values->dtype == PP_UINT64)
+    job.flip ^= INT64_MIN;
+  job.slices = job.step == REAL_SUM ? 1 : pp_slices_for(bins->codes->length, job.stride);
+  const bool has_totals = job.step == REAL_SUM;
+  void *memory;
+  PP_TRY(pp_allocate((size_t)job.stride *
+                         ((size_t)job.slices * sizeof(tally) + has_totals * sizeof(block_total)),
+                     &memory, error));
+  job.tables = memory;
+  job.totals = (block_total *)(job.tables + job.slices * job.stride);
+  pp_pool_run(job.slices, job.slices, fold_slice, &job);
+  if (!job.has_failed && write_results(&job, out, counts->data) && fold->op == PP_BIN_MEAN &&
+      fold->values->dtype == PP_FLOAT64)
+    mend_means(&job, out->data);
+  pp_release(memory);
+  *is_declined = false;
+  *invalid = PP_ALL_VALID;
+  return job.has_failed ? pp_find_invalid_code(bins, invalid, error) : PP_OK;
+}

@@ -1,0 +1,118 @@
+#include "keys/ops.h"
+
+#include "device/elements.h"
+#include "select/ops.h"
+#include "sort/ops.h"
+
+// A sort is quicker than a table for fewer rows than this, or where keys repeat less.
+enum { TABULATED_FROM = 16384, UNIQUE_REPEATS = 8, ARGSORT_REPEATS = 64 };
+
+static int64_t most_distinct(const pp_array *values, int repeats) {
+  return values->length < TABULATED_FROM ? 0 : values->length / repeats;
+}
+
+pp_status pp_argsort_keys(pp_keys keys, pp_segments segments, int base, pp_array *out,
+                          pp_context *context) {
+  PP_TRY(pp_check_keys(keys, out, NULL, context));
+  pp_array *words = pp_scratch(context);
+  pp_digits merged;
+  PP_TRY(pp_merge_columns(keys, words, &merged, context));
+  if (pp_is_whole_array(segments) && merged.values->length >= TABULATED_FROM) {
+    pp_groups groups = pp_blank_groups(base, context);
+    PP_TRY(pp_tabulate(merged, most_distinct(merged.values, ARGSORT_REPEATS), &groups, context));
+    const pp_bin_codes bins = pp_bins_of_groups(&groups);
+    if (pp_is_present(groups.codes))
+      return pp_group_by_bins(&bins, out, groups.offsets, context);
+  }
+  bool descending = merged.values != words && keys.columns->descending;
+  return pp_argsort(&(pp_sort_request){merged.values, segments, descending, base}, out, context);
+}
+
+// A result whose `out` may be longer.
+typedef struct {
+  pp_array *found, *result;
+  const char *name;
+} delivery;
+
+static pp_status check_room(delivery one, pp_context *context) {
+  pp_array filled;
+  if (!pp_is_present(one.result))
+    return PP_OK;
+  return pp_prepare_longer_result(one.result, one.name, one.found->dtype, one.found->length,
+                                  one.found->device, &filled, context);
+}
+
+static pp_status deliver(delivery one, pp_context *context) {
+  if (!one.result)
+    return PP_OK;
+  if (!pp_is_present(one.result)) {
+    *one.result = pp_array_take(one.found);
+    return PP_OK;
+  }
+  pp_array filled = pp_array_view(one.result, 0, one.found->length);
+  return pp_transfer(one.found, &filled, context);
+}
+
+// No `out` is written until all are known to have room. `highest` bounds the positions.
+static pp_status deliver_all(pp_array *found, int64_t highest, pp_array *out, delivery second,
+                             delivery third, pp_context *context) {
+  PP_TRY(check_room(second, context));
+  PP_TRY(check_room(third, context));
+  if (!pp_is_present(out) && found->ownership == PP_OWNED) {
+    *out = pp_array_take(found);
+  } else {
+    pp_positions positions = {.result = out};
+    PP_TRY(pp_prepare_positions(&positions, found->length, found->device, 0, highest, context));
+    PP_TRY(pp_convert(found, "out", positions.target->dtype, PP_EXACT, positions.target, context));
+    PP_TRY(pp_finish_positions(&positions, context));
+  }
+  PP_TRY(deliver(second, context));
+  return deliver(third, context);
+}
+
+pp_status pp_unique(const pp_key_column *a, pp_array *values, pp_array *counts, int64_t *length,
+                    pp_context *context) {
+  PP_TRY(pp_check_keys((pp_keys){a, 1}, values, counts, context));
+  pp_groups groups = pp_blank_groups(0, context);
+  PP_TRY(a->code_count ? pp_group_dense_codes(a->values, a->code_count, &groups, context)
+                       : pp_tabulate(pp_digits_of(a->values, false),
+                                     most_distinct(a->values, UNIQUE_REPEATS), &groups, context));
+  if (!pp_is_present(groups.codes)) {
+    pp_array *sorted = pp_scratch(context);
+    PP_TRY(pp_sort(&(pp_sort_request){.a = a->values}, sorted, context));
+    return pp_run_lengths(sorted, values, counts, length, context);
+  }
+  const delivery distinct = {groups.distinct, values, "out"};
+  const pp_bin_codes bins = pp_bins_of_groups(&groups);
+  pp_array filled;
+  *length = groups.count;
+  PP_TRY(check_room(distinct, context));
+  PP_TRY(pp_prepare_longer_result(counts, "out[2]", PP_INT64, groups.count, a->values->device,
+                                  &filled, context));
+  PP_TRY(pp_count_bins(&bins, &filled, context));
+  return deliver(distinct, context);
+}
+
+pp_status pp_factorize(pp_keys keys, pp_groups *groups, pp_array *codes, pp_array *distinct,
+                       pp_context *context) {
+  PP_TRY(pp_check_keys(keys, codes, distinct, context));
+  groups->has_wide_codes = !pp_is_present(codes);
+  PP_TRY(pp_find_groups(keys, groups, context));
+  PP_TRY(pp_ensure_codes(groups, context));
+  return deliver_all(groups->codes, groups->count - 1 + groups->base, codes,
+                     (delivery){groups->distinct, distinct, "out[2]"}, (delivery){0}, context);
+}
+
+pp_status pp_group(pp_keys keys, pp_groups *groups, pp_array *order, pp_array *offsets,
+                   pp_array *distinct, pp_context *context) {
+  PP_TRY(pp_check_keys(keys, order, offsets, context));
+  PP_TRY(PP_CHECK_OPERANDS(context, {PP_INPUT, "keys", keys.columns->values},
+                           {PP_RESULT, "out", order}, {PP_RESULT, "out[2]", offsets},
+                           {PP_RESULT, "out[3]", distinct}));
+  PP_TRY(pp_find_groups(keys, groups, context));
+  PP_TRY(pp_ensure_order(groups, context));
+  pp_array_release(groups->codes);
+  return deliver_all(groups->order, groups->order->length - 1 + groups->base, order,
+                     (delivery){groups->offsets, offsets, "out[2]"},
+                     (delivery){groups->distinct, distinct, "out[3]"}, context);
+}

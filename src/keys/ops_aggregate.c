@@ -1,0 +1,121 @@
+#include "keys/ops_aggregate.h"
+
+#include "device/checks.h"
+#include "gather/ops.h"
+#include "quantile/ops.h"
+
+pp_status pp_ensure_counts(const pp_aggregation *all, pp_context *context) {
+  if (pp_is_present(all->counts))
+    return PP_OK;
+  PP_TRY(pp_ensure_codes(&all->groups, context));
+  PP_TRY(pp_array_allocate(all->counts, PP_INT64, all->groups.count, all->device, &context->error));
+  const pp_bin_codes bins = pp_bins_of_groups(&all->groups);
+  return pp_count_bins(&bins, all->counts, context);
+}
+
+static pp_status check_values(const pp_aggregation *all, pp_aggregated entry, pp_context *context) {
+  const pp_array keys = pp_borrow(NULL, 0, PP_INT64, all->device);
+  PP_TRY(PP_CHECK_OPERANDS(context, {PP_INPUT, "keys", &keys},
+                           {PP_INPUT, entry.values_name, entry.values}));
+  return pp_check_length(entry.values, entry.values_name, all->rows, "keys", context);
+}
+
+// The values group after group, in scratch.
+static pp_status collect(const pp_aggregation *all, const pp_array *values, pp_array **collected,
+                         pp_segments *segments, pp_context *context) {
+  const pp_groups *groups = &all->groups;
+  *collected = pp_scratch(context);
+  if (pp_is_present(groups->order)) {
+    *segments = (pp_segments){groups->offsets, 0};
+    return pp_gather(values, groups->order, &(pp_gather_request){.base = groups->base, .width = 1},
+                     *collected, context);
+  }
+  pp_array *offsets = pp_scratch(context);
+  *segments = (pp_segments){offsets, 0};
+  PP_TRY(pp_array_allocate(*collected, values->dtype, all->rows, all->device, &context->error));
+  PP_TRY(pp_array_allocate(offsets, PP_INT64, groups->count + 1, all->device, &context->error));
+  const pp_bin_codes bins = pp_bins_of_groups(groups);
+  int64_t invalid;
+  PP_TRY(pp_backend_of(all->device)
+             ->distribute(&bins, values, *collected, offsets, &invalid, &context->error));
+  return pp_refuse_code(&bins, invalid, context);
+}
+
+// False for an operator that no backend folds into bins.
+static bool to_bin_op(pp_fold op, pp_bin_op *bin_op) {
+  *bin_op = op == PP_FOLD_SUM    ? PP_BIN_SUM
+            : op == PP_FOLD_MEAN ? PP_BIN_MEAN
+            : op == PP_FOLD_MIN  ? PP_BIN_MIN
+                                 : PP_BIN_MAX;
+  return op == PP_FOLD_SUM || op == PP_FOLD_MEAN || pp_fold_is_extreme(op);
+}
+
+// Leaves `out` blank if the backend declines.
+static pp_status fold_into_bins(const pp_aggregation *all, const pp_bin_fold *fold, pp_dtype dtype,
+                                pp_array *out, pp_context *context) {
+  PP_TRY(pp_ensure_codes(&all->groups, context));
+  const pp_bin_codes bins = pp_bins_of_groups(&all->groups);
+  pp_array *counts = pp_scratch(context);
+  *counts = pp_array_take(all->counts);
+  const bool were_counted = pp_is_present(counts);
+  PP_TRY(pp_prepare_result(counts, PP_INT64, all->groups.count, all->device, context));
+  PP_TRY(pp_prepare_result(out, dtype, all->groups.count, all->device, context));
+  bool is_declined;
+  int64_t invalid = PP_ALL_VALID;
+  PP_TRY(pp_backend_of(all->device)
+             ->fold_bins(&bins, fold, out, counts, &is_declined, &invalid, &context->error));
+  if (is_declined)
+    pp_array_release(out);
+  if (were_counted || !is_declined)
+    *all->counts = pp_array_take(counts);
+  return pp_refuse_code(&bins, invalid, context);
+}
+
+static pp_status refuse_empty_bins(const pp_aggregation *all, const char *name, pp_fold op,
+                                   pp_context *context) {
+  PP_TRY(pp_ensure_counts(all, context));
+  int64_t emptiest;
+  pp_scalar count = pp_integer_scalar(1);
+  PP_TRY(pp_argminmax_whole(PP_FOLD_MIN, all->counts, NULL, &emptiest, context));
+  if (emptiest >= 0)
+    PP_TRY(pp_read_element(all->counts, emptiest, &count, context));
+  if (count.integer > 0)
+    return PP_OK;
+  return PP_REFUSE(&context->error,
+                   "bin %" PRId64 " is empty and has no %s; the option empty of %s can give it one",
+                   emptiest + all->groups.base, pp_reduce_names[op], name);
+}
+
+pp_status pp_aggregate(const pp_aggregation *all, pp_aggregated entry, pp_fold op,
+                       const pp_reduce_options *options, pp_array *out, pp_context *context) {
+  PP_TRY(check_values(all, entry, context));
+  pp_bin_fold fold = {.values = entry.values};
+  const pp_dtype dtype = pp_reduced_dtype(op, entry.values->dtype);
+  if (options->has_empty)
+    PP_TRY(pp_starting_value(op, dtype, entry.empty_name, &options->empty, &fold.empty, context));
+  if (to_bin_op(op, &fold.op))
+    PP_TRY(fold_into_bins(all, &fold, dtype, out, context));
+  if (all->has_empty_groups && pp_fold_is_extreme(op) && !options->has_empty)
+    PP_TRY(refuse_empty_bins(all, entry.name, op, context));
+  if (pp_is_present(out))
+    return PP_OK;
+  if (pp_needs_integers(op, entry.values->dtype)) { // here, so that an error names the right row
+    pp_array *integers = pp_scratch(context);
+    PP_TRY(pp_as_integers(entry.values, entry.values_name, integers, context));
+    entry.values = integers;
+  }
+  pp_array *collected;
+  pp_segments segments;
+  PP_TRY(collect(all, entry.values, &collected, &segments, context));
+  return pp_reduce_segments(op, options, collected, NULL, segments, out, context);
+}
+
+pp_status pp_aggregate_quantiles(const pp_aggregation *all, pp_aggregated entry, const double *q,
+                                 int count, pp_array *const *outs, pp_context *context) {
+  PP_TRY(check_values(all, entry, context));
+  pp_array *collected;
+  pp_segments segments;
+  PP_TRY(collect(all, entry.values, &collected, &segments, context));
+  pp_quantile_request request = {collected, segments, q, count, .may_overwrite = true};
+  return pp_quantile_segments(&request, outs, context);
+}
