@@ -1,13 +1,21 @@
-// Merging two ascending inputs, the first one's elements first among equals.
+// Merges and set operations of two ascending inputs, the first one's elements first among equals.
 #include <algorithm>
 
 #include "peers/work.hpp"
 
-template <typename T>
-static void std_merge(Work work) {
-  const T *a = first_input<T>(work), *b = second_input<T>(work);
-  std::merge(a, a + work.a_length, b, b + work.b_length, result<T>(work));
-}
+#define STANDARD_PEERS(algorithm)                                                                  \
+  template <typename T>                                                                            \
+  static void std_##algorithm(Work work) {                                                         \
+    const T *a = first_input<T>(work), *b = second_input<T>(work);                                 \
+    std::algorithm(a, a + work.a_length, b, b + work.b_length, result<T>(work));                   \
+  }                                                                                                \
+  PEERS(std_##algorithm)
+
+STANDARD_PEERS(merge)
+STANDARD_PEERS(set_union)
+STANDARD_PEERS(set_intersection)
+STANDARD_PEERS(set_difference)
+STANDARD_PEERS(set_symmetric_difference)
 
 template <typename T>
 static void branch_free_merge(Work work) {
@@ -23,5 +31,4 @@ static void branch_free_merge(Work work) {
   std::copy(b + j, b + work.b_length, std::copy(a + i, a + work.a_length, out + i + j));
 }
 
-PEERS(std_merge)
 PEERS(branch_free_merge)

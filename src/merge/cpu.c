@@ -15,3 +15,10 @@ pp_status pp_cpu_merge(const pp_merging *merging, const pp_array *out, const pp_
   pp_for_elements(out->length, MERGE_GRAIN, merge_kernels(out->dtype)->merge, &job);
   return PP_OK;
 }
+
+pp_status pp_cpu_mark_paired(const pp_array *a, const pp_array *b, bool marks_paired,
+                             const pp_array *marks, pp_error *error) {
+  pp_pairing_job job = {a, b, marks_paired, marks->data};
+  pp_for_elements(a->length, MERGE_GRAIN / 2, merge_kernels(a->dtype)->mark_paired, &job);
+  return PP_OK;
+}

@@ -11,9 +11,14 @@ typedef struct {
 } pp_merge_job;
 
 typedef struct {
-  // Writes a range of a pp_merge_job's results. It stays within the arrays even if they are not
-  // ascending.
-  pp_range_task merge;
+  const pp_array *a, *b;
+  bool marks_paired;
+  uint8_t *marks;
+} pp_pairing_job;
+
+// Each writes a range of its job's results, and stays within arrays that are not ascending too.
+typedef struct {
+  pp_range_task merge, mark_paired;
 } pp_merge_kernels;
 
 #endif

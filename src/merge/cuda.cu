@@ -76,6 +76,40 @@ __global__ void __launch_bounds__(BLOCK_THREADS)
   }
 }
 
+// The first index up to `high` whose ordinal is not below `ordinal`.
+template <typename Word>
+__device__ int64_t lower_bound(const pp_ordering &ordering, const Word *sorted, int64_t high,
+                               Word ordinal) {
+  int64_t low = 0;
+  while (low < high) {
+    int64_t middle = low + (high - low) / 2;
+    if (unsigned_ordinal(ordering, sorted[middle]) < ordinal)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
+// Neighbouring threads search for neighbouring values, and so mostly read the same elements.
+template <typename Word>
+__global__ void find_partners(inputs<Word> in, bool marks_paired, uint8_t *marks) {
+  for (int64_t i : grid_indices(in.a_length)) {
+    const Word ordinal = unsigned_ordinal(in.ordering, in.a[i]);
+    int64_t j = lower_bound(in.ordering, in.b, in.b_length, ordinal);
+    if (i > 0 && unsigned_ordinal(in.ordering, in.a[i - 1]) == ordinal)
+      j += i - lower_bound(in.ordering, in.a, i, ordinal);
+    const bool is_paired = j < in.b_length && unsigned_ordinal(in.ordering, in.b[j]) == ordinal;
+    marks[i] = is_paired == marks_paired;
+  }
+}
+
+template <typename Word>
+inputs<Word> inputs_of(const pp_array *a, const pp_array *b) {
+  return {pp_plan_ordering(a->dtype, false), data_of<const Word>(a), data_of<const Word>(b),
+          a->length, b->length};
+}
+
 } // namespace
 
 pp_status merge(const pp_merging *merging, const pp_array *out, const pp_array *positions,
@@ -84,11 +118,18 @@ pp_status merge(const pp_merging *merging, const pp_array *out, const pp_array *
   scratch<int64_t> cuts;
   PP_TRY(cuts.allocate(tiles + 1, error));
   return with_word(out->dtype, [&]<typename Word>(Word) {
-    inputs<Word> in = {pp_plan_ordering(out->dtype, false), data_of<const Word>(merging->a),
-                       data_of<const Word>(merging->b), merging->a->length, merging->b->length};
+    inputs<Word> in = inputs_of<Word>(merging->a, merging->b);
     PP_TRY(launch(cut_tiles<Word>, grid_for(tiles + 1), error, in, tiles, cuts.get()));
     return launch(merge_tiles<Word>, {tiles}, error, in, cuts.get(), merging->base,
                   data_of<Word>(out), positions ? *positions : pp_array{});
+  });
+}
+
+pp_status mark_paired(const pp_array *a, const pp_array *b, bool marks_paired,
+                      const pp_array *marks, pp_error *error) {
+  return with_word(a->dtype, [&]<typename Word>(Word) {
+    return launch(find_partners<Word>, grid_for(a->length), error, inputs_of<Word>(a, b),
+                  marks_paired, data_of<uint8_t>(marks));
   });
 }
 

@@ -27,7 +27,14 @@ static const pp_array *read_strings(pp_call *c, const pp_side sides[2], pp_array
   return codes;
 }
 
-static pp_status merge(pp_call *c) {
+typedef struct {
+  const pp_array *a, *b;
+  const pp_array *elements; // the input that the result takes after
+  pp_array halves[2];       // for strings
+} ascending_inputs;
+
+// Also takes `out`, which may give lists their dtype.
+static void read_inputs(pp_call *c, ascending_inputs *in) {
   pp_options_after(c, 2);
   pp_side sides[2];
   for (int nth = 0; nth < 2; nth++) {
@@ -35,24 +42,58 @@ static pp_status merge(pp_call *c) {
     if (!sides[nth].array && !pp_is_list_side(sides + nth))
       pp_refuse_argument(c, sides[nth].given, "an array or a list");
   }
-  bool has_positions = pp_flag(c, pp_option(c, "positions"));
-  int base = pp_base_option(c);
   pp_out_option(c);
-  pp_array halves[2];
-  const pp_array *a = &halves[0], *b = &halves[1], *elements;
   if (pp_is_string_list(c, sides[0].given) || pp_is_string_list(c, sides[1].given)) {
-    elements = read_strings(c, sides, halves);
-  } else {
-    pp_dtype dtype = pp_shared_dtype(c, &sides[0], &sides[1], pp_out_dtype(c, 1));
-    pp_read_list_side(c, &sides[0], dtype);
-    pp_read_list_side(c, &sides[1], dtype);
-    elements = pp_leading_array(&sides[0], &sides[1]);
-    a = sides[0].array;
-    b = sides[1].array;
+    in->elements = read_strings(c, sides, in->halves);
+    in->a = &in->halves[0];
+    in->b = &in->halves[1];
+    return;
   }
-  pp_array *merged = pp_result_like(c, elements);
-  pp_array *positions = has_positions ? pp_result(c) : NULL;
-  return pp_merge(a, b, base, merged, positions, pp_ready(c));
+  pp_dtype dtype = pp_shared_dtype(c, &sides[0], &sides[1], pp_out_dtype(c, 1));
+  pp_read_list_side(c, &sides[0], dtype);
+  pp_read_list_side(c, &sides[1], dtype);
+  in->elements = pp_leading_array(&sides[0], &sides[1]);
+  in->a = sides[0].array;
+  in->b = sides[1].array;
 }
 
-const pp_function pp_merge_functions[] = {{"merge", merge, PP_FUNCTION_AND_METHOD}, {0}};
+static pp_status merge(pp_call *c) {
+  ascending_inputs in;
+  read_inputs(c, &in);
+  bool has_positions = pp_flag(c, pp_option(c, "positions"));
+  int base = pp_base_option(c);
+  pp_array *merged = pp_result_like(c, in.elements);
+  pp_array *positions = has_positions ? pp_result(c) : NULL;
+  return pp_merge(in.a, in.b, base, merged, positions, pp_ready(c));
+}
+
+static pp_status combine_sets(pp_call *c, pp_set_operation operation) {
+  ascending_inputs in;
+  read_inputs(c, &in);
+  pp_array *out = pp_result_like(c, in.elements);
+  return pp_combine_sets(operation, in.a, in.b, out, pp_filled_length(c), pp_ready(c));
+}
+
+static pp_status set_union(pp_call *c) {
+  return combine_sets(c, PP_UNION);
+}
+
+static pp_status intersection(pp_call *c) {
+  return combine_sets(c, PP_INTERSECTION);
+}
+
+static pp_status difference(pp_call *c) {
+  return combine_sets(c, PP_DIFFERENCE);
+}
+
+static pp_status symmetric_difference(pp_call *c) {
+  return combine_sets(c, PP_SYMMETRIC_DIFFERENCE);
+}
+
+const pp_function pp_merge_functions[] = {
+    {"merge", merge, PP_FUNCTION_AND_METHOD},
+    {"union", set_union, PP_FUNCTION_AND_METHOD},
+    {"intersection", intersection, PP_FUNCTION_AND_METHOD},
+    {"difference", difference, PP_FUNCTION_AND_METHOD},
+    {"symmetric_difference", symmetric_difference, PP_FUNCTION_AND_METHOD},
+    {0}};

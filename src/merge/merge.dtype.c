@@ -1,5 +1,5 @@
 // Each step of a merge waits for the comparison before it. So a range is cut into several streams
-// by merge path, and one loop takes a step in each of them, without a branch.
+// by binary search, and one loop takes a step in each of them, without a branch.
 #include "merge/cpu.h"
 
 #include <string.h>
@@ -19,14 +19,43 @@ PP_INLINE element element_from(word bits) {
   return value;
 }
 
-// Whether `b` goes before `a`, which it does not among equals.
-PP_INLINE bool goes_before(word b, word a) {
+PP_INLINE bool is_nan(word bits) {
+  return IS_FLOAT && (bits & pp_magnitude_bits(DTYPE)) > pp_infinity_bits(DTYPE);
+}
+
+// For elements that are not NaN.
+PP_INLINE bool is_below(word b, word a) {
   if (DTYPE == PP_BOOL || DTYPE == PP_FLOAT16) {
     const pp_ordering ordering = pp_plan_ordering(DTYPE, false);
     return pp_ordinal_of(&ordering, (int16_t)b) < pp_ordinal_of(&ordering, (int16_t)a);
   }
-  element x = element_from(b), y = element_from(a);
-  return IS_FLOAT ? !(x >= y) & !isnan((double)x) : x < y;
+  return element_from(b) < element_from(a);
+}
+
+// Whether `b` goes before `a`, which it does not among equals.
+PP_INLINE bool goes_before(word b, word a) {
+  return is_nan(a) ? !is_nan(b) : is_below(b, a);
+}
+
+// The first index from `low` on whose element is not before `value`, or with `passes_equals` is
+// after it; or else `high`.
+PP_INLINE int64_t search(const any_word *sorted, int64_t low, int64_t high, word value,
+                         bool passes_equals) {
+  while (low < high) {
+    int64_t middle = low + (high - low) / 2;
+    if (passes_equals ? goes_before(value, sorted[middle]) : !goes_before(sorted[middle], value))
+      high = middle;
+    else
+      low = middle + 1;
+  }
+  return low;
+}
+
+// The streams stop short of the NaNs, which spares every step a test.
+static int64_t count_before_nans(const pp_array *sorted) {
+  if (!IS_FLOAT)
+    return sorted->length;
+  return search(sorted->data, 0, sorted->length, (word)pp_infinity_bits(DTYPE), true);
 }
 
 typedef struct {
@@ -68,7 +97,7 @@ PP_INLINE int64_t merge_streams(arrays all, int64_t first, int64_t taken, int64_
     for (int stream = 0; stream < STREAMS; stream++) {
       int64_t place = step + stream * steps, i = from_a[stream], j = place - i;
       word a = all.a[i], b = all.b[j];
-      int64_t takes_a = (int64_t)goes_before(b, a) - 1; // a mask
+      int64_t takes_a = (int64_t)is_below(b, a) - 1; // a mask
       write_result(all, place, (word)(b ^ ((a ^ b) & (word)takes_a)),
                    ((all.a_length + j) & ~takes_a) | (i & takes_a));
       from_a[stream] = i - takes_a;
@@ -102,8 +131,9 @@ PP_INLINE void merge_range(const pp_merge_job *job, int64_t place, int64_t end,
   const arrays all = {a->data,  b->data,        a->length,      b->length,
                       job->out, job->positions, position_width, job->merging.base};
   int64_t taken = merge_path(all, place, pp_max(0, place - b->length), pp_min(place, a->length));
+  const int64_t a_numbers = count_before_nans(a), b_numbers = count_before_nans(b);
   for (;;) {
-    int64_t left_in_both = pp_min(all.a_length - taken, all.b_length - (place - taken));
+    int64_t left_in_both = pp_min(a_numbers - taken, b_numbers - (place - taken));
     int64_t steps = pp_min(end - place, left_in_both) / STREAMS;
     if (steps < LEAST_STEPS)
       break;
@@ -123,4 +153,88 @@ static void merge(void *context, int64_t begin, int64_t end) {
     merge_range(job, begin, end, 8);
 }
 
-const pp_merge_kernels PP_KERNEL(merge) = {merge};
+// Where a walk that pairs equal elements is in `b`, once it has come to element `i` of `a`.
+static int64_t place_in_b(const pp_pairing_job *job, int64_t i) {
+  const any_word *a = job->a->data, *b = job->b->data;
+  if (i == job->a->length)
+    return job->b->length;
+  int64_t copies_before = i - search(a, 0, i, a[i], false);
+  int64_t first = search(b, 0, job->b->length, a[i], false);
+  return search(b, first, pp_min(first + copies_before, job->b->length), a[i], true);
+}
+
+// Its strides through `b` double, so a long `b` costs a short `a` little.
+static void pair_rest(const pp_pairing_job *job, int64_t i, int64_t i_end, int64_t j,
+                      int64_t j_end) {
+  const any_word *a = job->a->data, *b = job->b->data;
+  uint8_t *marks = job->marks;
+  const bool marks_paired = job->marks_paired;
+  for (; i < i_end; i++) {
+    int64_t stride = 1;
+    for (; j + stride <= j_end && goes_before(b[j + stride - 1], a[i]); stride *= 2)
+      j += stride;
+    j = search(b, j, pp_min(j + stride - 1, j_end), a[i], false);
+    if (j < j_end && !goes_before(a[i], b[j])) {
+      marks[i] = marks_paired;
+      j++;
+    } else {
+      marks[i] = !marks_paired;
+    }
+  }
+}
+
+// A mark is written at every step, and the step that leaves its element has the last word.
+PP_INLINE void pair_streams(const pp_pairing_job *job, int64_t i[STREAMS], int64_t j[STREAMS],
+                            int64_t steps, bool marks_paired) {
+  const any_word *a = job->a->data, *b = job->b->data;
+  uint8_t *marks = job->marks;
+  for (int64_t step = 0; step < steps; step++) {
+#pragma GCC unroll 4
+    for (int stream = 0; stream < STREAMS; stream++) {
+      word x = a[i[stream]], y = b[j[stream]];
+      bool a_is_behind = is_below(x, y), b_is_behind = is_below(y, x);
+      marks[i[stream]] = a_is_behind != marks_paired;
+      i[stream] += !b_is_behind;
+      j[stream] += !a_is_behind;
+    }
+  }
+}
+
+static void pair_chunk(const pp_pairing_job *job, int64_t begin, int64_t end) {
+  enum { SPARSE = 16 }; // with this many of `b` for each of `a`, doubling strides are faster
+  int64_t i_cuts[STREAMS + 1], j_cuts[STREAMS + 1], i[STREAMS], j[STREAMS];
+  for (int cut = 0; cut <= STREAMS; cut++) {
+    i_cuts[cut] = begin + (end - begin) * cut / STREAMS;
+    j_cuts[cut] = place_in_b(job, i_cuts[cut]);
+  }
+  memcpy(i, i_cuts, sizeof i);
+  memcpy(j, j_cuts, sizeof j);
+  const int64_t a_numbers = count_before_nans(job->a), b_numbers = count_before_nans(job->b);
+  while (j_cuts[STREAMS] - j_cuts[0] < SPARSE * (end - begin)) {
+    int64_t steps = pp_min(a_numbers - i[STREAMS - 1], b_numbers - j[STREAMS - 1]);
+#pragma GCC unroll 4
+    for (int stream = 0; stream < STREAMS; stream++)
+      steps = pp_min(steps, pp_min(i_cuts[stream + 1] - i[stream], j_cuts[stream + 1] - j[stream]));
+    if (steps < LEAST_STEPS)
+      break;
+    if (job->marks_paired)
+      pair_streams(job, i, j, steps, true);
+    else
+      pair_streams(job, i, j, steps, false);
+  }
+#pragma GCC unroll 4
+  for (int stream = 0; stream < STREAMS; stream++)
+    pair_rest(job, i[stream], i_cuts[stream + 1], j[stream], j_cuts[stream + 1]);
+}
+
+static void mark_paired(void *context, int64_t begin, int64_t end) {
+  const pp_pairing_job *job = context;
+  if (end - begin < (int64_t)STREAMS * LEAST_STEPS) {
+    pair_rest(job, begin, end, place_in_b(job, begin), job->b->length);
+    return;
+  }
+  for (int64_t first = begin; first < end; first += PP_CHUNK)
+    pair_chunk(job, first, pp_min(first + PP_CHUNK, end));
+}
+
+const pp_merge_kernels PP_KERNEL(merge) = {merge, mark_paired};

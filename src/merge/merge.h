@@ -15,7 +15,10 @@ typedef struct {
 // clang-format off
 #define PP_BACKEND_merge(X)                                                                        \
   /* `positions` may be null. */                                                                   \
-  X(merge, const pp_merging *merging, const pp_array *out, const pp_array *positions)
+  X(merge, const pp_merging *merging, const pp_array *out, const pp_array *positions)              \
+  /* The nth copy of a value in `a` is paired with its nth copy in `b`, if there is one. The bool  \
+     `marks` are true for those of `a` that are paired, or else for the others. */                 \
+  X(mark_paired, const pp_array *a, const pp_array *b, bool marks_paired, const pp_array *marks)
 // clang-format on
 
 #endif
