@@ -217,6 +217,27 @@ describe("rounded sums and products", function()
     end
   end)
 
+  it("are those of whole arrays in any dtype, whether most segments are tiny or not", function()
+    local random = prng.new(6)
+    for _, dtype in ipairs(dtypes.all) do
+      for _, empties in ipairs({ 0, 600 }) do
+        local lengths = list.build(100 + empties, function(nth)
+          return nth <= 100 and random:int(0, 66) or 0
+        end)
+        local offsets = pp.offsets(pp.array(lengths))
+        local a = dtype == "bool" and pp.random(offsets[#offsets]):transform("<", 0.8)
+          or pp.random(offsets[#offsets], dtype)
+        local alone = pp.concat(list.build(#lengths, function(nth)
+          local part = a:slice(offsets[nth] + 1, offsets[nth + 1])
+          return part:sum({ offsets = { 0, #part } })
+        end))
+        sweep.setups(dtype, function(setup)
+          expect.bytes(alone.dtype, alone:tobytes(), a:sum({ offsets = offsets }), setup)
+        end)
+      end
+    end
+  end)
+
   it("cover many short and empty segments on threads", function()
     local lengths = prng.new(5):picks(20000, { 0, 0, 1, 2, 9 })
     lengths[7000], lengths[7001], lengths[20000] = 90000, 70000, 0

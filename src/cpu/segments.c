@@ -33,9 +33,12 @@ static int64_t segment_after(const sharing *job, int64_t work) {
 
 // The last segment from `first` to `end` that starts at or before `limit`, or else `first`.
 static int64_t last_start_within(pp_bounds bounds, int64_t first, int64_t end, int64_t limit) {
-  while (first < end && pp_segment_start(bounds, first + 1) <= limit)
-    first++;
-  return first;
+  if (!bounds.offsets)
+    return first == end ? end : pp_min(pp_max(limit / bounds.width, first), end);
+  int64_t step = 1;
+  for (; first + step <= end && bounds.offsets[first + step] <= limit; step *= 2)
+    first += step;
+  return pp_segment_of(bounds.offsets, first, pp_min(first + step, end + 1), limit);
 }
 
 // The first segment from `first` on that gets several threads, or `end`.
@@ -98,12 +101,27 @@ void pp_for_segment_runs(pp_segments segments, int64_t length, pp_segment_weight
   run_long_segments(&job, work);
 }
 
+enum { CHECKED_AT_ONCE = 64 };
+
+// True only if the offsets after a valid one are valid too. With no branch, this takes vectors.
+static bool are_valid_after(const uint64_t *offset, int64_t longest) {
+  uint64_t length_bits = 0;
+#pragma GCC unroll 8
+  for (int at = 0; at < CHECKED_AT_ONCE; at++)
+    length_bits |= offset[at + 1] - offset[at];
+  return length_bits <= (uint64_t)pp_min(longest, PP_MAX_LENGTH) &&
+         offset[CHECKED_AT_ONCE] <= INT64_MAX;
+}
+
 pp_status pp_cpu_check_offsets(const pp_array *offsets, int64_t longest, int64_t *invalid,
                                pp_error *error) {
   const int64_t *offset = offsets->data;
   int64_t at = 0;
   if (offsets->length > 0 && offset[0] == 0) {
-    for (at = 1; at < offsets->length; at++)
+    while (at + CHECKED_AT_ONCE < offsets->length &&
+           are_valid_after((const uint64_t *)offset + at, longest))
+      at += CHECKED_AT_ONCE;
+    for (at++; at < offsets->length; at++)
       if (offset[at] < offset[at - 1] || offset[at] - offset[at - 1] > longest)
         break;
   }

@@ -7,6 +7,7 @@
 #include "cpu/threading.h"
 #include "expression/arithmetic.h"
 #include "expression/cpu_functions.h"
+#include "expression/cpu_indices.h"
 #include "expression/cpu_segments.h"
 #include "expression/loops.h"
 #include "expression/schedule.h"
@@ -42,6 +43,12 @@ static size_t frame_bytes(const pp_schedule *schedule, int64_t batch) {
          (size_t)schedule->buffer_count * PP_CACHE_LINE;
 }
 
+// The row that holds a position, or ends there, among a slot's segments.
+typedef struct {
+  int64_t position, row;
+  int32_t slot;
+} known_row;
+
 // One thread's work on one range.
 typedef struct {
   const pp_expression *expression;
@@ -51,6 +58,7 @@ typedef struct {
   int64_t out_first;
   bool streams;
   pp_totals *totals; // or null. They take the result's place
+  known_row rows[2]; // at the start of the latest span and at its end, which spare searches
 } runner;
 
 static inline char *element_in(const runner *r, int32_t slot, int64_t index) {
@@ -77,7 +85,57 @@ static void find_comparands(const pp_node *node, const double *a, const float *b
     to[i] = pp_comparand(a[i], b[i], node->direction);
 }
 
-static void run_loop(runner *r, const pp_pass *pass, const pp_chain_input *batch) {
+static pp_span open_span(runner *r, int32_t slot, const pp_chain_input *batch) {
+  const pp_bounds bounds = pp_bounds_in(r->expression, slot);
+  if (r->rows[1].position == batch->first)
+    r->rows[0] = r->rows[1];
+  // Those of a new runner are true of any slot.
+  if (r->rows[0].position != batch->first || r->rows[0].slot != slot)
+    r->rows[0] =
+        (known_row){batch->first, pp_segment_holding(bounds, 0, bounds.count, batch->first), slot};
+  return (pp_span){bounds, batch->first, batch->count, r->rows[0].row};
+}
+
+static void close_span(runner *r, const pp_span *span) {
+  r->rows[1] = (known_row){span->first + span->count, pp_max(span->row, 0), r->rows[0].slot};
+}
+
+static const pp_array *array_of(const runner *r, const pp_node *node) {
+  return &r->expression->bindings[node->slot].array;
+}
+
+// These two give false if they find an index that is out of range.
+
+static bool gather(const runner *r, const pp_pass *pass, const pp_chain_input *batch) {
+  const pp_program *program = r->expression->program;
+  const pp_array *table = array_of(r, program->nodes + pass->node);
+  const pp_index index = pp_index_of(program, batch->uniforms, program->nodes + pass->node);
+  const int width = pp_width(pass->dtype);
+  pp_gather_source source = {table->data, table->length, width, .base = (int64_t)-index.shift};
+  if (pass->b != PP_NO_PLACE) {
+    source.companion = batch->places[pass->b];
+    source.companion_width = program->schedules->by_care[PP_LEAN].places[pass->b].width;
+  }
+  return pp_gather_kernels_for(width)->gather_words(&source, batch->places[pass->a],
+                                                    program->nodes[index.node].dtype, batch->count,
+                                                    batch->places[pass->to]) == batch->count;
+}
+
+static bool read_ranges(runner *r, const pp_pass *pass, const pp_chain_input *batch) {
+  const pp_program *program = r->expression->program;
+  const pp_range_node node =
+      pp_range_node_of(program, batch->uniforms, program->nodes + pass->node);
+  const pp_ranges ranges = {array_of(r, node.gather), array_of(r, node.starts), node.shift,
+                            node.other ? array_of(r, node.other) : NULL, node.is_reversed};
+  pp_span span = open_span(r, program->nodes[node.starts->operands[0]].slot, batch);
+  if (!loops_kernels(pp_width(pass->dtype))->read_ranges(&span, &ranges, batch->places[pass->to]))
+    return false;
+  close_span(r, &span);
+  return true;
+}
+
+// False if a check that it makes fails.
+static bool run_loop(runner *r, const pp_pass *pass, const pp_chain_input *batch) {
   const pp_program *program = r->expression->program;
   const pp_node *node = program->nodes + pass->node;
   const int width = pp_width(pass->dtype);
@@ -88,33 +146,30 @@ static void run_loop(runner *r, const pp_pass *pass, const pp_chain_input *batch
   if (node->op == PP_STORE) {
     loops->store(a, count, element_in(r, node->slot, first),
                  pp_stride_in(r->expression, node->slot));
-    return;
+    return true;
   }
   void *to = batch->places[pass->to];
   if (count % PP_GRANULE != 0) // a chain computes with the rest, and subnormals could slow it
     loops->fill((pp_element){.u64 = 0}, PP_GRANULE, (char *)to + count * width);
   if (pass->node < program->uniform_count) {
     loops->fill(batch->uniforms[pass->node], count, to);
-    return;
+    return true;
   }
   const pp_node *segments = pp_segments_node(program, node);
   if (segments) {
-    loops->spread(pp_bounds_in(r->expression, segments->slot), segments->op == PP_ROW,
-                  segments == node ? NULL : &r->expression->bindings[node->slot].array, first,
-                  count, to);
-    return;
+    pp_span span = open_span(r, segments->slot, batch);
+    loops->spread(&span, segments->op == PP_ROW, segments == node ? NULL : array_of(r, node), to);
+    close_span(r, &span);
+    return true;
   }
   switch (node->op) {
   case PP_LOAD:
     pp_gather_kernels_for(width)->column(element_in(r, node->slot, first),
                                          pp_stride_in(r->expression, node->slot), count, to);
     break;
-  case PP_GATHER: {
-    const pp_array *array = &r->expression->bindings[node->slot].array;
-    const pp_gather_source source = {array->data, array->length, width, .base = 0, .fallback = 0};
-    pp_gather_kernels_for(width)->gather_words(&source, a, count, to);
-    break;
-  }
+  case PP_GATHER:
+  case PP_SUBTRACT:
+    return a ? gather(r, pass, batch) || pass->check == PP_NO_NODE : read_ranges(r, pass, batch);
   case PP_EQUAL:
   case PP_UNEQUAL:
   case PP_LESS:
@@ -138,11 +193,12 @@ static void run_loop(runner *r, const pp_pass *pass, const pp_chain_input *batch
   default:
     pp_math_kernel(node->op, node->dtype)(a, b, count, to);
   }
+  return true;
 }
 
-// Gives a check that fails, or null. Only the careful schedule can leave out its stores.
-static const pp_step *run_batch(runner *r, const pp_schedule *schedule, int64_t first,
-                                int64_t count, bool stores) {
+// Gives a check that fails, or PP_NO_NODE. Only the careful schedule can leave out its stores.
+static int32_t run_batch(runner *r, const pp_schedule *schedule, int64_t first, int64_t count,
+                         bool stores) {
   char **places = (char **)r->room;
   const pp_chain_input batch = {places,   r->expression->uniforms, first, count, r->streams,
                                 r->totals};
@@ -151,17 +207,20 @@ static const pp_step *run_batch(runner *r, const pp_schedule *schedule, int64_t 
     if (pass->node == PP_NO_NODE) {
       const pp_step *failed = pp_chain_for(pass->dtype)(schedule->steps + pass->a, &batch);
       if (failed)
-        return failed;
-    } else if (stores || pass->to != PP_NO_PLACE) {
-      run_loop(r, pass, &batch);
+        return failed->node;
+    } else if ((stores || pass->to != PP_NO_PLACE) && !run_loop(r, pass, &batch)) {
+      return pass->check;
     }
   }
-  return NULL;
+  return PP_NO_NODE;
 }
 
 // Gives the places their addresses for the position `first`, and says how long a batch may be.
 static int64_t lay_out(const runner *r, const pp_schedule *schedule, int64_t first) {
   int64_t batch = schedule->buffer_count == 0 ? PP_MAX_LENGTH : LONGEST_BATCH;
+  // A loop over segments is slow to start and to end.
+  while (schedule->has_ranges && frame_bytes(schedule, 2 * batch) <= FRAME_BYTES * 3 / 4)
+    batch *= 2;
   while (frame_bytes(schedule, batch) > r->room_bytes)
     batch -= batch > FULL_GROUP ? FULL_GROUP : PP_GRANULE;
   char **places = (char **)r->room, *buffer = r->room + table_bytes(schedule);
@@ -187,27 +246,26 @@ static void advance(const runner *r, const pp_schedule *schedule, int64_t count)
 }
 
 // For a batch in which `failed` has failed. Nothing of it has been stored.
-static PP_COLD int64_t locate_fault(runner *r, int64_t first, int64_t count,
-                                    const pp_step *failed) {
+static PP_COLD int64_t locate_fault(runner *r, int64_t first, int64_t count, int32_t failed) {
   const pp_schedule *careful = r->expression->program->schedules->by_care + PP_CAREFUL;
   const int64_t batch = pp_min(lay_out(r, careful, first), LONGEST_BATCH);
   int64_t at = first;
-  while (first + count - at > batch && !run_batch(r, careful, at, batch, false))
+  while (first + count - at > batch && run_batch(r, careful, at, batch, false) == PP_NO_NODE)
     at += batch;
   for (; at < first + count; at++) {
-    const pp_step *check = run_batch(r, careful, at, 1, false);
-    if (check)
-      return pp_fault_code(at, check->node);
+    const int32_t check = run_batch(r, careful, at, 1, false);
+    if (check != PP_NO_NODE)
+      return pp_fault_code(at, check);
   }
-  return pp_fault_code(first, failed->node); // another thread has changed an array meanwhile
+  return pp_fault_code(first, failed); // another thread has changed an array meanwhile
 }
 
 static int64_t run_schedule(runner *r, int care, int64_t begin, int64_t end) {
   const pp_schedule *schedule = r->expression->program->schedules->by_care + care;
   for (int64_t batch = begin < end ? lay_out(r, schedule, begin) : 0; begin < end; begin += batch) {
     const int64_t count = pp_min(batch, end - begin);
-    const pp_step *failed = run_batch(r, schedule, begin, count, true);
-    if (failed)
+    const int32_t failed = run_batch(r, schedule, begin, count, true);
+    if (failed != PP_NO_NODE)
       return locate_fault(r, begin, count, failed);
     advance(r, schedule, count);
   }

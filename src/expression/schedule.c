@@ -2,6 +2,7 @@
 // which goes before that chain unless it needs one of its values.
 #include "expression/schedule.h"
 
+#include "expression/cpu_indices.h"
 #include "expression/cpu_segments.h"
 #include "expression/scratch.h"
 
@@ -16,6 +17,7 @@ typedef struct {
   int32_t place;
   int32_t chain;        // the first step of the one that wrote it there, or -1
   bool needs_own_place; // for a step or a loop that cannot widen it
+  bool is_left_to_loop; // a check
 } usage;
 
 typedef struct {
@@ -49,6 +51,35 @@ static const pp_node *node_at(const scheduler *s, int32_t node) {
 
 static bool is_uniform(const scheduler *s, int32_t node) {
   return node < s->program->uniform_count;
+}
+
+static bool is_at_a_distance(const scheduler *s, const pp_node *node) {
+  return s->is_lean && node->op == PP_GATHER && node_at(s, node->operands[0])->op == PP_POSITION;
+}
+
+static pp_range_node range_of(const scheduler *s, const pp_node *node) {
+  return s->is_lean ? pp_range_node_of(s->program, NULL, node) : (pp_range_node){.gather = NULL};
+}
+
+// The check that a node's loop makes, as it looks at each index anyway; or PP_NO_NODE.
+static int32_t own_check(const scheduler *s, const pp_node *node) {
+  const pp_node *range = range_of(s, node).gather, *gather = range ? range : node;
+  if (!s->is_lean || !pp_follows_own_check(s->program, gather) ||
+      pp_is_dormant(s->program, gather - 1))
+    return PP_NO_NODE;
+  return (int32_t)(gather - 1 - s->program->nodes);
+}
+
+// The nodes whose values a node's step or loop reads.
+static void find_operands(const scheduler *s, int32_t at, int32_t operands[PP_MOST_OPERANDS]) {
+  const pp_node *node = node_at(s, at);
+  const bool needs_none =
+      is_at_a_distance(s, node) || goes_by_segments(s->program, node) || range_of(s, node).gather;
+  const int count = needs_none ? 0 : node->op == PP_CHECK ? 2 : PP_MOST_OPERANDS;
+  for (int nth = 0; nth < PP_MOST_OPERANDS; nth++)
+    operands[nth] = nth < count ? node->operands[nth] : PP_NO_NODE;
+  if (node->op == PP_GATHER && !needs_none)
+    operands[0] = pp_index_of(s->program, NULL, node).node;
 }
 
 // A conversion that is left to each step that reads it.
@@ -142,7 +173,7 @@ static void close_chain(scheduler *s) {
     else
       add_step(s, PP_STEP_END, 0, 0);
     add_pass(s, (pp_pass){PP_NO_NODE, s->chain.dtype == PP_BOOL ? PP_INT32 : s->chain.dtype,
-                          s->chain.first_step, PP_NO_PLACE, PP_NO_PLACE});
+                          s->chain.first_step, PP_NO_PLACE, PP_NO_PLACE, PP_NO_NODE});
   }
   s->chain.first_step = s->result->step_count;
   s->chain.dtype = PP_BOOL;
@@ -181,8 +212,8 @@ static void hold(scheduler *s, int32_t node) {
 }
 
 static bool is_chain_operation(const scheduler *s, const pp_node *node) {
-  return node->op == PP_CHECK ||
-         (node->op >= PP_ADD && node->op <= PP_SELECT && !goes_by_segments(s->program, node));
+  return node->op == PP_CHECK || (node->op >= PP_ADD && node->op <= PP_SELECT &&
+                                  !goes_by_segments(s->program, node) && !range_of(s, node).gather);
 }
 
 static void chain_operation(scheduler *s, int32_t at) {
@@ -291,9 +322,9 @@ static bool is_worth_keeping_open(const scheduler *s) {
 }
 
 static void add_loop(scheduler *s, int32_t at) {
-  static const int32_t none[] = {PP_NO_NODE, PP_NO_NODE};
   const pp_node *node = node_at(s, at);
-  const int32_t *operands = goes_by_segments(s->program, node) ? none : node->operands;
+  int32_t operands[PP_MOST_OPERANDS];
+  find_operands(s, at, operands);
   if (node->op == PP_STORE || at == s->last_value || is_of_open_chain(s, operands[0]) ||
       is_of_open_chain(s, operands[1]) || !is_worth_keeping_open(s))
     close_chain(s);
@@ -305,12 +336,14 @@ static void add_loop(scheduler *s, int32_t at) {
       places[nth] = s->usages[operand].place;
     } else if (nth == 0 || (node->op != PP_FLOOR_DIVIDE && node->op != PP_MODULO)) {
       places[nth] = take_buffer(s, dtype);
-      add_pass(s, (pp_pass){operand, dtype, PP_NO_PLACE, PP_NO_PLACE, places[nth]});
+      add_pass(s, (pp_pass){operand, dtype, PP_NO_PLACE, PP_NO_PLACE, places[nth], PP_NO_NODE});
       free_place(s, places[nth]);
     }
   }
   settle(s, at, node->op == PP_STORE ? PP_NO_PLACE : destination(s, at), -1);
-  add_pass(s, (pp_pass){at, node->dtype, places[0], places[1], s->usages[at].place});
+  add_pass(
+      s, (pp_pass){at, node->dtype, places[0], places[1], s->usages[at].place, own_check(s, node)});
+  s->result->has_ranges |= range_of(s, node).gather != NULL;
   end_use(s, operands[0]);
   end_use(s, operands[1]);
 }
@@ -331,10 +364,6 @@ static void add_store(scheduler *s, int32_t at) {
   hold(s, value);
   end_use(s, value);
   add_step(s, PP_STEP_WRITE, 0, add_place(s, node->slot, PP_NO_NODE));
-}
-
-static bool is_at_a_distance(const scheduler *s, const pp_node *node) {
-  return s->is_lean && node->op == PP_GATHER && node_at(s, node->operands[0])->op == PP_POSITION;
 }
 
 // With several stores, one may overwrite the elements that another is to copy.
@@ -374,21 +403,25 @@ static void count_uses(scheduler *s) {
   const pp_program *program = s->program;
   int32_t last_needed = PP_NO_NODE;
   for (int32_t at = 0; at < program->node_count; at++)
-    s->usages[at] = (usage){0, PP_NO_PLACE, -1, false};
+    s->usages[at] = (usage){0, PP_NO_PLACE, -1, false, false};
   for (int32_t at = program->node_count - 1; at >= program->uniform_count; at--) {
     const pp_node *node = node_at(s, at);
     s->store_count += node->op == PP_STORE;
     s->usages[at].uses += node->op == PP_STORE ||
-                          (node->op == PP_CHECK && !(s->is_lean && pp_is_dormant(program, node)));
+                          (node->op == PP_CHECK && !(s->is_lean && pp_is_dormant(program, node)) &&
+                           !s->usages[at].is_left_to_loop);
     if (s->usages[at].uses == 0)
       continue;
     if (last_needed == PP_NO_NODE && node->op != PP_STORE)
       last_needed = at;
-    const bool needs_none = is_at_a_distance(s, node) || goes_by_segments(program, node);
-    const int operands = needs_none ? 0 : node->op == PP_CHECK ? 2 : 3;
-    for (int nth = 0; nth < operands && node->operands[nth] != PP_NO_NODE; nth++) {
-      s->usages[node->operands[nth]].uses++;
-      s->usages[node->operands[nth]].needs_own_place |= !pp_takes_narrow(node->op);
+    const int32_t check = own_check(s, node);
+    if (check != PP_NO_NODE)
+      s->usages[check].is_left_to_loop = true;
+    int32_t operands[PP_MOST_OPERANDS];
+    find_operands(s, at, operands);
+    for (int nth = 0; nth < PP_MOST_OPERANDS && operands[nth] != PP_NO_NODE; nth++) {
+      s->usages[operands[nth]].uses++;
+      s->usages[operands[nth]].needs_own_place |= !pp_takes_narrow(node->op);
     }
   }
   if (s->store_count != 1)
@@ -396,8 +429,24 @@ static void count_uses(scheduler *s) {
   const pp_node *store = node_at(s, program->node_count - 1);
   if (store->operands[0] == last_needed && is_in_reach(s, store) &&
       !pp_segments_node(program, node_at(s, last_needed)) && !is_read_in_place(s, last_needed) &&
-      !is_at_a_distance(s, node_at(s, last_needed)))
+      !is_at_a_distance(s, node_at(s, last_needed)) &&
+      own_check(s, node_at(s, last_needed)) == PP_NO_NODE)
     s->last_value = last_needed;
+}
+
+// Gives each gather another of the arrays that are read in place.
+static void pick_companions(scheduler *s) {
+  const int32_t first_result = s->program->slot_count - s->program->result_count;
+  int32_t place = 0;
+  for (pp_pass *pass = s->passes; s->is_lean && pass < s->passes + s->result->pass_count; pass++) {
+    if (pass->node == PP_NO_NODE || node_at(s, pass->node)->op != PP_GATHER ||
+        pass->a == PP_NO_PLACE)
+      continue;
+    for (; place < s->result->place_count && pass->b == PP_NO_PLACE; place++)
+      if (s->places[place].slot != PP_BUFFER && s->places[place].slot < first_result &&
+          place != pass->a)
+        pass->b = place;
+  }
 }
 
 static pp_status schedule(const pp_program *program, bool is_lean, pp_schedule *result,
@@ -422,6 +471,7 @@ static pp_status schedule(const pp_program *program, bool is_lean, pp_schedule *
       add_node(&s, at);
   }
   close_chain(&s);
+  pick_companions(&s);
   pp_release_scratch(context, kept);
   return PP_OK;
 }

@@ -19,7 +19,8 @@ typedef struct {
   // PP_NO_NODE for a chain, whose steps start at `a`. A uniform node is repeated to fill `to`.
   int32_t node;
   pp_dtype dtype;
-  int32_t a, b, to; // places
+  int32_t a, b, to; // places. A gather prefetches `b`
+  int32_t check;    // of an index, which the loop makes as it reads; or PP_NO_NODE
 } pp_pass;
 
 typedef struct {
@@ -28,6 +29,7 @@ typedef struct {
   const pp_place_of_values *places;
   int32_t pass_count, step_count, place_count, buffer_count;
   int32_t buffer_widths; // added up
+  bool has_ranges;
 } pp_schedule;
 
 // The careful schedule takes any range: it copies arrays to buffers and back, makes every check,

@@ -33,13 +33,18 @@ typedef struct {
   _Atomic int64_t invalid;
 } gathering;
 
+static bool has_words(const gathering *job) {
+  const int64_t bytes = job->source.row_bytes;
+  return job->out && bytes <= 8 && (bytes & (bytes - 1)) == 0;
+}
+
 // Returns how many positions at the front need no check.
-static int64_t gather_batch(const gathering *job, const int64_t *positions, int64_t at,
+static int64_t gather_batch(const gathering *job, const void *positions, pp_dtype dtype, int64_t at,
                             int64_t count) {
   int64_t bytes = job->source.row_bytes;
   char *out = (char *)job->out->data + at * bytes;
-  if (bytes <= 8 && (bytes & (bytes - 1)) == 0)
-    return gather_kernels((int)bytes)->gather_words(&job->source, positions, count, out);
+  if (has_words(job))
+    return gather_kernels((int)bytes)->gather_words(&job->source, positions, dtype, count, out);
   gather_kernels(pp_width(job->out->dtype))->gather_rows(&job->source, positions, count, out);
   return 0;
 }
@@ -52,9 +57,15 @@ static void gather_range(void *context, int64_t begin, int64_t end) {
     lowest = pp_max(lowest, 0);
   for (int64_t at = begin; at < end; at += PP_BATCH) {
     int64_t count = pp_min(PP_BATCH, end - at);
+    const bool is_direct = job->positions->dtype == PP_INT32 && has_words(job);
+    int64_t outside =
+        is_direct ? gather_batch(job, pp_array_at(job->positions, at), PP_INT32, at, count) : 0;
+    if (outside == count)
+      continue;
     pp_batch room;
     const int64_t *positions = pp_read_positions(job->positions, at, count, &room);
-    int64_t outside = job->out ? gather_batch(job, positions, at, count) : 0;
+    if (job->out && !is_direct)
+      outside = gather_batch(job, positions, PP_INT64, at, count);
     outside +=
         gather_kernels(8)->first_outside(positions + outside, count - outside, lowest, highest);
     if (outside < count) {
@@ -79,11 +90,12 @@ pp_status pp_cpu_gather(const pp_array *a, const pp_array *positions,
   int64_t row_bytes = width * element_bytes, count = positions->length;
   for (int bits = 8 * element_bytes; bits < 64; bits *= 2)
     fallback.u64 |= fallback.u64 << bits;
-  gathering job = {positions,
-                   addressing,
-                   {a->data, addressing->rows, row_bytes, addressing->base, fallback.u64},
-                   out,
-                   PP_ALL_VALID};
+  gathering job = {
+      positions,
+      addressing,
+      {a->data, addressing->rows, row_bytes, addressing->base, .fallback = fallback.u64},
+      out,
+      PP_ALL_VALID};
   pp_for_ranges(pp_threads_for(count * (row_bytes + BYTES_PER_JUMP), PP_GRAIN_BYTES), count,
                 pp_divide_up(PP_CHUNK, width), gather_range, &job);
   *invalid = job.invalid;

@@ -11,17 +11,21 @@ const int64_t *pp_read_positions(const pp_array *positions, int64_t first, int64
 // Rows of bytes to gather from.
 typedef struct {
   const char *data;
-  int64_t rows, row_bytes;
-  int base;
+  int64_t rows, row_bytes, base;
   uint64_t fallback; // the element for none, repeated to fill eight bytes
+  // Or null. An array with an element for each position, which the caller reads between batches.
+  // gather_words prefetches it, or it would stand still while the scattered elements come.
+  const char *companion;
+  int companion_width;
 } pp_gather_source;
 
 // By the elements' width, unless noted.
 typedef struct {
-  // Whatever is not a row's position gives the fallback. The first goes by the rows' own width, and
-  // returns how many positions at the front it has seen to be rows. The second is for other rows.
-  int64_t (*gather_words)(const pp_gather_source *source, const int64_t *positions, int64_t count,
-                          void *out);
+  // Whatever is not a row's position gives the fallback. The first goes by the rows' own width,
+  // takes int32 or int64, and returns how many positions at the front it has seen to be rows, in
+  // eights. The second is for other rows.
+  int64_t (*gather_words)(const pp_gather_source *source, const void *positions, pp_dtype dtype,
+                          int64_t count, void *out);
   void (*gather_rows)(const pp_gather_source *source, const int64_t *positions, int64_t count,
                       void *out);
   // The first position outside the bounds, or `count`. The same in every width.

@@ -11,29 +11,61 @@ typedef word words PP_VECTOR;
 typedef word quad __attribute__((vector_size(4 * WIDTH), aligned(1), may_alias));
 typedef word loose_word __attribute__((aligned(1), may_alias)); // a short row, in any dtype
 
-enum { LANES = PP_LANES(word) };
+enum { LANES = PP_LANES(word), AHEAD = 512 };
 
-static int64_t gather_words(const pp_gather_source *source, const int64_t *positions, int64_t count,
-                            void *out) {
+// Beyond the array this does no harm, so it also fetches the start of a caller's next batch.
+PP_INLINE void prefetch_element(const void *array, int64_t index, int64_t width) {
+  const uintptr_t address = (uintptr_t)array + (uintptr_t)index * (uintptr_t)width;
+  __builtin_prefetch((const void *)address); // NOLINT(*-int-to-ptr)
+}
+
+PP_INLINE uint64_t position_at(const void *positions, bool are_narrow, int64_t i) {
+  return (uint64_t)(are_narrow ? ((const int32_t *)positions)[i] : ((const int64_t *)positions)[i]);
+}
+
+PP_INLINE bool gather_four(const loose_word *a, uint64_t rows, uint64_t base, const void *positions,
+                           bool are_narrow, int64_t first, loose_word *to) {
+  uint64_t row[4];
+  PP_UNROLLED
+  for (int k = 0; k < 4; k++) {
+    row[k] = position_at(positions, are_narrow, first + k) - base;
+    if (__builtin_expect(row[k] >= rows, 0))
+      return false;
+    __asm__ volatile(""); // or the compiler finds the greatest, which takes longer than branches
+  }
+  *(quad *)(to + first) = (quad){a[row[0]], a[row[1]], a[row[2]], a[row[3]]};
+  return true;
+}
+
+PP_INLINE int64_t gather_by(const pp_gather_source *source, const void *positions, bool are_narrow,
+                            int64_t count, void *out) {
   const uint64_t rows = (uint64_t)source->rows, base = (uint64_t)source->base;
   const loose_word *a = (const loose_word *)source->data;
   loose_word *to = out;
+  const int64_t width = are_narrow ? 4 : 8;
+  const char *companion = source->companion ? source->companion : positions;
+  const int64_t companion_width = source->companion ? source->companion_width : 0;
   int64_t i = 0;
-  for (; i + 4 <= count; i += 4) {
-    uint64_t row[4];
-    for (int k = 0; k < 4; k++)
-      row[k] = (uint64_t)positions[i + k] - base;
-    if (__builtin_expect(row[0] >= rows || row[1] >= rows || row[2] >= rows || row[3] >= rows, 0))
+  for (; i + 8 <= count; i += 8) {
+    prefetch_element(positions, i + AHEAD, width);
+    prefetch_element(companion, i + AHEAD, companion_width);
+    if (!gather_four(a, rows, base, positions, are_narrow, i, to) ||
+        !gather_four(a, rows, base, positions, are_narrow, i + 4, to))
       break;
-    *(quad *)(to + i) = (quad){a[row[0]], a[row[1]], a[row[2]], a[row[3]]};
   }
   // After one none, more may come at random, so from here on they cost no branch.
   for (int64_t at = i; at < count; at++) {
-    uint64_t row = (uint64_t)positions[at] - base;
+    uint64_t row = position_at(positions, are_narrow, at) - base;
     to[at] = *(const loose_word *)pp_pick_address(row, rows, (uintptr_t)a + row * WIDTH,
                                                   (uintptr_t)&source->fallback);
   }
   return i;
+}
+
+static int64_t gather_words(const pp_gather_source *source, const void *positions, pp_dtype dtype,
+                            int64_t count, void *out) {
+  return dtype == PP_INT32 ? gather_by(source, positions, true, count, out)
+                           : gather_by(source, positions, false, count, out);
 }
 
 // A row of `piece` to 2 * `piece` bytes is two moves that overlap. A `piece` of 0 is for any row.
@@ -87,13 +119,6 @@ static int64_t first_outside(const int64_t *positions, int64_t count, int64_t lo
   return at;
 }
 
-// Beyond the array this does no harm, so it also fetches the start of a caller's next batch.
-PP_INLINE void prefetch_rows_ahead(const word *row, int64_t stride) {
-  enum { ROWS_AHEAD = 256 };
-  const uintptr_t ahead = (uintptr_t)row + (uintptr_t)stride * ROWS_AHEAD * WIDTH;
-  __builtin_prefetch((const void *)ahead); // NOLINT(*-int-to-ptr)
-}
-
 static void column(const void *a, int64_t stride, int64_t count, void *out) {
   const word *from = a;
   word *to = out;
@@ -104,8 +129,8 @@ static void column(const void *a, int64_t stride, int64_t count, void *out) {
   int64_t i = 0;
   for (; i + 4 <= count; i += 4) {
     const word *row = from + i * stride;
-    prefetch_rows_ahead(row, stride);
-    prefetch_rows_ahead(row + 2 * stride, stride);
+    prefetch_element(row, AHEAD / 2, stride * WIDTH);
+    prefetch_element(row, AHEAD / 2 + 2, stride * WIDTH);
     *(quad *)(to + i) = (quad){row[0], row[stride], row[2 * stride], row[3 * stride]};
   }
   for (; i < count; i++)

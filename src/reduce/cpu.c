@@ -139,23 +139,17 @@ typedef struct {
   int64_t begin; // the index of the first
 } window;
 
-PP_ALWAYS_INLINE bool starts_ragged(const pp_segment_run *run, pp_bounds bounds) {
-  enum { SAMPLE = 8 };
-  for (int64_t next = run->first + 1; next < pp_min(run->end, run->first + SAMPLE); next++)
-    if (pp_segment_length(bounds, next) != pp_segment_length(bounds, run->first))
-      return true;
-  return false;
-}
-
 PP_ALWAYS_INLINE void reduce_segments(folding *job, const pp_segment_run *run, pp_bounds bounds,
                                       window shown) {
   const pp_array out = *job->out;
   const pp_fold op = job->reduction->op;
-  const pp_fold_kernel fold = op == PP_FOLD_SUM && starts_ragged(run, bounds)
-                                  ? job->kernels->ragged_sum
-                                  : job->kernels->fold[op];
+  const pp_fold_kernel fold = job->kernels->fold[op];
+  const bool sums_many = op == PP_FOLD_SUM && job->kernels->sum_segments && bounds.count > 1;
   const int64_t width = pp_element_bytes(job->a), piece = job->piece;
   for (int64_t segment = run->first, last = run->end; segment < last; segment++) {
+    if (sums_many && (segment = job->kernels->sum_segments(shown.elements, shown.begin, bounds,
+                                                           segment, last, out.data)) == last)
+      return;
     int64_t begin = pp_segment_start(bounds, segment), end = pp_segment_start(bounds, segment + 1);
     pp_partial result = job->reduction->empty;
     if (end - begin > piece) {
@@ -207,11 +201,17 @@ static void fold_stored_run(void *context, const pp_segment_run *run) {
 // The run's segments fit in a piece together, or it is one long segment, which computes its own.
 static void fold_computed_run(void *context, const pp_segment_run *run) {
   folding *job = context;
-  piece_room room;
+  struct {
+    char margin[2 * PP_ROW_BYTES]; // which the quickest sums of the first segments read and mask
+    piece_room room;
+  } padded;
   const int64_t begin = pp_segment_start(run->bounds, run->first);
   const int64_t count = pp_segment_start(run->bounds, run->end) - begin;
-  if (count == 0 || count > job->piece || read_piece(job, begin, count, &room))
-    fold_run(job, run, (window){room.bytes, begin});
+  const int64_t margin = (int64_t)sizeof padded.margin / pp_element_bytes(job->a);
+  // A ragged end would cost more than the few elements that the next run computes again.
+  const int64_t rounded = pp_min(pp_divide_up(count, 64) * 64, job->a->length - begin);
+  if (count == 0 || count > job->piece || read_piece(job, begin, rounded, &padded.room))
+    fold_run(job, run, (window){(char *)&padded, begin - margin});
 }
 
 // Fills in the kernels and the piece first.

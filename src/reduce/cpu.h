@@ -20,7 +20,10 @@ typedef pp_partial (*pp_fold_kernel)(const void *data, int64_t count);
 
 typedef struct {
   pp_fold_kernel fold[PP_FOLD_COUNT]; // the bitwise ones are null for floats
-  pp_fold_kernel ragged_sum;          // the same sum, for counts that no branch could foretell
+  // Stores the sums of the segments from `first` to before `last`, or to one that is longer than a
+  // piece, and gives where it stopped. `data` starts at the element `origin`. Null for float16.
+  int64_t (*sum_segments)(const void *data, int64_t origin, pp_bounds bounds, int64_t first,
+                          int64_t last, void *out);
   double (*sum_row)(const void *row); // of a piece's lanes; only for float32 and float64
   // The index of the first element that equals `value`, or is NaN as it is. There must be one.
   int64_t (*find)(const void *data, int64_t count, pp_partial value);

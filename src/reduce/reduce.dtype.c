@@ -1,6 +1,9 @@
-#define PP_SIMD_BASICS_ONLY
-
 #include "cpu/numbers.h"
+
+#if WIDTH > 1
+#define PP_SIMD_BASICS_ONLY
+#endif
+
 #include "cpu/simd/simd.h"
 #include "reduce/cpu.h"
 
@@ -16,13 +19,31 @@ PP_INLINE numbers load(const number *data) {
   return *(const numbers *)data;
 }
 
+// A short sum reads the whole row that ends where it does, and masks what comes too soon. So its
+// length costs no branch.
+enum { ROW = IS_FLOAT ? PP_ROW_BYTES / sizeof(number) : WIDTH == 1 ? 32 : 16 };
+enum { ROW_VECTORS = ROW / LANES };
+
+typedef uint64_t real_bits PP_VECTOR;
+
+// Vector `v` of the row before `end`, with zeros in all but that row's last `count` lanes.
+PP_INLINE numbers load_last(const number *end, int64_t count, int64_t v) {
+  enum { WORDS = PP_ROW_BYTES / sizeof(uint64_t) };
+#define FOUR_TIMES(word) word, word, word, word
+  static const uint64_t masks[2 * WORDS] = {[WORDS] = FOUR_TIMES(UINT64_MAX),
+                                            FOUR_TIMES(UINT64_MAX),
+                                            FOUR_TIMES(UINT64_MAX),
+                                            FOUR_TIMES(UINT64_MAX)};
+  const int64_t first = v * LANES - ROW;
+  return (numbers)((real_bits)load(end + first) &
+                   (real_bits)load((const number *)(masks + WORDS) + count + first));
+}
+
 #if IS_FLOAT
 
-// Sums take the same steps whatever a vector's size: a row of lanes is folded to a quarter of a
-// row, which takes the whole quarters that are left and is folded to one lane.
-enum { ROW = PP_ROW_BYTES / sizeof(number), QUARTER = ROW / 4 };
-
-enum { ROW_VECTORS = ROW / LANES, QUARTER_VECTORS = QUARTER / LANES };
+// Sums take the same steps whatever a vector's size: rows are added lane by lane, the last one as
+// load_last has it, and the lanes are folded to a quarter of a row and then to one.
+enum { QUARTER = ROW / 4, QUARTER_VECTORS = QUARTER / LANES };
 _Static_assert(QUARTER_VECTORS > 0, "a quarter of a row must fill a vector");
 
 PP_INLINE void fold_to_quarter(numbers sums[ROW_VECTORS]) {
@@ -30,12 +51,6 @@ PP_INLINE void fold_to_quarter(numbers sums[ROW_VECTORS]) {
   for (int v = 0; v < QUARTER_VECTORS; v++)
     sums[v] = (sums[v] + sums[v + QUARTER_VECTORS]) +
               (sums[v + 2 * QUARTER_VECTORS] + sums[v + 3 * QUARTER_VECTORS]);
-}
-
-PP_INLINE void add_vectors(numbers *sums, const number *data, int count) {
-  PP_UNROLLED
-  for (int64_t v = 0; v < count; v++)
-    sums[v] += load(data + v * LANES);
 }
 
 PP_INLINE number fold_to_lane(const numbers sums[QUARTER_VECTORS]) {
@@ -49,21 +64,29 @@ PP_INLINE number fold_to_lane(const numbers sums[QUARTER_VECTORS]) {
 }
 
 PP_INLINE number sum_in_lanes(const number *data, int64_t count) {
+  number padded[ROW];
+  if (count < ROW) {
+    memset(padded, 0, sizeof padded);
+    for (int64_t i = 0; i < count; i++)
+      padded[ROW - count + i] = data[i];
+    data = padded;
+    count = ROW;
+  }
   numbers sums[ROW_VECTORS];
   PP_UNROLLED
   for (int64_t v = 0; v < ROW_VECTORS; v++)
     sums[v] = (numbers){0};
-  for (; count >= ROW; data += ROW, count -= ROW) {
+  for (; count > ROW; data += ROW, count -= ROW) {
     pp_prefetch_ahead(data, sizeof sums);
-    add_vectors(sums, data, ROW_VECTORS);
+    PP_UNROLLED
+    for (int64_t v = 0; v < ROW_VECTORS; v++)
+      sums[v] += load(data + v * LANES);
   }
+  PP_UNROLLED
+  for (int64_t v = 0; v < ROW_VECTORS; v++)
+    sums[v] += load_last(data + count, count, v);
   fold_to_quarter(sums);
-  for (; count >= QUARTER; data += QUARTER, count -= QUARTER)
-    add_vectors(sums, data, QUARTER_VECTORS);
-  number total = fold_to_lane(sums);
-  for (int64_t at = 0; at < count % QUARTER; at++)
-    total += data[at];
-  return total;
+  return fold_to_lane(sums);
 }
 
 // A float32 goes through at most 80 roundings in a block, which is 5e-6 of the magnitudes' sum.
@@ -98,7 +121,6 @@ static pp_partial sum(const void *data, int64_t count) {
 
 #if IS_HALF
 
-#define ragged_sum sum
 #define sum_row NULL
 
 #else
@@ -107,39 +129,26 @@ static double sum_row(const void *row) {
   return sum_in_lanes(row, ROW);
 }
 
-// `data` if `is_there`, or else zeros. The compiler would make a branch of a plain choice.
-PP_INLINE const number *or_zeros(bool is_there, const number *data) {
-  static const number zeros[ROW];
-  const number *const both[] = {zeros, data};
-  return both[is_there];
-}
+typedef number result;
 
-// A short sum takes every step that it could need, and adds zeros in those that it does not.
-static pp_partial ragged_sum(const void *data, int64_t count) {
-  enum { SHORT = 32 };
-  if (count >= SHORT)
-    return sum(data, count);
-  const number *elements = data;
-  numbers sums[ROW_VECTORS] = {{0}};
-  if ((int)ROW < SHORT) {
-    add_vectors(sums, or_zeros(count >= ROW, elements), ROW_VECTORS);
-    fold_to_quarter(sums);
+// What `sum` gives for up to one row or two, where that much can be read before `end`.
+PP_INLINE result short_sum(const element *end, int64_t count, int rows) {
+  const int64_t first_row = rows == 2 && count > ROW ? ROW : 0;
+  numbers sums[ROW_VECTORS];
+  PP_UNROLLED
+  for (int64_t v = 0; v < ROW_VECTORS; v++) {
+    sums[v] = load_last(end, count - first_row, v);
+    if (rows == 2)
+      sums[v] += load_last(end - count + first_row, first_row, v);
   }
-  const number *quarters = elements + (count & -ROW), *rest = elements + (count & -QUARTER);
-  PP_UNROLLED
-  for (int64_t at = 0; at < ROW - QUARTER; at += QUARTER)
-    add_vectors(sums, or_zeros((count & (ROW - QUARTER)) > at, quarters) + at, QUARTER_VECTORS);
-  number total = fold_to_lane(sums);
-  PP_UNROLLED
-  for (int64_t at = 0; at < QUARTER - 1; at++)
-    total += or_zeros((count & (QUARTER - 1)) > at, rest)[at];
-  return WIDTH == 8 || isfinite(total) ? pp_real_partial(total) : sum(data, count);
+  fold_to_quarter(sums);
+  const number total = fold_to_lane(sums) + 0; // which is never -0
+  return WIDTH == 8 || isfinite(total) ? total : (number)sum(end - count, count).real;
 }
 
 #endif
 
 typedef double reals PP_VECTOR;
-typedef uint64_t real_bits PP_VECTOR;
 
 // A lane can take 16 normalised factors, even subnormal ones, and stay a normal number.
 enum { REAL_LANES = PP_LANES(double), FACTORS = 8, PRODUCT_BLOCK = 16 * FACTORS };
@@ -213,6 +222,48 @@ static pp_partial sum(const void *data, int64_t count) {
   return pp_integer_partial((uint64_t)(int64_t)total);
 }
 
+typedef uint64_t result;
+
+// A signed element is added as an unsigned one, which is too high by this.
+#define BIAS (WIDTH < 8 && (element)-1 < 1 ? UINT64_C(1) << (8 * WIDTH - 1) : 0)
+
+// Each 64-bit word has fields that are wide enough for the sum of two rows.
+enum { FIELD_BITS = WIDTH == 8 ? 64 : 16 * WIDTH };
+#define ONE_IN_EACH_FIELD (UINT64_MAX / (UINT64_MAX >> (64 - FIELD_BITS)))
+
+PP_INLINE real_bits in_fields(numbers values) {
+  if (WIDTH == 8)
+    return (real_bits)values;
+  const uint64_t low_halves = ONE_IN_EACH_FIELD * (word)-1;
+  const real_bits words = (real_bits)(values ^ (element)BIAS);
+  return (words & low_halves) + (words >> FIELD_BITS / 2 & low_halves);
+}
+
+PP_INLINE result short_sum(const element *end, int64_t count, int rows) {
+#if WIDTH == 1
+  if (DTYPE == PP_BOOL) {
+    uint64_t trues = 0;
+    PP_UNROLLED
+    for (int v = 0; v < rows * ROW_VECTORS; v++)
+      trues |= (uint64_t)pp_lane_bits((pp_bytes)(load(end - (rows * ROW - v * LANES)) != 0), 1)
+               << v * LANES;
+    trues = rows == 2 && count == 0 ? 0 : trues >> (rows * ROW - count);
+    return (result)(pp_count_bits((uint32_t)trues) +
+                    (rows == 2 ? pp_count_bits((uint32_t)(trues >> 32)) : 0));
+  }
+#endif
+  real_bits words = {0};
+  uint64_t total = 0;
+  PP_UNROLLED
+  for (int64_t v = 0; v < rows * ROW_VECTORS; v++) {
+    const int64_t later = v / ROW_VECTORS * ROW, kept = pp_min(pp_max(count - later, 0), ROW);
+    words += in_fields(load_last(end - later, rows == 1 ? count : kept, v % ROW_VECTORS));
+  }
+  for (int lane = 0; lane < PP_LANES(uint64_t); lane++)
+    total += words[lane];
+  return (total * ONE_IN_EACH_FIELD >> (64 - FIELD_BITS)) - BIAS * (uint64_t)(rows * ROW);
+}
+
 static pp_partial product(const void *data, int64_t count) {
   const element *elements = data;
   uint64_t factors[CHAINS] = {1, 1, 1, 1};
@@ -226,6 +277,39 @@ static pp_partial product(const void *data, int64_t count) {
   for (; at < count; at++)
     factors[0] *= partial_of(number_of(elements[at])).bits;
   return pp_integer_partial(factors[0] * factors[1] * factors[2] * factors[3]);
+}
+
+#endif
+
+#if IS_HALF
+
+#define sum_segments NULL
+
+#else
+
+PP_INLINE int64_t sum_by_rows(const element *data, int64_t origin, pp_bounds bounds, int64_t first,
+                              int64_t last, result *out, int rows) {
+  const int64_t most = (int64_t)rows * ROW;
+  for (int64_t begin = pp_segment_start(bounds, first) - origin, end; first < last;
+       first++, begin = end) {
+    end = bounds.offsets ? bounds.offsets[first + 1] - origin : begin + bounds.width;
+    if (__builtin_expect(end - begin <= most && end >= most, 1))
+      out[first] = short_sum(data + end, end - begin, rows);
+    else if (end - begin <= pp_piece_length(DTYPE))
+      pp_store_partial(pp_folded_dtype(PP_FOLD_SUM, DTYPE), out, first,
+                       sum(data + begin, end - begin));
+    else
+      break;
+  }
+  return first;
+}
+
+static int64_t sum_segments(const void *data, int64_t origin, pp_bounds bounds, int64_t first,
+                            int64_t last, void *out) {
+  const int64_t length = pp_segment_start(bounds, last) - pp_segment_start(bounds, first);
+  if (bounds.offsets ? 4 * length <= 3 * ROW * (last - first) : bounds.width <= ROW)
+    return sum_by_rows(data, origin, bounds, first, last, out, 1);
+  return sum_by_rows(data, origin, bounds, first, last, out, 2);
 }
 
 #endif
@@ -368,7 +452,7 @@ static int64_t find(const void *data, int64_t count, pp_partial value) {
 
 #if IS_FLOAT
 
-const pp_reduce_kernels PP_KERNEL(reduce) = {{sum, product, min, max}, ragged_sum, sum_row, find};
+const pp_reduce_kernels PP_KERNEL(reduce) = {{sum, product, min, max}, sum_segments, sum_row, find};
 
 #else
 
@@ -393,6 +477,6 @@ static pp_partial bit_xor(const void *data, int64_t count) {
 }
 
 const pp_reduce_kernels PP_KERNEL(reduce) = {
-    {sum, product, min, max, bit_and, bit_or, bit_xor}, sum, NULL, find};
+    {sum, product, min, max, bit_and, bit_or, bit_xor}, sum_segments, NULL, find};
 
 #endif
