@@ -9,6 +9,7 @@
 #include "expression/expression.h"
 #include "gather/gather.h"
 #include "histogram/histogram.h"
+#include "join/join.h"
 #include "keys/keys.h"
 #include "merge/merge.h"
 #include "quantile/quantile.h"
@@ -49,6 +50,7 @@
   X(rank)                                                                                          \
   X(merge)                                                                                         \
   X(keys)                                                                                          \
+  X(join)                                                                                          \
   X(io)
 // clang-format on
 

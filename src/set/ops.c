@@ -81,6 +81,11 @@ pp_status pp_set_build(pp_set *set, const pp_array *keys, pp_context *context) {
   return PP_OK;
 }
 
+pp_status pp_build_scratch_set(pp_set *set, const pp_array *keys, pp_context *context) {
+  pp_array *words = pp_scratch(context), *positions = pp_scratch(context);
+  return fill_table(set, keys, keys->length, words, positions, NULL, context);
+}
+
 static pp_status check_probe(const pp_set *set, const pp_array *values, const pp_array *out,
                              pp_context *context) {
   PP_TRY(check_numeric(values, "values", context));

@@ -14,6 +14,9 @@ pp_status pp_set_build(pp_set *set, const pp_array *keys, pp_context *context);
 void pp_set_release(pp_set *set);
 size_t pp_set_bytes(const pp_set *set);
 
+// A set for this call alone, whose memory is scratch. Its keys may be bools.
+pp_status pp_build_scratch_set(pp_set *set, const pp_array *keys, pp_context *context);
+
 pp_status pp_set_contains(const pp_set *set, const pp_array *values, pp_array *found,
                           pp_context *context);
 pp_status pp_set_find(const pp_set *set, const pp_array *values, int base, pp_array *positions,

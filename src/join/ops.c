@@ -1,0 +1,198 @@
+// One side is *indexed*, and its keys alone get codes: integers of a narrow span by subtraction,
+// and others by a hash set, as the position of their first row.
+#include "join/ops.h"
+
+#include "device/checks.h"
+#include "device/positions.h"
+#include "keys/ops_bins.h"
+#include "reduce/ops.h"
+#include "scan/ops.h"
+#include "set/ops.h"
+
+// The product of two codes up to this fits int64.
+#define MOST_COMBINED_CODES (INT64_C(1) << 31)
+
+// The right rows are grouped in any case, so the left is indexed only if it is far shorter.
+static int indexed_side(const pp_array *const sides[2]) {
+  return sides[PP_LEFT]->length < sides[PP_RIGHT]->length / 4 ? PP_LEFT : PP_RIGHT;
+}
+
+// Up to this many codes, grouping by them costs less than hashing would.
+static int64_t most_bins(const pp_array *const sides[2]) {
+  return 4 * sides[indexed_side(sides)]->length + 256;
+}
+
+static pp_status allocate_codes(pp_array *codes, int64_t highest, const pp_array *rows,
+                                pp_context *context) {
+  return pp_array_allocate(codes, highest <= INT32_MAX ? PP_INT32 : PP_INT64, rows->length,
+                           rows->device, &context->error);
+}
+
+// The count stays 0 unless the indexed side's values are integers whose span is at most `widest`,
+// and the other side's compare with them by their bits.
+static pp_status measure_span(const pp_array *const values[2], int64_t widest, pp_key_span *span,
+                              pp_context *context) {
+  const pp_array *indexed = values[indexed_side(values)];
+  const pp_dtype domain = pp_key_domain(values[PP_LEFT]->dtype);
+  *span = (pp_key_span){0};
+  if (domain == PP_FLOAT64 || domain != pp_key_domain(values[PP_RIGHT]->dtype) ||
+      indexed->length == 0)
+    return PP_OK;
+  pp_scalar lowest, highest;
+  bool found;
+  PP_TRY(pp_reduce_whole(PP_FOLD_MIN, NULL, indexed, NULL, &lowest, &found, context));
+  PP_TRY(pp_reduce_whole(PP_FOLD_MAX, NULL, indexed, NULL, &highest, &found, context));
+  if (highest.bits - lowest.bits < (uint64_t)widest)
+    *span = (pp_key_span){lowest.bits, highest.bits - lowest.bits + 1};
+  return PP_OK;
+}
+
+// Replaces the codes by those of `values`, which may be the codes themselves. If these are the
+// last, and the right keys turn out to be distinct, the right rows need none.
+static pp_status hash_codes(pp_join_codes *keys, const pp_array *const values[2], bool is_last,
+                            pp_context *context) {
+  const int kept = context->scratch_count, indexed = indexed_side(values);
+  pp_set set;
+  PP_TRY(pp_build_scratch_set(&set, values[indexed], context));
+  keys->highest = set.key_count;
+  keys->are_right_rows = is_last && indexed == PP_RIGHT && set.distinct == set.key_count;
+  for (int side = PP_LEFT; side <= (keys->are_right_rows ? PP_LEFT : PP_RIGHT); side++) {
+    pp_array *codes = pp_scratch(context);
+    PP_TRY(allocate_codes(codes, keys->highest, values[side], context));
+    PP_TRY(pp_backend_of(codes->device)
+               ->set_probe(&set, values[side], 1, codes, NULL, &context->error));
+    pp_array_release(keys->codes[side]);
+    *keys->codes[side] = pp_array_take(codes);
+  }
+  pp_release_scratch(context, kept);
+  return PP_OK;
+}
+
+// Leaves no code above the number of indexed rows. None of those has the code 0, so it stays 0.
+static pp_status renumber(pp_join_codes *keys, bool is_last, pp_context *context) {
+  const pp_array *codes[2] = {keys->codes[PP_LEFT], keys->codes[PP_RIGHT]};
+  return hash_codes(keys, codes, is_last, context);
+}
+
+static pp_status extend(pp_join_codes *keys, const pp_array *const values[2], pp_key_span span,
+                        pp_context *context) {
+  const bool has_codes = pp_is_present(keys->codes[PP_LEFT]);
+  if (has_codes && keys->highest > INT64_MAX / (int64_t)span.count)
+    PP_TRY(renumber(keys, false, context));
+  keys->highest = (has_codes ? keys->highest : 1) * (int64_t)span.count;
+  for (int side = PP_LEFT; side <= PP_RIGHT; side++) {
+    pp_array *codes = pp_scratch(context);
+    PP_TRY(allocate_codes(codes, keys->highest, values[side], context));
+    PP_TRY(pp_backend_of(codes->device)
+               ->extend_codes(has_codes ? keys->codes[side] : NULL, values[side], span, codes,
+                              &context->error));
+    pp_array_release(keys->codes[side]);
+    *keys->codes[side] = pp_array_take(codes);
+  }
+  return PP_OK;
+}
+
+static pp_status check_column(const pp_join_codes *keys, const pp_join_column *column,
+                              pp_context *context) {
+  const pp_array *const *values = column->values;
+  if ((values[PP_LEFT]->dtype == PP_BOOL) != (values[PP_RIGHT]->dtype == PP_BOOL) &&
+      values[PP_LEFT]->length > 0 && values[PP_RIGHT]->length > 0)
+    return PP_REFUSE(&context->error, "%s and %s must be of one kind, got booleans and numbers",
+                     column->names[PP_LEFT], column->names[PP_RIGHT]);
+  for (int side = PP_LEFT; side <= PP_RIGHT; side++) {
+    const pp_array *codes = keys->codes[side];
+    if (!pp_is_present(codes))
+      continue;
+    PP_TRY(PP_CHECK_OPERANDS(context, {PP_INPUT, "the first column", codes},
+                             {PP_INPUT, column->names[side], values[side]}));
+    PP_TRY(pp_check_length(values[side], column->names[side], codes->length,
+                           "the columns before it", context));
+  }
+  if (!column->is_alone && values[indexed_side(values)]->length > MOST_COMBINED_CODES)
+    return PP_REFUSE(&context->error, "a join by several columns is limited to 2^31 rows");
+  return PP_OK;
+}
+
+pp_status pp_add_join_column(pp_join_codes *keys, const pp_join_column *column, const pp_array *i,
+                             const pp_array *j, pp_context *context) {
+  const pp_array *const *values = column->values;
+  PP_TRY(PP_CHECK_OPERANDS(context, {PP_INPUT, column->names[PP_LEFT], values[PP_LEFT]},
+                           {PP_INPUT, column->names[PP_RIGHT], values[PP_RIGHT]},
+                           {PP_RESULT, "out", i}, {PP_RESULT, "out[2]", j}));
+  PP_TRY(check_column(keys, column, context));
+  pp_key_span span;
+  PP_TRY(measure_span(values, column->is_alone ? most_bins(values) : MOST_COMBINED_CODES, &span,
+                      context));
+  if (span.count > 0)
+    return extend(keys, values, span, context);
+  if (!pp_is_present(keys->codes[PP_LEFT]))
+    return hash_codes(keys, values, column->is_alone, context);
+  pp_join_codes own = {.codes = {pp_scratch(context), pp_scratch(context)}};
+  PP_TRY(hash_codes(&own, values, false, context));
+  const pp_array *digits[2] = {own.codes[PP_LEFT], own.codes[PP_RIGHT]};
+  return extend(keys, digits, (pp_key_span){1, (uint64_t)pp_max(1, own.highest)}, context);
+}
+
+static pp_status group_right_rows(const pp_join_codes *keys, pp_joining *joining,
+                                  pp_context *context) {
+  pp_array *codes = keys->codes[PP_RIGHT], *order = pp_scratch(context),
+           *offsets = pp_scratch(context);
+  PP_TRY(pp_array_allocate(order, PP_INT64, codes->length + PP_PAIR_BLOCK, codes->device,
+                           &context->error));
+  pp_array rows = pp_array_view(order, 0, codes->length);
+  const pp_bin_codes bins = pp_bins_of(codes, 0, keys->highest + 1);
+  PP_TRY(pp_group_by_bins(&bins, &rows, offsets, context));
+  joining->order = order->data;
+  joining->offsets = offsets->data;
+  return PP_OK;
+}
+
+static pp_status count_pairs(const pp_joining *joining, pp_array *starts, int64_t *total,
+                             pp_context *context) {
+  const int device = joining->codes.device;
+  const int64_t tiles = pp_divide_up(joining->codes.length, pp_join_tile(device));
+  pp_array *counts = pp_scratch(context);
+  PP_TRY(pp_array_allocate(counts, PP_INT64, tiles, device, &context->error));
+  PP_TRY(pp_backend_of(device)->count_matches(joining, counts, &context->error));
+  PP_TRY(pp_offsets(counts, starts, context));
+  pp_array_release(counts);
+  pp_scalar last;
+  PP_TRY(pp_read_element(starts, tiles, &last, context));
+  *total = last.integer;
+  if (*total > PP_MAX_LENGTH)
+    return PP_REFUSE(&context->error,
+                     "repeated keys would make %" PRId64 " pairs, which is above the limit of 2^40",
+                     *total);
+  return PP_OK;
+}
+
+pp_status pp_plan_join(pp_join_codes *keys, bool keeps_unmatched, int base, pp_join_plan *plan,
+                       pp_context *context) {
+  const pp_array *codes[2] = {keys->codes[PP_LEFT], keys->codes[PP_RIGHT]};
+  if (!keys->are_right_rows && keys->highest > most_bins(codes))
+    PP_TRY(renumber(keys, true, context));
+  pp_array *starts = pp_scratch(context);
+  *plan =
+      (pp_join_plan){.joining = {*codes[PP_LEFT], NULL, NULL, keeps_unmatched, base},
+                     .starts = starts,
+                     .right_rows = keys->are_right_rows ? keys->highest : codes[PP_RIGHT]->length};
+  if (!keys->are_right_rows)
+    PP_TRY(group_right_rows(keys, &plan->joining, context));
+  pp_array_release(keys->codes[PP_RIGHT]);
+  return count_pairs(&plan->joining, starts, &plan->pairs, context);
+}
+
+pp_status pp_join(const pp_join_plan *plan, pp_array *i, pp_array *j, pp_context *context) {
+  const pp_joining *joining = &plan->joining;
+  const int device = joining->codes.device, base = joining->base;
+  pp_positions left = {.result = i, .may_be_longer = true};
+  pp_positions right = {.result = j, .name = "out[2]", .may_be_longer = true};
+  PP_TRY(pp_prepare_positions(&left, plan->pairs, device, base, joining->codes.length - 1 + base,
+                              context));
+  PP_TRY(pp_prepare_positions(&right, plan->pairs, device, base - joining->keeps_unmatched,
+                              plan->right_rows - 1 + base, context));
+  PP_TRY(pp_backend_of(device)->write_matches(joining, plan->starts, left.target, right.target,
+                                              &context->error));
+  PP_TRY(pp_finish_positions(&left, context));
+  return pp_finish_positions(&right, context);
+}
