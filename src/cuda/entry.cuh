@@ -8,19 +8,24 @@
 #include "cuda/devices.cuh"
 #include "cuda/memory.cuh"
 #include "expression/expression.h"
+#include "keys/keys.h"
 
 namespace parprim {
 
 template <typename Argument>
-constexpr bool has_device = std::is_convertible_v<Argument, const pp_array *> ||
-                            std::is_same_v<Argument, const pp_expression *>;
+constexpr bool has_device =
+    std::is_convertible_v<Argument, const pp_array *> ||
+    std::is_same_v<Argument, const pp_expression *> || std::is_same_v<Argument, pp_sequence *> ||
+    std::is_same_v<Argument, pp_digits *>;
 
 template <typename Argument>
 int device_of(Argument argument) {
-  if constexpr (has_device<Argument>)
-    return argument ? argument->device : PP_CPU;
-  else if constexpr (std::is_same_v<Argument, pp_sequence *>)
+  if constexpr (std::is_same_v<Argument, pp_sequence *>)
     return argument->array->device;
+  else if constexpr (std::is_same_v<Argument, pp_digits *>)
+    return argument->values->device;
+  else if constexpr (has_device<Argument>)
+    return argument ? argument->device : PP_CPU;
   else
     return PP_CPU;
 }

@@ -29,3 +29,13 @@ PEER(segmented_sort_float32)
                                                     offsets + 1);
   });
 }
+
+// Orders `positions` by the low `bits` of their keys.
+PEER(order_by_bits)
+(const uint32_t *keys, const uint32_t *positions, int n, int bits, uint32_t *sorted,
+ uint32_t *order) {
+  return call_cub([&](void *scratch, size_t &bytes) {
+    return cub::DeviceRadixSort::SortPairs(scratch, bytes, keys, sorted, positions, order, n, 0,
+                                           bits);
+  });
+}
