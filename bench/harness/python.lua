@@ -46,6 +46,13 @@ function python.define(inputs)
   end
 end
 
+---A peer's name: its library, and the expression. A data frame is called `frame`.
+function python.name_of(expression)
+  local is_pandas = expression:find("%f[%w]pd%.") or expression:find("%f[%w]frame%.")
+  local library = expression:find("torch") and "PyTorch" or is_pandas and "pandas" or "NumPy"
+  return library .. ": `" .. expression .. "`"
+end
+
 ---@param name string
 ---@param setup string statements, run off the clock, before the results are taken
 ---@param expression string

@@ -50,8 +50,7 @@ local SETUP = "rows = a.reshape(-1, %d); starts = np.arange(0, a.size, rows.shap
 local ALLOCATING = "(lambda out: (%s))(np.empty(out.size, out.dtype))"
 
 local function python_peer(way, setup, allocates)
-  local library = way:find("torch") and "PyTorch" or way:find("%f[%w]pd%.") and "pandas" or "NumPy"
-  local name = library .. ": `" .. way .. "`"
+  local name = python.name_of(way)
   if allocates and way:find("%f[%w_]out") then
     way = way:gsub("t%.(out[%w_]*)", "torch.from_numpy(%1)")
     way = ALLOCATING:format((way:gsub("out_rows", "out.reshape(len(rows), -1)")))

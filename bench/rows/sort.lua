@@ -61,11 +61,6 @@ local function topk(k, kind, ways)
   }
 end
 
----Each key comes ten times, on average.
-local function repeated_keys(n, dtype)
-  return { a = data.whole(n, dtype, 0, n / 10) }
-end
-
 local rows = work.rows({
   {
     name = "`sort`",
@@ -82,25 +77,6 @@ local rows = work.rows({
   argsort("float64", "tieless_argsort(rows, starts)"),
   topk(100, "whole", {}),
   topk(10, "segments", { highway("vqtopk"), "topk_by_sort(rows, 10, starts)" }),
-  {
-    name = "`unique`",
-    inputs = repeated_keys,
-    ours = ours("unique"),
-    whole = { highway("vqunique"), "np.unique(a, return_counts=True)", "run_lengths(np.sort(a))" },
-  },
-  {
-    name = "`group`",
-    inputs = repeated_keys,
-    options = { base = 0 },
-    ours = ours("group"),
-    setup = POSITIONS,
-    -- The keys are whole numbers in either dtype, which the last way takes for granted.
-    whole = {
-      highway("vqgroup"),
-      "group(a, a.argsort(stable=True))",
-      "group(a, " .. PACKED .. "[0])",
-    },
-  },
 })
 
 local function sorted_copy(list, comparator)
