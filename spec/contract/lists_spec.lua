@@ -93,8 +93,23 @@ describe("one array among a call's lists", function()
     return call:arguments({ n = 12, form = "lists", array_at = array_at })
   end
 
-  local function is_list(value)
-    return type(value) == "table" and type(list.keys(value)[1]) ~= "string"
+  --- Results with lists in place of their arrays, which must stand just where `expected` has lists
+  --- of numbers or booleans.
+  local function as_lists(result, expected, context)
+    local first = type(expected) == "table" and list.keys(expected)[1]
+    if first and type(expected[first]) == "table" or type(first) == "string" then
+      local converted = {}
+      for _, key in ipairs(list.keys(result)) do
+        converted[key] = as_lists(result[key], expected[key], context)
+      end
+      return converted
+    end
+    assert.equal(
+      type(expected) == "table" and type(expected[1]) ~= "string",
+      pp.isarray(result),
+      context
+    )
+    return pp.isarray(result) and result:totable() or result
   end
 
   for _, call in ipairs(catalogue.calls) do
@@ -104,8 +119,7 @@ describe("one array among a call's lists", function()
         local expected = { call:run((arguments(call))) }
         for nth = 1, made.lists do
           local results = list.map({ call:run((arguments(call, nth))) }, function(result, at)
-            assert.equal(is_list(expected[at]), pp.isarray(result), "list " .. nth)
-            return pp.isarray(result) and result:totable() or result
+            return as_lists(result, expected[at], "list " .. nth)
           end)
           assert.equal(snapshot.text(expected), snapshot.text(results))
         end

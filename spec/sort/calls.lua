@@ -41,22 +41,15 @@ return {
     { any(floats), { descending = true } },
     { any(inputs.doubles), { offsets = offsets } },
     { wide }, -- in several rounds
-    { digits, serial = true }, -- by counting
-    { inputs.few_apart, serial = true }, -- by hashing
+    { digits }, -- by counting
+    { inputs.few_apart }, -- by hashing
+    { { digits, any(wide) }, { descending = { true, false } }, distinct = false },
     { words, small = true } },
   { "topk(a, k, {base, offsets, out, smallest, width})", results = 2,
     { data, 100, distinct = true },
     { floats, 35, distinct = true },
     { any(wide), 5, { smallest = true, offsets = offsets } },
     { words, 3, small = true } },
-  { "unique(a, {out})", results = 2, longer = true,
-    { data },
-    { digits },
-    { words, small = true } },
-  { "group(keys, {base, out})", results = 3,
-    { data },
-    { digits },
-    { words, small = true } },
   { "sort_by(list, key, {descending, out})", results = 0, small = true, dtypes = { "float64" },
     { records, { "age", "name" } },
     { records, "age", in_place = true },

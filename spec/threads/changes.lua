@@ -48,17 +48,16 @@ end
 local function change_each_input(call)
   local entry, arguments = call.entry, call:arguments()
   local function change(a)
+    for _, key in ipairs(type(a) == "table" and list.keys(a) or {}) do -- variables or columns
+      change(a[key])
+    end
     for _, version in ipairs(pp.isarray(a) and other_versions(a) or {}) do
       run_while_changing(entry, arguments, a, version)
     end
   end
   entry:run(arguments)
   for position, parameter in ipairs(entry.parameters) do
-    if parameter == "variables" then
-      for _, name in ipairs(list.keys(arguments[position])) do
-        change(arguments[position][name])
-      end
-    elseif parameter ~= "offsets" and not (entry.changes and position == 1) then
+    if parameter ~= "offsets" and not (entry.changes and position == 1) then
       change(arguments[position])
     end
   end

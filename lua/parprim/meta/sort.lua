@@ -16,9 +16,12 @@ local pp = {}
 ---@return parprim.Data
 function pp.sort(a, options) end
 
----The positions of the values, in the order that `sort` gives.
----@param a parprim.Input
----@param options? parprim.SortOptions|parprim.PositionOptions
+---@class parprim.ArgsortOptions: parprim.SegmentOptions, parprim.PositionOptions
+---@field descending? boolean|boolean[] for a list of columns, there may be one for each
+
+---The positions of the values, or of the rows of columns, in the order that `sort` gives.
+---@param a parprim.Keys
+---@param options? parprim.ArgsortOptions
 ---@return parprim.Data positions
 function pp.argsort(a, options) end
 
@@ -30,25 +33,9 @@ function pp.argsort(a, options) end
 ---@return parprim.Data? offsets those of the results, if there are segments
 function pp.topk(a, k, options) end
 
----The distinct values, ascending, and how often each occurs. NaNs are equal here.
----@param a parprim.Input
----@param options? parprim.OutOptions
----@return parprim.Data values, parprim.Data counts
-function pp.unique(a, options) end
-
----Brings equal keys together, ascending. NaNs are equal here.
----@param keys parprim.Input
----@param options? parprim.PositionOptions
----@return parprim.Data order positions to gather by
----@return parprim.Data offsets of the groups in that order
----@return parprim.Data distinct each group's key
-function pp.group(keys, options) end
-
 ---@class parprim.Sequence
 local Sequence = {}
 
 Sequence.sort = pp.sort
 Sequence.argsort = pp.argsort
 Sequence.topk = pp.topk
-Sequence.unique = pp.unique
-Sequence.group = pp.group
