@@ -28,14 +28,21 @@ static pp_extent read_ordinals(const pp_digits *digits, int64_t first, int64_t c
 }
 
 void pp_read_digits(const pp_digits *digits, int64_t first, int64_t count, int64_t *out) {
+  const pp_dtype dtype = digits->values->dtype;
+  pp_prefetch_next_batch(digits->values, first);
+  if (pp_is_integer(dtype) && pp_width(dtype) >= 4) {
+    keys_kernels()->to_digits(digits, pp_array_at(digits->values, first), pp_width(dtype),
+                              digits->ordering.flip, count, out);
+    return;
+  }
   read_ordinals(digits, first, count, out);
-  if (digits->highest < UINT64_MAX)
-    keys_kernels()->to_digits(digits, out, count);
+  keys_kernels()->to_digits(digits, out, 8, 0, count, out);
 }
 
 bool pp_read_bins(const pp_bin_codes *bins, int64_t first, int64_t count, int64_t *out) {
   pp_dtype dtype = bins->codes->dtype;
   const void *codes = pp_array_at(bins->codes, first);
+  pp_prefetch_next_batch(bins->codes, first);
   if (dtype != PP_INT32 && dtype != PP_INT64) {
     if (!pp_checked_cast(dtype, codes, count, PP_INT64, out, PP_EXACT))
       return false;

@@ -3,14 +3,37 @@
 #define PP_KEYS_CPU_H
 
 #include "array/cpu_convert.h"
+#include "core/memory.h"
 #include "keys/keys.h"
+#include "set/set.h"
 
 // Rows in a batch, of which a loop holds a few in the first-level cache.
 enum { PP_KEY_BATCH = 512 };
 
+enum { PP_KEYS_IN_BUCKET = 4 };
+
+// One cache line of a hash table. It fills from the front.
 typedef struct {
-  // Turns ordinals into digits, in place. None passes `highest`, even if the input has changed.
-  void (*to_digits)(const pp_digits *digits, int64_t *ordinals, int64_t count);
+  int64_t ordinals[PP_KEYS_IN_BUCKET];
+  uint32_t numbers[2 * PP_KEYS_IN_BUCKET]; // from 1, in the order that keys were met; or else 0
+} pp_key_bucket;
+
+// A key is in the first bucket that had room, from the one that its hash's top `bits` bits name.
+typedef struct {
+  pp_key_bucket *buckets;
+  int bits;
+  uint64_t seed;
+} pp_key_index;
+
+static inline uint64_t pp_home_of_key(pp_key_index index, int64_t ordinal) {
+  return pp_hash((uint64_t)ordinal, index.seed) >> (64 - index.bits);
+}
+
+typedef struct {
+  // From integers of 4 or 8 bytes, whose ordinals are their bits with those of `flip` inverted.
+  // `out` may be those of 8. No digit passes `highest`, even if the input has changed.
+  void (*to_digits)(const pp_digits *digits, const void *from, int width, int64_t flip,
+                    int64_t count, int64_t *out);
   // Writes high * radix + low, in words of 4 or 8 bytes.
   void (*combine)(const int64_t *high, uint64_t radix, const int64_t *low, int64_t count, int width,
                   void *out);
@@ -19,6 +42,10 @@ typedef struct {
                   int64_t *bins);
   // Integers whose greatest is the values' least or greatest: see pp_extreme_key.
   void (*real_extreme_keys)(const double *values, int64_t flip, int64_t count, int64_t *keys);
+  // Gives each key of a batch its number from its home bucket. Where it is not there, that is 0,
+  // and the row's bit in `missed` is set.
+  void (*find_at_home)(pp_key_index index, const int64_t *ordinals, int64_t count,
+                       uint32_t numbers[PP_KEY_BATCH], uint64_t missed[PP_KEY_BATCH / 64]);
 } pp_keys_kernels;
 
 const pp_keys_kernels *pp_cpu_keys_kernels(void);
@@ -28,7 +55,7 @@ static inline int64_t pp_extreme_key(int64_t bits) {
   return bits < 0 ? bits ^ INT64_MAX : bits;
 }
 
-// Reads the digits of up to a batch of rows, or their ordinals if `highest` is UINT64_MAX.
+// Reads the digits of up to a batch of rows.
 void pp_read_digits(const pp_digits *digits, int64_t first, int64_t count, int64_t *out);
 
 // Reads the bins, from 0, of up to a batch of rows. False if a code names no bin.
@@ -36,6 +63,46 @@ bool pp_read_bins(const pp_bin_codes *bins, int64_t first, int64_t count, int64_
 
 // For when that has failed: finds the first such code.
 pp_status pp_find_invalid_code(const pp_bin_codes *bins, int64_t *invalid, pp_error *error);
+
+// Runs a statement for each `at` below `count`, with `index` set to indices[at]. Eight are loaded
+// before any is used. Where a cloud's CPU may not load past a store whose address it has yet to
+// work out, a plain loop that stores at those indices takes three times as long.
+#define PP_FOR_INDICES(indices, count, statement)                                                  \
+  do {                                                                                             \
+    int64_t next_eight = 0;                                                                        \
+    for (; next_eight + 8 <= (count); next_eight += 8) {                                           \
+      int64_t eight[8];                                                                            \
+      _Pragma("GCC unroll 8") for (int nth = 0; nth < 8; nth++) eight[nth] =                       \
+          (indices)[next_eight + nth];                                                             \
+      _Pragma("GCC unroll 8") for (int nth = 0; nth < 8; nth++) {                                  \
+        const int64_t at = next_eight + nth, index = eight[nth];                                   \
+        (void)at;                                                                                  \
+        statement;                                                                                 \
+      }                                                                                            \
+    }                                                                                              \
+    for (int64_t at = next_eight; at < (count); at++) {                                            \
+      const int64_t index = (indices)[at];                                                         \
+      statement;                                                                                   \
+    }                                                                                              \
+  } while (0)
+
+// A table that is too large for the nearer caches is asked for a whole batch's entries at once.
+// Many more misses then overlap than in the loop that uses them.
+PP_ALWAYS_INLINE void pp_prefetch_entries(const void *table, int64_t entries, int64_t entry_bytes,
+                                          const int64_t *indices, int64_t count) {
+  enum { NEAR_BYTES = 1 << 20, SECOND_LEVEL = 2 };
+  if (entries * entry_bytes > NEAR_BYTES)
+#pragma GCC unroll 4
+    for (int64_t at = 0; at < count; at++)
+      __builtin_prefetch((const char *)table + indices[at] * entry_bytes, 0, SECOND_LEVEL);
+}
+
+// Asks for the batch after the one at `first`, which then arrives while that one is worked on.
+PP_ALWAYS_INLINE void pp_prefetch_next_batch(const pp_array *array, int64_t first) {
+  const int64_t end = pp_min(first + 2 * PP_KEY_BATCH, array->length) * pp_element_bytes(array);
+  for (int64_t at = (first + PP_KEY_BATCH) * pp_element_bytes(array); at < end; at += PP_CACHE_LINE)
+    __builtin_prefetch((const char *)array->data + at);
+}
 
 // Rows are cut into slices, each with a table of its own. There are as many as there are threads
 // to use, while the tables hold fewer entries than there are rows.

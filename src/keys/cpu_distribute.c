@@ -32,9 +32,8 @@ static void count_slice(void *context, int64_t slice) {
       job->has_failed = true;
       return;
     }
-#pragma GCC unroll 4
-    for (int64_t at = 0; at < count; at++)
-      counts[bins[at]]++;
+    pp_prefetch_entries(counts, job->bins->addressing.rows, sizeof *counts, bins, count);
+    PP_FOR_INDICES(bins, count, counts[index]++);
   }
 }
 
@@ -52,49 +51,52 @@ static void open_bins(const distribution *job) {
   }
 }
 
-// Without values it writes positions. Only codes that have changed can run past the end.
-PP_ALWAYS_INLINE void place_rows(const int64_t *bins, int64_t count, int64_t *places,
-                                 const char *values, int64_t position, int width, char *out,
-                                 int64_t length) {
-#pragma GCC unroll 4
-  for (int64_t at = 0; at < count; at++) {
-    const int64_t place = places[bins[at]]++;
-    if (place >= length)
-      return;
-    if (values)
-      memcpy(out + place * width, values + at * width, (size_t)width);
-    else
-      pp_store_bits(width, out, place, (uint64_t)(position + at));
-  }
+PP_ALWAYS_INLINE void move_rows(const int64_t *places, int64_t count, const char *from,
+                                size_t width, char *out) {
+  PP_FOR_INDICES(places, count,
+                 memcpy(out + (size_t)index * width, from + (size_t)at * width, width));
+}
+
+static void place_rows(const distribution *job, const int64_t *places, int64_t first,
+                       int64_t count) {
+  const int width = pp_width(job->out->dtype);
+  const int64_t position = first + job->bins->addressing.base;
+  const char *values = job->values ? pp_array_at(job->values, first) : NULL;
+  void *out = job->out->data;
+  pp_prefetch_entries(out, job->out->length, width, places, count);
+  if (!values && width == 4)
+    PP_FOR_INDICES(places, count, ((uint32_t *)out)[index] = (uint32_t)(position + at));
+  else if (!values)
+    PP_FOR_INDICES(places, count, ((int64_t *)out)[index] = position + at);
+  else if (width == 8)
+    move_rows(places, count, values, 8, out);
+  else if (width == 4)
+    move_rows(places, count, values, 4, out);
+  else if (width == 2)
+    move_rows(places, count, values, 2, out);
+  else
+    move_rows(places, count, values, 1, out);
 }
 
 static void place_slice(void *context, int64_t slice) {
   distribution *job = context;
-  int64_t *places = table_of(job, slice), bins[PP_KEY_BATCH];
+  int64_t *next = table_of(job, slice), bins[PP_KEY_BATCH], places[PP_KEY_BATCH];
   const int64_t rows = job->out->length, end = pp_slice_start(rows, job->slices, slice + 1);
-  const int width = pp_width(job->out->dtype);
-  char *out = job->out->data;
+  const pp_addressing every_place = {.rows = rows};
   for (int64_t first = pp_slice_start(rows, job->slices, slice); first < end;
        first += PP_KEY_BATCH) {
     const int64_t count = pp_min(PP_KEY_BATCH, end - first);
-    const int64_t position = first + job->bins->addressing.base;
-    const char *values = job->values ? pp_array_at(job->values, first) : NULL;
-    if (!pp_read_bins(job->bins, first, count, bins)) {
+    bool is_valid = pp_read_bins(job->bins, first, count, bins);
+    if (is_valid) {
+      pp_prefetch_entries(next, job->bins->addressing.rows, sizeof *next, bins, count);
+      PP_FOR_INDICES(bins, count, places[at] = next[index]++);
+    }
+    // Codes that have changed since they were counted may run past the end.
+    if (!is_valid || !pp_cpu_keys_kernels()->to_bins(places, 8, every_place, count, places)) {
       job->has_failed = true;
       return;
     }
-    if (!values && width == 4)
-      place_rows(bins, count, places, NULL, position, 4, out, rows);
-    else if (!values)
-      place_rows(bins, count, places, NULL, position, 8, out, rows);
-    else if (width == 8)
-      place_rows(bins, count, places, values, 0, 8, out, rows);
-    else if (width == 4)
-      place_rows(bins, count, places, values, 0, 4, out, rows);
-    else if (width == 2)
-      place_rows(bins, count, places, values, 0, 2, out, rows);
-    else
-      place_rows(bins, count, places, values, 0, 1, out, rows);
+    place_rows(job, places, first, count);
   }
 }
 

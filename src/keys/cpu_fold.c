@@ -51,7 +51,7 @@ static PP_COLD void add_block(block_total *total, double block, bool is_first) {
 }
 
 PP_ALWAYS_INLINE void fold_one(step how, tally *into, const void *values, int64_t at, int64_t flip,
-                               block_total *total) {
+                               block_total *totals, int64_t bin) {
   const int64_t count = ++into->count;
   if (how == INTEGER_SUM)
     into->bits += ((const uint64_t *)values)[at];
@@ -61,7 +61,7 @@ PP_ALWAYS_INLINE void fold_one(step how, tally *into, const void *values, int64_
     return;
   into->real += ((const double *)values)[at];
   if (count % BLOCK == 0) {
-    add_block(total, into->real, count == BLOCK);
+    add_block(totals + bin, into->real, count == BLOCK);
     into->real = 0;
   }
 }
@@ -72,17 +72,15 @@ PP_ALWAYS_INLINE void fold_batch(step how, const int64_t *bins, const void *valu
                                  int64_t flip, tally *tallies, block_total *totals) {
   const int64_t common = bins[0];
   if (common != bins[count / 4] || common != bins[count / 2] || common != bins[count - 1]) {
-#pragma GCC unroll 4
-    for (int64_t at = 0; at < count; at++)
-      fold_one(how, tallies + bins[at], values, at, flip, how == REAL_SUM ? totals + bins[at] : 0);
+    PP_FOR_INDICES(bins, count, fold_one(how, tallies + index, values, at, flip, totals, index));
     return;
   }
   tally held = tallies[common];
   for (int64_t at = 0; at < count; at++)
     if (__builtin_expect(bins[at] == common, 1))
-      fold_one(how, &held, values, at, flip, how == REAL_SUM ? totals + common : 0);
+      fold_one(how, &held, values, at, flip, totals, common);
     else
-      fold_one(how, tallies + bins[at], values, at, flip, how == REAL_SUM ? totals + bins[at] : 0);
+      fold_one(how, tallies + bins[at], values, at, flip, totals, bins[at]);
   tallies[common] = held;
 }
 
@@ -111,6 +109,9 @@ static void fold_slice(void *context, int64_t slice) {
       job->has_failed = true;
       return;
     }
+    pp_prefetch_entries(tallies, job->stride, sizeof *tallies, bins, count);
+    if (values)
+      pp_prefetch_next_batch(values, first);
     if (job->step == COUNT) {
       fold_batch(COUNT, bins, NULL, count, 0, tallies, NULL);
     } else if (job->step == REAL_SUM) {

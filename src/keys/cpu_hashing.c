@@ -10,16 +10,9 @@
 #include "sort/cpu.h"
 #include "sort/cpu_quicksort.h"
 
+// Its memory has room for the table at its largest.
 typedef struct {
-  int64_t ordinal;
-  uint32_t number; // from 1, in the order that keys were met; 0 in a free slot
-} slot;
-
-// Linear probing, in memory that has room for the table at its largest.
-typedef struct {
-  slot *slots;
-  int bits;
-  uint64_t seed;
+  pp_key_index index;
   int64_t count, limit; // of keys
   int64_t *ordinals;    // by number
   uint32_t *first_rows; // likewise
@@ -27,63 +20,64 @@ typedef struct {
 
 // A table is at most half full. One that fits the nearer caches is left emptier, for fewer probes.
 static int bits_for_keys(int64_t keys) {
-  int bits = pp_bits_for((uint64_t)(2 * keys - 1));
-  return (int)pp_max(bits, pp_min(bits + 2, 14));
+  int bits = pp_bits_for((uint64_t)(2 * keys / PP_KEYS_IN_BUCKET) | 1);
+  return (int)pp_max(bits, pp_min(bits + 1, 12));
 }
 
-static uint64_t free_or_own_slot(const hash_table *table, int64_t ordinal) {
-  uint64_t at = pp_hash((uint64_t)ordinal, table->seed) >> (64 - table->bits);
-  while (table->slots[at].number && table->slots[at].ordinal != ordinal)
-    at = (at + 1) & ((UINT64_C(1) << table->bits) - 1);
-  return at;
+// Its own slot, or else the free one that it would take, which then holds the ordinal.
+static uint32_t *number_of(pp_key_index index, int64_t ordinal) {
+  for (uint64_t at = pp_home_of_key(index, ordinal);; at = (at + 1) % (UINT64_C(1) << index.bits)) {
+    pp_key_bucket *bucket = index.buckets + at;
+    for (int place = 0; place < PP_KEYS_IN_BUCKET; place++)
+      if (!bucket->numbers[place] || bucket->ordinals[place] == ordinal) {
+        bucket->ordinals[place] = ordinal;
+        return bucket->numbers + place;
+      }
+  }
 }
 
 static void rebuild(hash_table *table, int bits) {
-  table->bits = bits;
-  memset(table->slots, 0, sizeof(slot) << bits);
+  enum { AHEAD = 16 };
+  table->index.bits = bits;
+  const pp_key_index index = table->index;
+  memset(index.buckets, 0, sizeof *index.buckets << bits);
   for (int64_t number = 1; number <= table->count; number++) {
-    int64_t ordinal = table->ordinals[number];
-    table->slots[free_or_own_slot(table, ordinal)] = (slot){ordinal, (uint32_t)number};
+    int64_t later = table->ordinals[pp_min(number + AHEAD, table->count)];
+    __builtin_prefetch(index.buckets + pp_home_of_key(index, later));
+    *number_of(index, table->ordinals[number]) = (uint32_t)number;
   }
 }
 
-// Keys that are in their home slots are found first, with no branch, so that cache misses overlap.
-// False if the table has reached its limit.
+// 0 if the table has reached its limit.
+static uint32_t find_or_add(hash_table *table, int64_t ordinal, int64_t row) {
+  uint32_t *found = number_of(table->index, ordinal);
+  if (*found || table->count == table->limit)
+    return *found;
+  const uint32_t number = *found = (uint32_t)++table->count;
+  table->ordinals[number] = ordinal;
+  table->first_rows[number] = (uint32_t)row;
+  if (bits_for_keys(table->count) > table->index.bits)
+    rebuild(table, bits_for_keys(table->count));
+  return number;
+}
+
+// Keys that are in their home buckets are found first, with no branch, so that cache misses
+// overlap. False if the table has reached its limit.
 static bool number_batch(hash_table *table, const int64_t *ordinals, int64_t first_row,
                          int64_t count, uint32_t *numbers) {
-  const slot *slots = table->slots;
-  const uint64_t seed = table->seed;
-  const int shift = 64 - table->bits;
-  uint16_t missed[PP_KEY_BATCH];
-  int64_t misses = 0;
-  for (int64_t at = 0; at < count; at++) {
-    const slot *home = slots + (pp_hash((uint64_t)ordinals[at], seed) >> shift);
-    uint32_t number = home->number & -(uint32_t)(home->ordinal == ordinals[at]);
-    numbers[at] = number;
-    missed[misses] = (uint16_t)at;
-    misses += number == 0;
-  }
-  for (int64_t nth = 0; nth < misses; nth++) {
-    const int64_t at = missed[nth];
-    slot *found = table->slots + free_or_own_slot(table, ordinals[at]);
-    if (found->number) {
-      numbers[at] = found->number;
-      continue;
+  uint64_t missed[PP_KEY_BATCH / 64];
+  pp_cpu_keys_kernels()->find_at_home(table->index, ordinals, count, numbers, missed);
+  for (int64_t first = 0; first < count; first += 64)
+    for (uint64_t bits = missed[first / 64]; bits; bits &= bits - 1) {
+      const int64_t at = first + __builtin_ctzll(bits);
+      if (!(numbers[at] = find_or_add(table, ordinals[at], first_row + at)))
+        return false;
     }
-    if (table->count == table->limit)
-      return false;
-    numbers[at] = (uint32_t)++table->count;
-    *found = (slot){ordinals[at], numbers[at]};
-    table->ordinals[table->count] = ordinals[at];
-    table->first_rows[table->count] = (uint32_t)(first_row + at);
-    if (bits_for_keys(table->count) > table->bits)
-      rebuild(table, bits_for_keys(table->count));
-  }
   return true;
 }
 
 typedef struct {
-  pp_digits digits; // not measured, and so read as ordinals
+  pp_digits digits; // that are the ordinals themselves
   const pp_array *codes;
   int slices;
   int64_t expected; // keys in each
@@ -146,25 +140,25 @@ static pp_status rank_keys(const hashing *job, int base, pp_array *firsts, pp_er
 static pp_status tabulate_by_hashing(const pp_tabulation *request, int64_t expected,
                                      const pp_array *codes, pp_array *firsts, pp_error *error) {
   hashing job = {.digits = request->digits, .codes = codes, .expected = expected};
-  job.digits.highest = UINT64_MAX;
+  job.digits = (pp_digits){job.digits.values, job.digits.ordering, 0, 0, UINT64_MAX};
   // Every slice may meet every key, and together they keep to the limit.
   job.slices = (int)pp_min(pp_slices_for(codes->length, expected),
                            pp_max(1, request->most_distinct / (expected + expected / 8)));
   const int64_t limit = request->most_distinct / job.slices, stride = pp_table_stride(limit + 1);
-  const int64_t slots = INT64_C(1) << bits_for_keys(limit);
-  const size_t slice_bytes = (size_t)slots * sizeof(slot) + sizeof(hash_table) +
+  const int64_t buckets = INT64_C(1) << bits_for_keys(limit);
+  const size_t slice_bytes = (size_t)buckets * sizeof(pp_key_bucket) + sizeof(hash_table) +
                              (size_t)stride * (sizeof(int64_t) + sizeof(uint32_t));
   void *memory;
   PP_TRY(pp_allocate((size_t)job.slices * slice_bytes, &memory, error));
-  int64_t *ordinals = (int64_t *)((slot *)memory + job.slices * slots);
+  int64_t *ordinals = (int64_t *)((pp_key_bucket *)memory + job.slices * buckets);
   uint32_t *first_rows = (uint32_t *)(ordinals + job.slices * stride);
   job.tables = (hash_table *)(first_rows + job.slices * stride);
   for (int slice = 0; slice < job.slices; slice++)
-    job.tables[slice] = (hash_table){.slots = (slot *)memory + slice * slots,
-                                     .seed = request->seed,
-                                     .limit = limit,
-                                     .ordinals = ordinals + slice * stride,
-                                     .first_rows = first_rows + slice * stride};
+    job.tables[slice] =
+        (hash_table){.index = {(pp_key_bucket *)memory + slice * buckets, 0, request->seed},
+                     .limit = limit,
+                     .ordinals = ordinals + slice * stride,
+                     .first_rows = first_rows + slice * stride};
   pp_pool_run(job.slices, job.slices, number_slice, &job);
   pp_status status = job.has_given_up ? PP_OK : rank_keys(&job, request->base, firsts, error);
   if (firsts->data)

@@ -51,22 +51,23 @@ typedef struct {
   int64_t entries, stride;
 } marking;
 
-// Goes backwards, so that the first row is the last one stored.
+static inline void note_row(uint32_t *first_row, uint32_t row) {
+  *first_row = row < *first_row ? row : *first_row;
+}
+
 static void mark_slice(void *context, int64_t slice) {
   const marking *job = context;
   uint32_t *table = memset(job->tables + slice * job->stride, 0xff, (size_t)job->entries * 4);
-  const int64_t rows = job->codes->length, begin = pp_slice_start(rows, job->slices, slice);
+  const int64_t rows = job->codes->length, end = pp_slice_start(rows, job->slices, slice + 1);
   const pp_cast_kernel store = pp_caster(PP_INT64, job->codes->dtype);
   int64_t digits[PP_KEY_BATCH];
-  for (int64_t end = pp_slice_start(rows, job->slices, slice + 1); end > begin;) {
-    const int64_t first = pp_max(begin, end - PP_KEY_BATCH);
-    pp_read_digits(&job->digits, first, end - first, digits);
-    store(digits, end - first, pp_array_at(job->codes, first));
-#pragma GCC unroll 4
-    while (end > first) {
-      end--;
-      table[digits[end - first]] = (uint32_t)end;
-    }
+  for (int64_t first = pp_slice_start(rows, job->slices, slice); first < end;
+       first += PP_KEY_BATCH) {
+    const int64_t count = pp_min(PP_KEY_BATCH, end - first);
+    pp_read_digits(&job->digits, first, count, digits);
+    store(digits, count, pp_array_at(job->codes, first));
+    pp_prefetch_entries(table, job->entries, sizeof *table, digits, count);
+    PP_FOR_INDICES(digits, count, note_row(table + index, (uint32_t)(first + at)));
   }
 }
 

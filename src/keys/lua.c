@@ -5,11 +5,11 @@
 
 static pp_status argsort(pp_call *c) {
   pp_options_after(c, 1);
+  pp_out_option(c);
   pp_columns columns;
   pp_read_columns(c, pp_positional(c, 1, "a"), PP_OWN_DTYPE, pp_option(c, "descending"), &columns);
   pp_segments segments = pp_segments_option(c);
   int base = pp_base_option(c);
-  pp_out_option(c);
   pp_array *positions = pp_result(c);
   PP_TRY(pp_argsort_keys(columns.keys, segments, base, positions, pp_columns_ready(c, &columns)));
   pp_release_columns(c, &columns);

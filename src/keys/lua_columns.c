@@ -34,6 +34,7 @@ static pp_key_column hold_column(pp_call *c, int holder, int nth, struct pp_held
   pp_array *input = pp_sortable_input(c, given, PP_OWN_DTYPE);
   const pp_call_operand *operand = pp_operand_of(c, input);
   pp_key_column column = pp_key_column_of(c, input, held->name);
+  pp_check_lazy_inputs(c);
   held->is_copy = !operand->box;
   held->is_list = pp_is_list_operand(operand);
   held->kinds = operand->kinds;

@@ -31,7 +31,8 @@ typedef struct {
 // One column, as pp_sortable_input has read it.
 pp_key_column pp_key_column_of(pp_call *c, const pp_array *input, const char *name);
 
-// A list that is the only column is read as `list_dtype`. `descending` may be nil.
+// A list that is the only column is read as `list_dtype`. `descending` may be nil. Read `out`
+// first.
 void pp_read_columns(pp_call *c, pp_argument keys, pp_dtype list_dtype, pp_argument descending,
                      pp_columns *columns);
 
