@@ -35,10 +35,11 @@ static int64_t segment_after(const sharing *job, int64_t work) {
 static int64_t last_start_within(pp_bounds bounds, int64_t first, int64_t end, int64_t limit) {
   if (!bounds.offsets)
     return first == end ? end : pp_min(pp_max(limit / bounds.width, first), end);
-  int64_t step = 1;
-  for (; first + step <= end && bounds.offsets[first + step] <= limit; step *= 2)
-    first += step;
-  return pp_segment_of(bounds.offsets, first, pp_min(first + step, end + 1), limit);
+  // A cache line at a time, which also brings them in for the task.
+  enum { LINE = 8, AHEAD = 32 * LINE };
+  for (; first + LINE <= end && bounds.offsets[first + LINE] <= limit; first += LINE)
+    __builtin_prefetch(bounds.offsets + pp_min(first + AHEAD, end));
+  return pp_segment_of(bounds.offsets, first, pp_min(first + LINE, end + 1), limit);
 }
 
 // The first segment from `first` on that gets several threads, or `end`.

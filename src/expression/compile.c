@@ -171,7 +171,7 @@ pp_status pp_compile(pp_byte_string source, const pp_signature *signature, pp_pr
   pp_release_graph(&c.typer.graph);
   pp_release_syntax(&syntax);
   PP_TRY(status);
-  return pp_schedule_program(program, context);
+  return pp_schedule_program(program, signature->is_lazy, context);
 }
 
 typedef struct {

@@ -22,7 +22,7 @@ typedef struct {
 
 typedef struct {
   const pp_program *program;
-  bool is_lean;
+  bool is_lean, is_lazy;
   pp_schedule *result;
   pp_pass *passes;
   pp_step *steps;
@@ -398,6 +398,15 @@ static void add_node(scheduler *s, int32_t at) {
     add_loop(s, at);
 }
 
+// A loop that checks as it writes could spoil an input that the fault's message needs. But a lazy
+// array's result is never one of its inputs.
+static bool can_go_to_result(const scheduler *s, int32_t at) {
+  const pp_node *node = node_at(s, at);
+  return !pp_segments_node(s->program, node) && !range_of(s, node).gather &&
+         !is_read_in_place(s, at) && !is_at_a_distance(s, node) &&
+         (s->is_lazy || own_check(s, node) == PP_NO_NODE);
+}
+
 // A check or a store that is to be made counts as used once.
 static void count_uses(scheduler *s) {
   const pp_program *program = s->program;
@@ -428,9 +437,7 @@ static void count_uses(scheduler *s) {
     return;
   const pp_node *store = node_at(s, program->node_count - 1);
   if (store->operands[0] == last_needed && is_in_reach(s, store) &&
-      !pp_segments_node(program, node_at(s, last_needed)) && !is_read_in_place(s, last_needed) &&
-      !is_at_a_distance(s, node_at(s, last_needed)) &&
-      own_check(s, node_at(s, last_needed)) == PP_NO_NODE)
+      can_go_to_result(s, last_needed))
     s->last_value = last_needed;
 }
 
@@ -449,9 +456,9 @@ static void pick_companions(scheduler *s) {
   }
 }
 
-static pp_status schedule(const pp_program *program, bool is_lean, pp_schedule *result,
-                          pp_context *context) {
-  scheduler s = {program, is_lean, result, .last_value = PP_NO_NODE};
+static pp_status schedule(const pp_program *program, bool is_lean, bool is_lazy,
+                          pp_schedule *result, pp_context *context) {
+  scheduler s = {program, is_lean, is_lazy, result, .last_value = PP_NO_NODE};
   const int32_t varying = program->node_count - program->uniform_count;
   PP_TAKE_SCRATCH(s.passes, varying * PASSES_PER_NODE, context);
   PP_TAKE_SCRATCH(s.steps, varying * STEPS_PER_NODE, context);
@@ -476,10 +483,10 @@ static pp_status schedule(const pp_program *program, bool is_lean, pp_schedule *
   return PP_OK;
 }
 
-pp_status pp_schedule_program(pp_program *program, pp_context *context) {
+pp_status pp_schedule_program(pp_program *program, bool is_lazy, pp_context *context) {
   struct pp_schedules *both;
   PP_TAKE_SCRATCH(both, 1, context);
   program->schedules = both;
-  PP_TRY(schedule(program, true, both->by_care + PP_LEAN, context));
-  return schedule(program, false, both->by_care + PP_CAREFUL, context);
+  PP_TRY(schedule(program, true, is_lazy, both->by_care + PP_LEAN, context));
+  return schedule(program, false, is_lazy, both->by_care + PP_CAREFUL, context);
 }

@@ -42,7 +42,7 @@ struct pp_schedules {
 };
 
 // Sets `program->schedules`, in scratch.
-pp_status pp_schedule_program(pp_program *program, pp_context *context);
+pp_status pp_schedule_program(pp_program *program, bool is_lazy, pp_context *context);
 
 // Whether a call can tell beforehand at which positions a check's cause holds.
 static inline bool pp_is_dormant(const pp_program *program, const pp_node *check) {

@@ -255,7 +255,7 @@ PP_INLINE result short_sum(const element *end, int64_t count, int rows) {
   real_bits words = {0};
   uint64_t total = 0;
   PP_UNROLLED
-  for (int64_t v = 0; v < rows * ROW_VECTORS; v++) {
+  for (int64_t v = 0; v < (int64_t)rows * ROW_VECTORS; v++) {
     const int64_t later = v / ROW_VECTORS * ROW, kept = pp_min(pp_max(count - later, 0), ROW);
     words += in_fields(load_last(end - later, rows == 1 ? count : kept, v % ROW_VECTORS));
   }
@@ -307,7 +307,7 @@ PP_INLINE int64_t sum_by_rows(const element *data, int64_t origin, pp_bounds bou
 static int64_t sum_segments(const void *data, int64_t origin, pp_bounds bounds, int64_t first,
                             int64_t last, void *out) {
   const int64_t length = pp_segment_start(bounds, last) - pp_segment_start(bounds, first);
-  if (bounds.offsets ? 4 * length <= 3 * ROW * (last - first) : bounds.width <= ROW)
+  if (bounds.offsets ? length <= (last - first) * ROW * 3 / 4 : bounds.width <= ROW)
     return sum_by_rows(data, origin, bounds, first, last, out, 1);
   return sum_by_rows(data, origin, bounds, first, last, out, 2);
 }
