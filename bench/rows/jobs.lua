@@ -1,0 +1,136 @@
+-- Whole jobs: the examples' own code against plain LuaJIT, and two of their steps.
+local ffi = require("ffi")
+local pp = require("parprim")
+local timing = require("bench.harness.timing")
+
+local PEER = "plain LuaJIT"
+
+---A side that times `run`, and has `answers` turn its results into lists or arrays to compare.
+local function side(answers, run, ...)
+  local arguments = { ... }
+  return {
+    name = PEER,
+    timer = timing.timer(run, ...),
+    run = function()
+      return answers(run(unpack(arguments)))
+    end,
+  }
+end
+
+local function as_they_are(...)
+  return ...
+end
+
+local function list_of(elements, first, count, added)
+  local values = {}
+  for at = 1, count do
+    values[at] = elements[first + at - 1] + (added or 0)
+  end
+  return values
+end
+
+local function pointer(array, c_type)
+  return ffi.cast(c_type .. " *", array:pointer())
+end
+
+-- The peers are loaded anew, so that no row inherits another's traces.
+local function both_versions(name)
+  return require("examples." .. name), dofile("bench/peers/" .. name .. ".lua")
+end
+
+local function request_log(n)
+  local example, peer = both_versions("request_log")
+  local log, accounts = example.make_tables(n)
+  local function columns(by, visits)
+    local by_hour = { by.url, by.hour, by.hits, by.bytes, by.p50, by.p99 }
+    return by_hour, { visits.country, visits.users, visits.sessions }
+  end
+  return side(columns, example.run, log, accounts), side(columns, peer.run, log, accounts)
+end
+
+local function game_frame(n)
+  local example, peer = both_versions("game_frame")
+  local world = example.make_world(n)
+  local function lists(neighbours, order)
+    return list_of(neighbours, 0, n), list_of(order, 0, n, 1)
+  end
+  return side(as_they_are, example.run, world), side(lists, peer.run, peer.make_world(world))
+end
+
+local function counting_neighbours(n)
+  local example, peer = both_versions("game_frame")
+  local world = example.make_world(n)
+  local binned = peer.make_world(world)
+  peer.bin(binned)
+  local function list(neighbours)
+    return list_of(neighbours, 0, n)
+  end
+  return side(as_they_are, example.count_neighbours, example.bin(world)),
+    side(list, peer.count_neighbours, binned)
+end
+
+local function graph(n)
+  local example, peer = both_versions("graph")
+  local from, to, pages = example.make_links(n)
+  local function lists(rank, clicks)
+    return list_of(rank, 1, pages), list_of(clicks, 1, pages)
+  end
+  return side(as_they_are, example.run, from, to, pages),
+    side(lists, peer.run, pointer(from, "int32_t"), pointer(to, "int32_t"), n, pages)
+end
+
+---Rows of 5 to 15 weights.
+local function sparse_product(n)
+  local rows = n / 10
+  local offsets = pp.offsets(pp.random(rows, "int64", { seed = 1, min = 5, max = 15 }))
+  local count, out = offsets[#offsets], pp.zeros(rows)
+  local x = { w = pp.random(count, { seed = 2 }), v = pp.random(rows, { seed = 3 }) }
+  x.to = pp.random(count, "int32", { seed = 4, min = 1, max = rows })
+  local raw = { rows = rows, offsets = pointer(offsets, "int64_t"), to = pointer(x.to, "int32_t") }
+  raw.w, raw.v, raw.out = pointer(x.w, "double"), pointer(x.v, "double"), pointer(out, "double")
+  local function product()
+    return out
+  end
+  local function lazy_sum(options)
+    pp.lazy("w * v[to]", x):sum(options)
+  end
+  return side(product, lazy_sum, { offsets = offsets, out = out }),
+    side(product, dofile("bench/peers/loops.lua").sparse_product, raw)
+end
+
+local rows = {}
+
+-- stylua: ignore
+for _, job in ipairs({
+  { "a request log of 2 x 10^6 rows", request_log, size = 2e6, goal = 2.5, tolerance = 1e-14 },
+  { "a game's frame of 10^5 bodies", game_frame, size = 1e5, goal = 2 },
+  { "a graph of 2 x 10^6 edges", graph, size = 2e6, goal = 1.5, tolerance = 1e-5 },
+}) do
+  for _, threads in ipairs({ 1, "auto" }) do
+    rows[#rows + 1] = {
+      name = job[1] .. (threads == 1 and "" or ", all threads"),
+      size = job.size, goal = job.goal, tolerance = job.tolerance,
+      threaded = threads ~= 1, makes_garbage = true,
+      prepare = function(n)
+        pp.threading.set_max_threads(threads)
+        return job[2](n)
+      end,
+    }
+  end
+end
+
+rows[#rows + 1] = {
+  name = "counting the neighbours of 10^5 bodies",
+  size = 1e5,
+  goal = 1.5,
+  makes_garbage = true,
+  prepare = counting_neighbours,
+}
+rows[#rows + 1] = {
+  name = "a sparse matrix times a vector",
+  goal = 1.5,
+  tolerance = 1e-12,
+  prepare = sparse_product,
+}
+
+return rows
