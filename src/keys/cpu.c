@@ -1,5 +1,5 @@
-// Reading keys as digits and codes as bins, and the backend functions on digits.
-#include "keys/cpu.h"
+// Reading keys as digits, and the backend functions on those.
+#include "keys/cpu_codes.h"
 
 #include "cpu/backend.h"
 #include "cpu/isa.h"
@@ -29,7 +29,6 @@ static pp_extent read_ordinals(const pp_digits *digits, int64_t first, int64_t c
 
 void pp_read_digits(const pp_digits *digits, int64_t first, int64_t count, int64_t *out) {
   const pp_dtype dtype = digits->values->dtype;
-  pp_prefetch_next_batch(digits->values, first);
   if (pp_is_integer(dtype) && pp_width(dtype) >= 4) {
     keys_kernels()->to_digits(digits, pp_array_at(digits->values, first), pp_width(dtype),
                               digits->ordering.flip, count, out);
@@ -37,18 +36,6 @@ void pp_read_digits(const pp_digits *digits, int64_t first, int64_t count, int64
   }
   read_ordinals(digits, first, count, out);
   keys_kernels()->to_digits(digits, out, 8, 0, count, out);
-}
-
-bool pp_read_bins(const pp_bin_codes *bins, int64_t first, int64_t count, int64_t *out) {
-  pp_dtype dtype = bins->codes->dtype;
-  const void *codes = pp_array_at(bins->codes, first);
-  pp_prefetch_next_batch(bins->codes, first);
-  if (dtype != PP_INT32 && dtype != PP_INT64) {
-    if (!pp_checked_cast(dtype, codes, count, PP_INT64, out, PP_EXACT))
-      return false;
-    codes = out;
-  }
-  return keys_kernels()->to_bins(codes, dtype == PP_INT32 ? 4 : 8, bins->addressing, count, out);
 }
 
 pp_status pp_find_invalid_code(const pp_bin_codes *bins, int64_t *invalid, pp_error *error) {

@@ -3,7 +3,6 @@
 #define PP_KEYS_CPU_H
 
 #include "array/cpu_convert.h"
-#include "core/memory.h"
 #include "keys/keys.h"
 #include "set/set.h"
 
@@ -31,15 +30,12 @@ static inline uint64_t pp_home_of_key(pp_key_index index, int64_t ordinal) {
 
 typedef struct {
   // From integers of 4 or 8 bytes, whose ordinals are their bits with those of `flip` inverted.
-  // `out` may be those of 8. No digit passes `highest`, even if the input has changed.
+  // `out` may be those of 8.
   void (*to_digits)(const pp_digits *digits, const void *from, int width, int64_t flip,
                     int64_t count, int64_t *out);
   // Writes high * radix + low, in words of 4 or 8 bytes.
   void (*combine)(const int64_t *high, uint64_t radix, const int64_t *low, int64_t count, int width,
                   void *out);
-  // Writes each code less `base`, from int32 or int64. False if any names no bin.
-  bool (*to_bins)(const void *codes, int width, pp_addressing addressing, int64_t count,
-                  int64_t *bins);
   // Integers whose greatest is the values' least or greatest: see pp_extreme_key.
   void (*real_extreme_keys)(const double *values, int64_t flip, int64_t count, int64_t *keys);
   // Gives each key of a batch its number from its home bucket. Where it is not there, that is 0,
@@ -55,53 +51,15 @@ static inline int64_t pp_extreme_key(int64_t bits) {
   return bits < 0 ? bits ^ INT64_MAX : bits;
 }
 
-// Reads the digits of up to a batch of rows.
+// Reads the digits of up to a batch of rows. If the input has changed, they may pass `highest`.
 void pp_read_digits(const pp_digits *digits, int64_t first, int64_t count, int64_t *out);
 
-// Reads the bins, from 0, of up to a batch of rows. False if a code names no bin.
-bool pp_read_bins(const pp_bin_codes *bins, int64_t first, int64_t count, int64_t *out);
+// Tables and results of more bytes than this miss the nearer caches. A batch's entries are then
+// asked for at once, as many more misses overlap that way than in the loop that uses them.
+enum { PP_NEAR_BYTES = 2 << 20 };
 
-// For when that has failed: finds the first such code.
-pp_status pp_find_invalid_code(const pp_bin_codes *bins, int64_t *invalid, pp_error *error);
-
-// Runs a statement for each `at` below `count`, with `index` set to indices[at]. Eight are loaded
-// before any is used. Where a cloud's CPU may not load past a store whose address it has yet to
-// work out, a plain loop that stores at those indices takes three times as long.
-#define PP_FOR_INDICES(indices, count, statement)                                                  \
-  do {                                                                                             \
-    int64_t next_eight = 0;                                                                        \
-    for (; next_eight + 8 <= (count); next_eight += 8) {                                           \
-      int64_t eight[8];                                                                            \
-      _Pragma("GCC unroll 8") for (int nth = 0; nth < 8; nth++) eight[nth] =                       \
-          (indices)[next_eight + nth];                                                             \
-      _Pragma("GCC unroll 8") for (int nth = 0; nth < 8; nth++) {                                  \
-        const int64_t at = next_eight + nth, index = eight[nth];                                   \
-        (void)at;                                                                                  \
-        statement;                                                                                 \
-      }                                                                                            \
-    }                                                                                              \
-    for (int64_t at = next_eight; at < (count); at++) {                                            \
-      const int64_t index = (indices)[at];                                                         \
-      statement;                                                                                   \
-    }                                                                                              \
-  } while (0)
-
-// A table that is too large for the nearer caches is asked for a whole batch's entries at once.
-// Many more misses then overlap than in the loop that uses them.
-PP_ALWAYS_INLINE void pp_prefetch_entries(const void *table, int64_t entries, int64_t entry_bytes,
-                                          const int64_t *indices, int64_t count) {
-  enum { NEAR_BYTES = 1 << 20, SECOND_LEVEL = 2 };
-  if (entries * entry_bytes > NEAR_BYTES)
-#pragma GCC unroll 4
-    for (int64_t at = 0; at < count; at++)
-      __builtin_prefetch((const char *)table + indices[at] * entry_bytes, 0, SECOND_LEVEL);
-}
-
-// Asks for the batch after the one at `first`, which then arrives while that one is worked on.
-PP_ALWAYS_INLINE void pp_prefetch_next_batch(const pp_array *array, int64_t first) {
-  const int64_t end = pp_min(first + 2 * PP_KEY_BATCH, array->length) * pp_element_bytes(array);
-  for (int64_t at = (first + PP_KEY_BATCH) * pp_element_bytes(array); at < end; at += PP_CACHE_LINE)
-    __builtin_prefetch((const char *)array->data + at);
+PP_ALWAYS_INLINE void pp_prefetch_far(const void *entry) {
+  __builtin_prefetch(entry, 0, 2); // into the second level
 }
 
 // Rows are cut into slices, each with a table of its own. There are as many as there are threads

@@ -5,7 +5,7 @@
 #include "core/memory.h"
 #include "cpu/backend.h"
 #include "cpu/pool.h"
-#include "keys/cpu.h"
+#include "keys/cpu_codes.h"
 
 typedef struct {
   const pp_bin_codes *bins;
@@ -20,21 +20,21 @@ static int64_t *table_of(const distribution *job, int64_t slice) {
   return slice == job->slices - 1 ? job->last_table : job->tables + slice * job->stride;
 }
 
+static bool count_batch(pp_code_batch codes, int64_t *counts) {
+  PP_FOR_BINS(codes, counts[bin]++);
+  return true;
+}
+
 static void count_slice(void *context, int64_t slice) {
   distribution *job = context;
-  int64_t *counts = table_of(job, slice), bins[PP_KEY_BATCH];
+  int64_t *counts = table_of(job, slice);
   memset(counts, 0, (size_t)job->bins->addressing.rows * sizeof *counts);
   const int64_t rows = job->out->length, end = pp_slice_start(rows, job->slices, slice + 1);
-  for (int64_t first = pp_slice_start(rows, job->slices, slice); first < end;
-       first += PP_KEY_BATCH) {
-    const int64_t count = pp_min(PP_KEY_BATCH, end - first);
-    if (!pp_read_bins(job->bins, first, count, bins)) {
+  pp_batch room;
+  for (int64_t first = pp_slice_start(rows, job->slices, slice); first < end && !job->has_failed;
+       first += PP_BATCH)
+    if (!count_batch(pp_read_codes(job->bins, first, end, &room), counts))
       job->has_failed = true;
-      return;
-    }
-    pp_prefetch_entries(counts, job->bins->addressing.rows, sizeof *counts, bins, count);
-    PP_FOR_INDICES(bins, count, counts[index]++);
-  }
 }
 
 static void open_bins(const distribution *job) {
@@ -51,53 +51,70 @@ static void open_bins(const distribution *job) {
   }
 }
 
-PP_ALWAYS_INLINE void move_rows(const int64_t *places, int64_t count, const char *from,
-                                size_t width, char *out) {
-  PP_FOR_INDICES(places, count,
-                 memcpy(out + (size_t)index * width, from + (size_t)at * width, width));
+// Here and below, codes that have changed since they were counted may run past the end of `out`.
+PP_ALWAYS_INLINE bool place_positions(pp_code_batch codes, int64_t *next, int64_t position,
+                                      int width, const pp_array *out) {
+  void *const positions = out->data;
+  const int64_t length = out->length;
+  PP_FOR_BINS(codes, {
+    const int64_t place = next[bin]++;
+    if (place >= length)
+      return false;
+    pp_store_bits(width, positions, place, (uint64_t)(position + at));
+  });
+  return true;
 }
 
-static void place_rows(const distribution *job, const int64_t *places, int64_t first,
-                       int64_t count) {
-  const int width = pp_width(job->out->dtype);
+static bool find_places(pp_code_batch codes, int64_t *next, const pp_array *out, int64_t *places) {
+  const uintptr_t data = (uintptr_t)out->data, width = (uintptr_t)pp_width(out->dtype);
+  PP_FOR_BINS(codes, {
+    places[at] = next[bin]++;
+    pp_prefetch_far((const void *)(data + (uintptr_t)places[at] * width)); // NOLINT(*-int-to-ptr)
+  });
+  return true;
+}
+
+PP_ALWAYS_INLINE bool move_rows(pp_code_batch places, const char *from, int64_t width, char *out) {
+  PP_FOR_BINS_OF_WIDTH(places, 8, memcpy(out + bin * width, from + at * width, (size_t)width));
+  return true;
+}
+
+// Finds a whole batch's places before it writes to any, so that they are on their way by then.
+static bool place_batch(const distribution *job, pp_code_batch codes, int64_t *next,
+                        int64_t first) {
+  const pp_array *out = job->out;
+  const int width = pp_width(out->dtype);
   const int64_t position = first + job->bins->addressing.base;
-  const char *values = job->values ? pp_array_at(job->values, first) : NULL;
-  void *out = job->out->data;
-  pp_prefetch_entries(out, job->out->length, width, places, count);
-  if (!values && width == 4)
-    PP_FOR_INDICES(places, count, ((uint32_t *)out)[index] = (uint32_t)(position + at));
-  else if (!values)
-    PP_FOR_INDICES(places, count, ((int64_t *)out)[index] = position + at);
-  else if (width == 8)
-    move_rows(places, count, values, 8, out);
-  else if (width == 4)
-    move_rows(places, count, values, 4, out);
-  else if (width == 2)
-    move_rows(places, count, values, 2, out);
-  else
-    move_rows(places, count, values, 1, out);
+  if (!job->values && pp_array_bytes(out) <= PP_NEAR_BYTES)
+    return width == 4 ? place_positions(codes, next, position, 4, out)
+                      : place_positions(codes, next, position, 8, out);
+  int64_t found[PP_BATCH];
+  if (!find_places(codes, next, out, found))
+    return false;
+  const pp_code_batch places = {found, 8, codes.count, 0, (uint64_t)out->length};
+  void *const data = out->data;
+  if (!job->values) {
+    if (width == 4)
+      PP_FOR_BINS_OF_WIDTH(places, 8, ((uint32_t *)data)[bin] = (uint32_t)(position + at));
+    else
+      PP_FOR_BINS_OF_WIDTH(places, 8, ((int64_t *)data)[bin] = position + at);
+    return true;
+  }
+  const char *values = pp_array_at(job->values, first);
+  return width == 8   ? move_rows(places, values, 8, data)
+         : width == 4 ? move_rows(places, values, 4, data)
+         : width == 2 ? move_rows(places, values, 2, data)
+                      : move_rows(places, values, 1, data);
 }
 
 static void place_slice(void *context, int64_t slice) {
   distribution *job = context;
-  int64_t *next = table_of(job, slice), bins[PP_KEY_BATCH], places[PP_KEY_BATCH];
   const int64_t rows = job->out->length, end = pp_slice_start(rows, job->slices, slice + 1);
-  const pp_addressing every_place = {.rows = rows};
-  for (int64_t first = pp_slice_start(rows, job->slices, slice); first < end;
-       first += PP_KEY_BATCH) {
-    const int64_t count = pp_min(PP_KEY_BATCH, end - first);
-    bool is_valid = pp_read_bins(job->bins, first, count, bins);
-    if (is_valid) {
-      pp_prefetch_entries(next, job->bins->addressing.rows, sizeof *next, bins, count);
-      PP_FOR_INDICES(bins, count, places[at] = next[index]++);
-    }
-    // Codes that have changed since they were counted may run past the end.
-    if (!is_valid || !pp_cpu_keys_kernels()->to_bins(places, 8, every_place, count, places)) {
+  pp_batch room;
+  for (int64_t first = pp_slice_start(rows, job->slices, slice); first < end && !job->has_failed;
+       first += PP_BATCH)
+    if (!place_batch(job, pp_read_codes(job->bins, first, end, &room), table_of(job, slice), first))
       job->has_failed = true;
-      return;
-    }
-    place_rows(job, places, first, count);
-  }
 }
 
 pp_status pp_cpu_distribute(const pp_bin_codes *bins, const pp_array *values, const pp_array *out,

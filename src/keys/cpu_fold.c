@@ -4,12 +4,12 @@
 #include "core/memory.h"
 #include "cpu/backend.h"
 #include "cpu/pool.h"
-#include "keys/cpu.h"
+#include "keys/cpu_codes.h"
 
 typedef enum { COUNT, INTEGER_SUM, REAL_SUM, GREATEST } step;
 
 typedef struct {
-  int64_t count;
+  uint64_t count;
   union {
     int64_t integer;
     uint64_t bits;
@@ -17,8 +17,11 @@ typedef struct {
   };
 } tally;
 
-// A real sum starts afresh after this many values, so that its error does not grow with its length.
-enum { BLOCK = 1024 };
+// A real sum starts afresh after a block of values, so that its error does not grow with its
+// length. Its count is kept rotated, with the part below a block in the top bits: one addition then
+// both counts and, by its carry, ends the block.
+enum { BLOCK_BITS = 10, BLOCK = 1 << BLOCK_BITS };
+#define ONE_ROTATED (UINT64_C(1) << (64 - BLOCK_BITS))
 
 // The sum of a bin's full blocks, and what rounding took from it. It is unset until the first.
 typedef struct {
@@ -41,47 +44,64 @@ typedef struct {
   _Atomic bool has_failed;
 } folding;
 
-static PP_COLD void add_block(block_total *total, double block, bool is_first) {
-  if (is_first)
+PP_ALWAYS_INLINE void end_block(tally *bin, block_total *total) {
+  if (bin->count++ == 0)
     *total = (block_total){0, 0};
-  double sum = total->sum + block, taken = sum - total->sum;
+  const double sum = total->sum + bin->real, taken = sum - total->sum;
   if (isfinite(sum))
-    total->lost += (total->sum - (sum - taken)) + (block - taken);
+    total->lost += (total->sum - (sum - taken)) + (bin->real - taken);
   total->sum = sum;
+  bin->real = 0;
 }
 
-PP_ALWAYS_INLINE void fold_one(step how, tally *into, const void *values, int64_t at, int64_t flip,
-                               block_total *totals, int64_t bin) {
-  const int64_t count = ++into->count;
+typedef struct {
+  const void *values; // a batch of them, 8 bytes each
+  int64_t flip;
+  tally *tallies;
+  block_total *totals;
+} operands;
+
+PP_ALWAYS_INLINE void fold_one(step how, operands all, int64_t at, int64_t bin, tally *into) {
+  if (how != REAL_SUM)
+    into->count++;
   if (how == INTEGER_SUM)
-    into->bits += ((const uint64_t *)values)[at];
+    into->bits += ((const uint64_t *)all.values)[at];
   if (how == GREATEST)
-    into->integer = pp_max(into->integer, ((const int64_t *)values)[at] ^ flip);
+    into->integer = pp_max(into->integer, ((const int64_t *)all.values)[at] ^ all.flip);
   if (how != REAL_SUM)
     return;
-  into->real += ((const double *)values)[at];
-  if (count % BLOCK == 0) {
-    add_block(totals + bin, into->real, count == BLOCK);
-    into->real = 0;
-  }
+  into->real += ((const double *)all.values)[at];
+  if (__builtin_expect(__builtin_add_overflow(into->count, ONE_ROTATED, &into->count), 0))
+    end_block(into, all.totals + bin);
 }
 
 // Each update of a bin waits for the one before it to pass through memory. So a bin that has most
 // of a batch is kept in registers.
-PP_ALWAYS_INLINE void fold_batch(step how, const int64_t *bins, const void *values, int64_t count,
-                                 int64_t flip, tally *tallies, block_total *totals) {
-  const int64_t common = bins[0];
-  if (common != bins[count / 4] || common != bins[count / 2] || common != bins[count - 1]) {
-    PP_FOR_INDICES(bins, count, fold_one(how, tallies + index, values, at, flip, totals, index));
-    return;
+PP_ALWAYS_INLINE bool fold_batch(step how, pp_code_batch codes, operands all) {
+  const uint64_t common = pp_bin_at(codes, codes.width, 0);
+  bool is_common = common < codes.bins;
+  for (int quarter = 1; quarter <= 4; quarter++)
+    is_common &= pp_bin_at(codes, codes.width, (codes.count - 1) * quarter / 4) == common;
+  if (!is_common) {
+    PP_FOR_BINS(codes, {
+      if (how != COUNT && at % 8 == 0)
+        pp_prefetch_later(all.values, at * 8);
+      fold_one(how, all, at, bin, all.tallies + bin);
+    });
+    return true;
   }
-  tally held = tallies[common];
-  for (int64_t at = 0; at < count; at++)
-    if (__builtin_expect(bins[at] == common, 1))
-      fold_one(how, &held, values, at, flip, totals, common);
+  tally held = all.tallies[common];
+  for (int64_t at = 0; at < codes.count; at++) {
+    const uint64_t bin = pp_bin_at(codes, codes.width, at);
+    if (__builtin_expect(bin == common, 1))
+      fold_one(how, all, at, (int64_t)bin, &held);
+    else if (bin < codes.bins)
+      fold_one(how, all, at, (int64_t)bin, all.tallies + bin);
     else
-      fold_one(how, tallies + bins[at], values, at, flip, totals, bins[at]);
-  tallies[common] = held;
+      return false;
+  }
+  all.tallies[common] = held;
+  return true;
 }
 
 static const double *read_addends(const folding *job, int64_t first, int64_t count,
@@ -92,47 +112,46 @@ static const double *read_addends(const folding *job, int64_t first, int64_t cou
   return job->is_scaled ? room->reals : reals;
 }
 
+static bool fold_rows(const folding *job, pp_code_batch codes, int64_t first, tally *tallies) {
+  const pp_array *values = job->fold->values;
+  operands all = {.tallies = tallies, .totals = job->totals};
+  pp_batch room;
+  if (job->step == COUNT)
+    return fold_batch(COUNT, codes, all);
+  if (job->step == REAL_SUM) {
+    all.values = read_addends(job, first, codes.count, &room);
+    return fold_batch(REAL_SUM, codes, all);
+  }
+  if (pp_is_float(values->dtype)) {
+    pp_cpu_keys_kernels()->real_extreme_keys(pp_read_reals(values, first, codes.count, &room),
+                                             job->flip, codes.count, room.integers);
+    all.values = room.integers;
+  } else {
+    all.values = pp_read_integers(values, first, codes.count, &room);
+    all.flip = job->flip;
+  }
+  return job->step == GREATEST ? fold_batch(GREATEST, codes, all)
+                               : fold_batch(INTEGER_SUM, codes, all);
+}
+
 static void fold_slice(void *context, int64_t slice) {
   folding *job = context;
-  const pp_array *values = job->fold->values;
   tally *tallies = job->tables + slice * job->stride;
   const tally nothing = {0, {job->step == GREATEST ? INT64_MIN : 0}};
   for (int64_t bin = 0, count = job->bins->addressing.rows; bin < count; bin++)
     tallies[bin] = nothing;
   const int64_t rows = job->bins->codes->length, end = pp_slice_start(rows, job->slices, slice + 1);
-  int64_t bins[PP_KEY_BATCH];
   pp_batch room;
-  for (int64_t first = pp_slice_start(rows, job->slices, slice); first < end;
-       first += PP_KEY_BATCH) {
-    const int64_t count = pp_min(PP_KEY_BATCH, end - first);
-    if (!pp_read_bins(job->bins, first, count, bins)) {
+  for (int64_t first = pp_slice_start(rows, job->slices, slice); first < end && !job->has_failed;
+       first += PP_BATCH)
+    if (!fold_rows(job, pp_read_codes(job->bins, first, end, &room), first, tallies))
       job->has_failed = true;
-      return;
-    }
-    pp_prefetch_entries(tallies, job->stride, sizeof *tallies, bins, count);
-    if (values)
-      pp_prefetch_next_batch(values, first);
-    if (job->step == COUNT) {
-      fold_batch(COUNT, bins, NULL, count, 0, tallies, NULL);
-    } else if (job->step == REAL_SUM) {
-      const double *reals = read_addends(job, first, count, &room);
-      fold_batch(REAL_SUM, bins, reals, count, 0, tallies, job->totals);
-    } else if (pp_is_float(values->dtype)) {
-      pp_cpu_keys_kernels()->real_extreme_keys(pp_read_reals(values, first, count, &room),
-                                               job->flip, count, room.integers);
-      fold_batch(GREATEST, bins, room.integers, count, 0, tallies, NULL);
-    } else {
-      const int64_t *integers = pp_read_integers(values, first, count, &room);
-      if (job->step == GREATEST)
-        fold_batch(GREATEST, bins, integers, count, job->flip, tallies, NULL);
-      else
-        fold_batch(INTEGER_SUM, bins, integers, count, 0, tallies, NULL);
-    }
-  }
 }
 
 static tally merged_tally(const folding *job, int64_t bin) {
   tally all = job->tables[bin];
+  if (job->step == REAL_SUM)
+    all.count = all.count << BLOCK_BITS | all.count >> (64 - BLOCK_BITS);
   for (int slice = 1; slice < job->slices; slice++) {
     tally next = job->tables[slice * job->stride + bin];
     all.count += next.count;
@@ -169,7 +188,7 @@ static bool write_results(const folding *job, const pp_array *out, int64_t *coun
     const int64_t count = pp_min(PP_BATCH, bins - first);
     for (int64_t at = 0; at < count; at++) {
       tally all = merged_tally(job, first + at);
-      counts[first + at] = all.count;
+      counts[first + at] = (int64_t)all.count;
       results.words[at] = result_of(job, first + at, all);
       has_odd_sum |= job->step == REAL_SUM && all.count > 0 && !isfinite(results.reals[at]);
     }
@@ -186,7 +205,7 @@ static void mend_means(folding *job, double *means) {
   fold_slice(job, 0);
   for (int64_t bin = 0; bin < job->bins->addressing.rows; bin++)
     if (!isfinite(means[bin]))
-      means[bin] = pp_double_of_bits(result_of(job, bin, job->tables[bin])) / SAFE_SCALE;
+      means[bin] = pp_double_of_bits(result_of(job, bin, merged_tally(job, bin))) / SAFE_SCALE;
 }
 
 static step step_for(const pp_bin_fold *fold) {

@@ -5,6 +5,7 @@
 
 #include "core/memory.h"
 #include "cpu/pool.h"
+#include "keys/cpu_codes.h"
 
 #define NO_ROW UINT32_MAX
 
@@ -49,14 +50,16 @@ typedef struct {
   int slices;
   uint32_t *tables; // the first row of each digit, for each slice
   int64_t entries, stride;
+  _Atomic bool has_changed; // since the keys were measured
 } marking;
 
-static inline void note_row(uint32_t *first_row, uint32_t row) {
-  *first_row = row < *first_row ? row : *first_row;
+static bool note_first_rows(pp_code_batch digits, int64_t first, uint32_t *table) {
+  PP_FOR_BINS_OF_WIDTH(digits, 8, table[bin] = (uint32_t)pp_min(table[bin], first + at));
+  return true;
 }
 
 static void mark_slice(void *context, int64_t slice) {
-  const marking *job = context;
+  marking *job = context;
   uint32_t *table = memset(job->tables + slice * job->stride, 0xff, (size_t)job->entries * 4);
   const int64_t rows = job->codes->length, end = pp_slice_start(rows, job->slices, slice + 1);
   const pp_cast_kernel store = pp_caster(PP_INT64, job->codes->dtype);
@@ -66,8 +69,9 @@ static void mark_slice(void *context, int64_t slice) {
     const int64_t count = pp_min(PP_KEY_BATCH, end - first);
     pp_read_digits(&job->digits, first, count, digits);
     store(digits, count, pp_array_at(job->codes, first));
-    pp_prefetch_entries(table, job->entries, sizeof *table, digits, count);
-    PP_FOR_INDICES(digits, count, note_row(table + index, (uint32_t)(first + at)));
+    if (!note_first_rows((pp_code_batch){digits, 8, count, 0, (uint64_t)job->entries}, first,
+                         table))
+      job->has_changed = true;
   }
 }
 
@@ -107,8 +111,9 @@ pp_status pp_tabulate_directly(const pp_tabulation *request, const pp_array *cod
   PP_TRY(pp_allocate((size_t)(job.slices * job.stride) * sizeof *job.tables, &tables, error));
   job.tables = tables;
   pp_pool_run(job.slices, job.slices, mark_slice, &job);
-  pp_status status = pp_allocate_firsts(firsts, merge_tables(&job), error);
-  if (status == PP_OK) {
+  pp_status status =
+      job.has_changed ? PP_OK : pp_allocate_firsts(firsts, merge_tables(&job), error);
+  if (firsts->data) {
     rank_digits(job.tables, request->base, firsts);
     if (firsts->length < job.entries - request->base)
       pp_renumber_codes(codes, pp_slices_for(codes->length, 1), job.tables, 0);

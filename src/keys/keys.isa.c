@@ -1,16 +1,12 @@
 #include "cpu/simd/simd.h"
 #include "keys/cpu.h"
 
-PP_INLINE int64_t integer_at(const void *from, int width, int64_t at) {
-  return width == 4 ? ((const int32_t *)from)[at] : ((const int64_t *)from)[at];
-}
-
 PP_INLINE void to_digits_from(pp_digits digits, const void *from, int width, int64_t flip,
                               int64_t count, int64_t *out) {
   PP_INDEPENDENT
   for (int64_t at = 0; at < count; at++) {
-    uint64_t digit = pp_digit_of(&digits, integer_at(from, width, at) ^ flip);
-    out[at] = (int64_t)(digit > digits.highest ? 0 : digit);
+    int64_t bits = width == 4 ? ((const int32_t *)from)[at] : ((const int64_t *)from)[at];
+    out[at] = (int64_t)pp_digit_of(&digits, bits ^ flip);
   }
 }
 
@@ -30,25 +26,6 @@ static void combine(const int64_t *high, uint64_t radix, const int64_t *low, int
   else
     for (int64_t at = 0; at < count; at++)
       ((uint64_t *)out)[at] = (uint64_t)high[at] * radix + (uint64_t)low[at];
-}
-
-// A bin below 0 or above the last sets the sign bit.
-PP_INLINE bool to_bins_from(const void *codes, int width, pp_addressing addressing, int64_t count,
-                            int64_t *bins) {
-  uint64_t faults = 0, last = (uint64_t)addressing.rows - 1;
-  PP_INDEPENDENT
-  for (int64_t at = 0; at < count; at++) {
-    uint64_t bin = (uint64_t)integer_at(codes, width, at) - (uint64_t)addressing.base;
-    faults |= bin | (last - bin);
-    bins[at] = (int64_t)bin;
-  }
-  return faults >> 63 == 0;
-}
-
-static bool to_bins(const void *codes, int width, pp_addressing addressing, int64_t count,
-                    int64_t *bins) {
-  return width == 4 ? to_bins_from(codes, 4, addressing, count, bins)
-                    : to_bins_from(codes, 8, addressing, count, bins);
 }
 
 static void real_extreme_keys(const double *values, int64_t flip, int64_t count, int64_t *keys) {
@@ -79,7 +56,10 @@ static void find_at_home(pp_key_index index, const int64_t *ordinals, int64_t co
   int64_t homes[PP_KEY_BATCH];
   for (int64_t at = 0; at < count; at++)
     homes[at] = (int64_t)pp_home_of_key(index, ordinals[at]);
-  pp_prefetch_entries(index.buckets, INT64_C(1) << index.bits, sizeof *index.buckets, homes, count);
+  if (sizeof *index.buckets << index.bits > PP_NEAR_BYTES / 4)
+#pragma GCC unroll 4
+    for (int64_t at = 0; at < count; at++)
+      pp_prefetch_far(index.buckets + homes[at]);
 #pragma GCC unroll 4
   for (int64_t at = 0; at < count; at++) {
     const pp_key_bucket *home = index.buckets + homes[at];
@@ -98,5 +78,4 @@ static void find_at_home(pp_key_index index, const int64_t *ordinals, int64_t co
   }
 }
 
-const pp_keys_kernels PP_KERNEL(keys) = {to_digits, combine, to_bins, real_extreme_keys,
-                                         find_at_home};
+const pp_keys_kernels PP_KERNEL(keys) = {to_digits, combine, real_extreme_keys, find_at_home};
