@@ -140,6 +140,13 @@ describe("pp.gather of lists", function()
     refuses({ "positions[1]", "out of range" }, { "a" }, { 2 })
     refuses({ "positions[1]", "none" }, { "a" }, { 0 })
     refuses({ "hole", "a[2]" }, { "a", nil, "c" }, { 1 })
+    local long = list.repeated(200, "a")
+    long[40] = nil
+    refuses({ "hole", "a[40]" }, long, { 1 })
+    long[40], long.stray = 7, "b"
+    refuses("stray key", long, { 1 })
+    long.stray = nil
+    assert.same({ 7, "a" }, pp.gather(long, pp.array({ 40, 200 })))
     refuses({ "width", "2" }, { "a" }, { 1 }, { width = 2 })
     refuses("2^27", {}, { 0 }, { width = 2 ^ 30, default = "" })
   end)

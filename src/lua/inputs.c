@@ -69,6 +69,15 @@ void pp_refuse_out_for_items(pp_call *c) {
   pp_raise(c, "out is for array results, and items that no array can hold come back as a list");
 }
 
+// Spares a long list of strings or tables the survey, which would take longer than moving them.
+static pp_survey survey_items(pp_call *c, pp_argument list) {
+  const int type = pp_first_item_type(c, list);
+  const int length = type == LUA_TSTRING || type == LUA_TTABLE ? pp_compilable_length(c, list) : 0;
+  if (length > 0 && pp_copy_with_hook(c, "has_no_hole", list, &(pp_array){.length = length}))
+    return (pp_survey){.length = length};
+  return pp_survey_list(c, list);
+}
+
 pp_array *pp_input_unless_items(pp_call *c, pp_argument data, pp_dtype list_dtype,
                                 pp_argument extra, int64_t *length) {
   if (data.type != LUA_TTABLE)
@@ -84,7 +93,7 @@ pp_array *pp_input_unless_items(pp_call *c, pp_argument data, pp_dtype list_dtyp
   if (array) {
     pp_list_input(c, (pp_call_operand){.array = array, .name = data.name});
   } else {
-    pp_survey survey = pp_survey_list(c, data);
+    pp_survey survey = survey_items(c, data);
     int64_t all = survey.length + kinds.length;
     *length = survey.length;
     bool is_one_kind =

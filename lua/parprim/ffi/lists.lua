@@ -114,6 +114,18 @@ end
 
 ---@param list table
 ---@param length integer
+---@return boolean
+function hooks.has_no_hole(list, length)
+  for position = 1, length do
+    if type(rawget(list, position)) == "nil" then
+      return false
+    end
+  end
+  return true
+end
+
+---@param list table
+---@param length integer
 ---@param copy table
 ---@return boolean
 function hooks.copy_items(list, length, copy)
