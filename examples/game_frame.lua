@@ -19,6 +19,19 @@ function job.make_world(count)
   for seed, axis in ipairs({ "x", "y", "z" }) do
     world[axis], world["v" .. axis] = draw(seed, 0, world.size, 256), draw(seed + 3, -8, 8, 4)
   end
+  -- Every frame reuses these, which keeps them in the cache.
+  local function room(dtype, length)
+    return pp.zeros(length or count, dtype)
+  end
+  world.neighbours, world.drawn = room("int32"), room("int32")
+  world.grid = {
+    r = RADIUS,
+    order = room("int32"),
+    first = room("int32"),
+    count = room("int64"),
+    total = room("int32"),
+    ranges = room("int64", count + 1),
+  }
   return world
 end
 
@@ -29,39 +42,42 @@ function job.move(world)
   end
 end
 
----The bodies cell by cell. A cell is as wide as the radius, and empty ones go all around.
+---The bodies cell by cell. A cell is a radius high and half as wide, and empty ones lie all around.
 function job.bin(world)
-  local grid = { x = world.x, y = world.y, r = RADIUS, side = math.floor(world.size / RADIUS) + 3 }
-  local cell = pp.eval("int32((floor(y / r) + 1) * side + floor(x / r) + 2)", grid)
-  local order, offsets = pp.group(cell, { bins = grid.side * grid.side })
-  grid.x, grid.y, grid.cell = world.x:gather(order), world.y:gather(order), cell:gather(order)
-  grid.order, grid.offsets = order, offsets
+  local grid, lines = world.grid, math.floor(world.size / RADIUS) + 3
+  grid.across = 2 * lines
+  local place = { x = world.x, y = world.y, r = RADIUS, across = grid.across }
+  local cell = pp.eval("int32((floor(y / r) + 1) * across + floor(2 * x / r) + 3)", place)
+  grid.order, grid.offsets = pp.group(cell, { bins = lines * grid.across, out = grid.order })
+  grid.cell = cell:gather(grid.order, { out = grid.cell })
+  grid.x = world.x:gather(grid.order, { out = grid.x })
+  grid.y = world.y:gather(grid.order, { out = grid.y })
   return grid
 end
 
--- Three cells side by side hold one range of the bodies: a segment, with its body as the `row`.
-local RANGE = "local f = offsets[cell + shift - 1] return f, offsets[cell + shift + 2] - f"
+-- Five cells side by side hold one range of the bodies: a segment, with its body as the `row`.
+local RANGE = "local f = offsets[cell + shift - 2] return f, offsets[cell + shift + 3] - f"
 local IS_NEAR = "local k = first[row] + col return (x[k] - x[row])^2 + (y[k] - y[row])^2 < r^2"
 
 ---In the grid's order.
 function job.count_neighbours(grid)
-  local neighbours = pp.full(#grid.x, -1, "int64") -- each body finds itself
+  grid.total:fill(-1) -- each body finds itself
   for line = -1, 1 do
-    grid.shift = line * grid.side
-    local first, count = pp.eval(RANGE, grid)
-    local ranges = { offsets = pp.offsets(count) }
-    grid.first = first
-    neighbours = neighbours + pp.lazy(IS_NEAR, grid, ranges):sum(ranges)
+    grid.shift = line * grid.across
+    pp.eval(RANGE, grid, { out = { grid.first, grid.count } })
+    local offsets = pp.offsets(grid.count, { out = grid.ranges })
+    pp.lazy(IS_NEAR, grid, { offsets = offsets }):sum({ offsets = offsets, out = grid.count })
+    pp.eval("total = total + count", grid)
   end
-  return neighbours
+  return grid.total
 end
 
 ---Gives each body's number of neighbours, and the order in which to draw them.
 function job.run(world)
   job.move(world)
   local grid = job.bin(world)
-  local neighbours = pp.zeros(#grid.x, "int64"):scatter(grid.order, job.count_neighbours(grid))
-  return neighbours, world.z:argsort({ descending = true })
+  world.neighbours:scatter(grid.order, job.count_neighbours(grid))
+  return world.neighbours, world.z:argsort({ descending = true, out = world.drawn })
 end
 
 if ... == "examples.game_frame" then -- required, and not run

@@ -57,16 +57,19 @@ local function game_frame(n)
   return side(as_they_are, example.run, world), side(lists, peer.run, peer.make_world(world))
 end
 
+---Each side has the grid that suits it best, so the counts are compared body by body.
 local function counting_neighbours(n)
   local example, peer = both_versions("game_frame")
   local world = example.make_world(n)
-  local binned = peer.make_world(world)
+  local grid, binned = example.bin(world), peer.make_world(world)
   peer.bin(binned)
-  local function list(neighbours)
-    return list_of(neighbours, 0, n)
+  local function ours(counts)
+    return pp.zeros(n):scatter(grid.order, counts)
   end
-  return side(as_they_are, example.count_neighbours, example.bin(world)),
-    side(list, peer.count_neighbours, binned)
+  local function theirs(counts)
+    return pp.zeros(n):scatter(list_of(binned.order, 0, n, 1), list_of(counts, 0, n))
+  end
+  return side(ours, example.count_neighbours, grid), side(theirs, peer.count_neighbours, binned)
 end
 
 local function graph(n)
@@ -123,7 +126,6 @@ rows[#rows + 1] = {
   name = "counting the neighbours of 10^5 bodies",
   size = 1e5,
   goal = 1.5,
-  makes_garbage = true,
   prepare = counting_neighbours,
 }
 rows[#rows + 1] = {

@@ -44,8 +44,13 @@ static int64_t last_start_within(pp_bounds bounds, int64_t first, int64_t end, i
 
 // The first segment from `first` on that gets several threads, or `end`.
 static int64_t next_long_segment(const sharing *job, int64_t first, int64_t end) {
-  while (first < end && pp_segment_length(job->bounds, first) < job->long_length)
-    first++;
+  enum { STRIDE = 256 };
+  const pp_bounds bounds = job->bounds;
+  while (first < end && pp_segment_length(bounds, first) < job->long_length) {
+    const int64_t next = pp_min(first + STRIDE, end);
+    const int64_t together = pp_segment_start(bounds, next) - pp_segment_start(bounds, first);
+    first = together < job->long_length ? next : first + 1;
+  }
   return first;
 }
 
