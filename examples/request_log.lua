@@ -38,19 +38,21 @@ end
 
 ---Gives the figures, and their URLs and hours.
 function job.traffic(log, time)
-  local ms = pp.array(log.ms)
-  return pp.aggregate({ log.url, pp.eval("int32(t // 3600)", { t = time }) }, {
+  return pp.aggregate({ log.url, pp.lazy("int32(t // 3600)", { t = time }) }, {
     hits = "count",
     bytes = { "sum", log.bytes },
-    p50 = { "quantile", ms, q = 0.5 },
-    p99 = { "quantile", ms, q = 0.99 },
+    p50 = { "quantile", log.ms, q = 0.5 },
+    p99 = { "quantile", log.ms, q = 0.99 },
   })
 end
 
 ---A session starts with a user's first request, and again after each long pause.
 function job.sessions(log, time)
-  local order, offsets, users = pp.group(pp.array(log.user, "int64"))
+  local ids = pp.array(log.user, "int64")
+  local order, offsets, users = pp.group(ids)
+  ids:free() -- so that the next arrays get its memory, and need no fresh pages
   local by_user, variables = { offsets = offsets }, { t = time:gather(order), most = LONGEST_PAUSE }
+  order:free()
   return pp.lazy("col == 1 or t - t[i - 1] > most", variables, by_user):sum(by_user), users
 end
 
