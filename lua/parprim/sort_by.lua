@@ -125,8 +125,9 @@ end
 ---@param items any[] a copy that nobody else has
 ---@param key parprim.Key
 ---@param nth? integer its place in a list of keys
----@return parprim.Array
-local function key_column(fn, items, key, nth)
+---@param keeps_strings boolean whether strings stay a list, as only a few will need an order
+---@return parprim.Array|string[]
+local function key_column(fn, items, key, nth, keeps_strings)
   local count, name = #items, "the key"
   local column = type(key) ~= "function" and core.number_keys(fn, items, count, key)
   if column then
@@ -150,8 +151,10 @@ local function key_column(fn, items, key, nth)
     name = "field " .. check.describe(key)
   end
   column = core.number_keys(fn, values, count)
-    or core.value_keys(fn, name .. " of list", values, count)
-  spare_values[size_of(count)] = values
+    or core.value_keys(fn, name .. " of list", values, count, keeps_strings)
+  if column ~= values then
+    spare_values[size_of(count)] = values
+  end
   return column
 end
 
@@ -171,10 +174,15 @@ local function sorted_items(fn, list, key, descending, k, out)
   local spare = take_spare(spare_items, core.raw_length(list))
   local items, columns = core.snapshot(fn, "list", list, spare), {}
   for nth = 1, #keys do
-    columns[nth] = key_column(fn, items, keys[nth], #keys > 1 and nth or nil)
+    columns[nth] = key_column(fn, items, keys[nth], #keys > 1 and nth or nil, k ~= nil)
   end
   local sorted = core.order_items(fn, items, columns, descending, k, out)
   spare_items[size_of(#items)] = items
+  for nth = 1, #keys do
+    if type(columns[nth]) == "table" then
+      spare_values[size_of(#items)] = columns[nth]
+    end
+  end
   return sorted
 end
 

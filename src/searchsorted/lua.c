@@ -120,23 +120,39 @@ static pp_status search_many(pp_call *c, side sorted, side values, pp_insertion_
   return PP_OK;
 }
 
+// Only the distinct ones are searched for. Beside more strings than the cache holds, it pays to
+// sort them first.
+static void read_needles(pp_call *c, pp_argument list, pp_string_search *search) {
+  enum { CACHED_STRINGS = 1024 };
+  search->do_values_ascend = search->sorted_count > CACHED_STRINGS;
+  pp_wanted_strings all = {.count = INT64_MAX, .in_any_order = !search->do_values_ascend};
+  pp_call_operand codes = pp_read_ordered_codes(c, list, all);
+  pp_strings distinct = pp_read_own_strings(c, pp_argument_at(c, codes.strings, list.name));
+  search->values = distinct.ranges->data;
+  search->value_count = distinct.count;
+  search->codes = codes.array->data;
+  search->code_count = codes.array->length;
+}
+
 static pp_status search_strings(pp_call *c, side sorted, side values, pp_insertion_rule rule) {
   pp_strings haystack = pp_read_strings(c, sorted.given);
   int64_t descent = pp_first_descent_of_strings(haystack.ranges->data, haystack.count);
   if (descent >= 0)
     pp_refuse_descent(c, sorted.given, (int)descent);
+  pp_string_search search = {.sorted = haystack.ranges->data, .sorted_count = haystack.count};
   if (values.given.type == LUA_TTABLE) {
-    pp_strings needles = pp_read_strings(c, values.given);
+    read_needles(c, values.given, &search);
     pp_array *positions = pp_result(c);
-    return pp_searchsorted_strings(haystack.ranges->data, haystack.count, needles.ranges->data,
-                                   needles.count, rule, positions, pp_ready(c));
+    return pp_searchsorted_strings(&search, rule, positions, pp_ready(c));
   }
   pp_byte_string needle;
   needle.bytes = lua_tolstring(c->L, values.given.index, &needle.length);
-  int64_t position;
+  int64_t position, code = 0;
+  search.values = &needle;
+  search.codes = &code;
+  search.value_count = search.code_count = 1;
   pp_array answer = pp_borrow(&position, 1, PP_INT64, PP_CPU);
-  PP_RUN(c, pp_searchsorted_strings(haystack.ranges->data, haystack.count, &needle, 1, rule,
-                                    &answer, pp_ready(c)));
+  PP_RUN(c, pp_searchsorted_strings(&search, rule, &answer, pp_ready(c)));
   return pp_return_integer(c, position);
 }
 

@@ -2,6 +2,7 @@
 
 #include "device/elements.h"
 #include "device/positions.h"
+#include "strings/order.h"
 
 pp_status pp_searchsorted(const pp_array *sorted, const pp_array *values, pp_insertion_rule rule,
                           pp_array *out, pp_context *context) {
@@ -31,24 +32,30 @@ pp_status pp_searchsorted_one(const pp_array *sorted, pp_scalar value, pp_insert
   return pp_transfer(answer_there, &answer, context);
 }
 
-static bool comes_before(pp_byte_string a, pp_byte_string b, bool or_equals) {
-  int order = memcmp(a.bytes, b.bytes, a.length < b.length ? a.length : b.length);
-  return order != 0 ? order < 0 : a.length < b.length + or_equals;
+enum { PREFETCH_DISTANCE = 16 };
+
+PP_ALWAYS_INLINE void prefetch_after(const pp_byte_string *strings, int64_t index, int64_t count) {
+  if (index + PREFETCH_DISTANCE < count)
+    __builtin_prefetch(strings[index + PREFETCH_DISTANCE].bytes);
 }
 
 int64_t pp_first_descent_of_strings(const pp_byte_string *strings, int64_t count) {
-  for (int64_t index = 1; index < count; index++)
-    if (comes_before(strings[index], strings[index - 1], false))
+  for (int64_t index = 1; index < count; index++) {
+    prefetch_after(strings, index, count);
+    pp_byte_string string = strings[index], before = strings[index - 1];
+    bool is_repeat = string.bytes == before.bytes && string.length == before.length;
+    if (!is_repeat && pp_string_precedes(string, before, false))
       return index;
+  }
   return -1;
 }
 
-static int64_t count_before(const pp_byte_string *sorted, int64_t count, pp_byte_string value,
-                            bool or_equal) {
-  int64_t low = 0, high = count;
+// The answer is from `low` to `high`.
+static int64_t bisect(const pp_string_search *search, pp_byte_string value, bool or_equal,
+                      int64_t low, int64_t high) {
   while (low < high) {
     int64_t middle = low + (high - low) / 2;
-    if (comes_before(sorted[middle], value, or_equal))
+    if (pp_string_precedes(search->sorted[middle], value, or_equal))
       low = middle + 1;
     else
       high = middle;
@@ -56,21 +63,49 @@ static int64_t count_before(const pp_byte_string *sorted, int64_t count, pp_byte
   return low;
 }
 
-pp_status pp_searchsorted_strings(const pp_byte_string *sorted, int64_t sorted_count,
-                                  const pp_byte_string *values, int64_t value_count,
-                                  pp_insertion_rule rule, pp_array *out, pp_context *context) {
+// Likewise in strides that double, for an answer that is likely to be near `low`.
+static int64_t gallop(const pp_string_search *search, pp_byte_string value, bool or_equal,
+                      int64_t low) {
+  int64_t high = low, count = search->sorted_count;
+  prefetch_after(search->sorted, low, count);
+  for (int64_t stride = 1;
+       high < count && pp_string_precedes(search->sorted[high], value, or_equal); stride *= 2) {
+    low = high + 1;
+    high += stride;
+  }
+  return bisect(search, value, or_equal, low, pp_min(high, count));
+}
+
+static void place_values(const pp_string_search *search, bool or_equal, int32_t *places) {
+  for (int64_t index = 0, place = 0; index < search->value_count; index++) {
+    prefetch_after(search->values, index, search->value_count);
+    pp_byte_string value = search->values[index];
+    place = search->do_values_ascend ? gallop(search, value, or_equal, place)
+                                     : bisect(search, value, or_equal, 0, search->sorted_count);
+    places[index] = (int32_t)place;
+  }
+}
+
+pp_status pp_searchsorted_strings(const pp_string_search *search, pp_insertion_rule rule,
+                                  pp_array *out, pp_context *context) {
   PP_TRY(PP_CHECK_OPERANDS(context, {PP_RESULT, "out", out}));
   pp_positions positions = {.result = out};
-  PP_TRY(pp_prepare_positions(&positions, value_count,
+  PP_TRY(pp_prepare_positions(&positions, search->code_count,
                               out->ownership == PP_BLANK ? PP_CPU : out->device, rule.first,
-                              rule.first + sorted_count, context));
-  pp_array *found = pp_scratch(context);
-  PP_TRY(pp_array_allocate(found, positions.target->dtype, value_count, PP_CPU, &context->error));
-  for (int64_t i = 0; i < value_count; i++) {
-    int64_t before = count_before(sorted, sorted_count, values[i], rule.after_equals);
-    pp_store_bits(pp_width(found->dtype), found->data, i, (uint64_t)(rule.first + before));
+                              rule.first + search->sorted_count, context));
+  pp_array *places = pp_scratch(context), *found = positions.target;
+  PP_TRY(pp_array_allocate(places, PP_INT32, search->value_count, PP_CPU, &context->error));
+  if (found->device != PP_CPU) {
+    found = pp_scratch(context);
+    PP_TRY(pp_array_allocate(found, positions.target->dtype, search->code_count, PP_CPU,
+                             &context->error));
   }
-  PP_TRY(pp_transfer(found, positions.target, context));
-  pp_array_release(found);
+  place_values(search, rule.after_equals, places->data);
+  for (int64_t at = 0; at < search->code_count; at++) {
+    int64_t position = rule.first + ((const int32_t *)places->data)[search->codes[at]];
+    pp_store_bits(pp_width(found->dtype), found->data, at, (uint64_t)position);
+  }
+  if (found != positions.target)
+    PP_TRY(pp_transfer(found, positions.target, context));
   return pp_finish_positions(&positions, context);
 }

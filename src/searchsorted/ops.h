@@ -12,9 +12,16 @@ pp_status pp_searchsorted_one(const pp_array *sorted, pp_scalar value, pp_insert
 // The index of the first string that is below the one before it, or -1.
 int64_t pp_first_descent_of_strings(const pp_byte_string *strings, int64_t count);
 
+// Each value is searched for once, and each code, which is an index among them, gets its position.
+typedef struct {
+  const pp_byte_string *sorted, *values;
+  const int64_t *codes;
+  int64_t sorted_count, value_count, code_count;
+  bool do_values_ascend;
+} pp_string_search;
+
 // Strings are searched on the CPU. An `out` elsewhere gets a copy of the positions.
-pp_status pp_searchsorted_strings(const pp_byte_string *sorted, int64_t sorted_count,
-                                  const pp_byte_string *values, int64_t value_count,
-                                  pp_insertion_rule rule, pp_array *out, pp_context *context);
+pp_status pp_searchsorted_strings(const pp_string_search *search, pp_insertion_rule rule,
+                                  pp_array *out, pp_context *context);
 
 #endif

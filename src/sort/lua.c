@@ -42,9 +42,17 @@ static pp_status topk(pp_call *c) {
   pp_options_after(c, 2);
   int64_t k = pp_integer(c, pp_positional(c, 2, "k"), 0, INT64_MAX);
   pp_out_option(c);
-  const pp_array *a = pp_sortable_input(c, pp_positional(c, 1, "a"), pp_out_dtype(c, 1));
-  pp_sort_request request = {.a = a, .segments = pp_segments_option(c)};
+  pp_argument given = pp_positional(c, 1, "a");
+  bool are_strings = pp_is_string_list(c, given);
+  const pp_array *a = are_strings ? NULL : pp_input(c, given, pp_out_dtype(c, 1));
+  pp_sort_request request = {.segments = pp_segments_option(c)};
   request.descending = !pp_flag(c, pp_option(c, "smallest"));
+  if (are_strings) { // the best k of the whole list are among the best k distinct ones
+    pp_wanted_strings best = {.count = pp_is_whole_array(request.segments) ? k : INT64_MAX,
+                              .are_largest = request.descending};
+    a = pp_list_input(c, pp_read_ordered_codes(c, given, best));
+  }
+  request.a = a;
   request.base = pp_base_option(c);
   pp_array *values = pp_result_like(c, a), *positions = pp_result(c);
   pp_array *offsets = pp_is_whole_array(request.segments) ? NULL : pp_result(c);

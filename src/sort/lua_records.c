@@ -79,37 +79,121 @@ static void check_one_kind(pp_call *c, pp_argument values, int count) {
   }
 }
 
-// (function, name, values, count) -> keys that are ordered as the numbers or the strings are
+static bool are_all_strings(pp_call *c, pp_argument values, int count) {
+  pp_array items = pp_borrow(NULL, count, PP_UINT8, PP_CPU);
+  return count >= PP_SHORTEST_COMPILED_LIST && pp_is_compiling(c) &&
+         pp_copy_with_hook(c, "are_strings", values, &items);
+}
+
+// (function, name, values, count, keeps_strings) -> keys that are ordered as the numbers or the
+// strings are; or, if it is to keep strings, those values themselves
 static pp_status value_keys(pp_call *c) {
   pp_serve_named_function(c);
   luaL_checktype(c->L, 3, LUA_TTABLE);
   pp_argument values = pp_positional(c, 3, luaL_checkstring(c->L, 2));
-  check_one_kind(c, values, (int)luaL_checkinteger(c->L, 4));
-  pp_array *keys = pp_is_string_list(c, values)
-                       ? pp_rank_strings(c, pp_read_own_strings(c, values), PP_ALL_STRINGS)
-                       : pp_read_list(c, values, PP_OWN_DTYPE).array;
+  int count = (int)luaL_checkinteger(c->L, 4);
+  bool keeps_strings = lua_toboolean(c->L, 5), are_strings = pp_is_string_list(c, values);
+  if (!are_strings || !are_all_strings(c, values, count))
+    check_one_kind(c, values, count);
+  if (are_strings && keeps_strings)
+    return pp_return_argument(c, values);
+  pp_array *keys = are_strings ? pp_rank_strings(c, pp_read_own_strings(c, values), PP_ALL_STRINGS)
+                               : pp_read_list(c, values, PP_OWN_DTYPE).array;
   pp_push_scratch_as_array(c, keys);
   return pp_return(c);
 }
 
-// Sorts `order`, which is blank at first, by one more key. Only the first `k` are kept.
-static pp_status refine_order(pp_array *order, const pp_array *keys, bool descending, int64_t k,
-                              pp_context *context) {
-  const pp_gather_request by_index = {.width = 1};
-  pp_sort_request request = {.a = keys, .descending = descending};
-  bool is_first = order->ownership == PP_BLANK;
-  if (!is_first) {
-    pp_array *ordered_keys = pp_scratch(context);
-    PP_TRY(pp_gather(keys, order, &by_index, ordered_keys, context));
-    request.a = ordered_keys;
+// The arguments of order_items.
+enum { ITEMS = 2, KEYS, DIRECTIONS };
+
+static const pp_gather_request BY_INDEX = {.width = 1};
+
+static bool is_descending(lua_State *L, int nth) {
+  lua_rawgeti(L, DIRECTIONS, nth);
+  bool descending = lua_toboolean(L, -1);
+  lua_pop(L, 1);
+  return descending;
+}
+
+// One key of the items at `indices`, or of all while that is blank, to find the first `k` by.
+static pp_sort_request key_at(pp_call *c, int nth, const pp_array *indices, int64_t k) {
+  lua_State *L = c->L;
+  pp_sort_request request = {.descending = is_descending(L, nth)};
+  bool is_of_all = indices->ownership == PP_BLANK;
+  int top = lua_gettop(L);
+  lua_rawgeti(L, KEYS, nth);
+  const pp_box *numbers = lua_touserdata(L, -1);
+  if (!numbers) {
+    if (!is_of_all)
+      pp_push_rows(c, top + 1, &(pp_call_operand){.array = (pp_array *)indices}, 0, 1, 0);
+    pp_strings strings = pp_read_own_strings(c, pp_argument_at(c, lua_gettop(L), "key"));
+    request.a = pp_rank_strings(c, strings,
+                                (pp_wanted_strings){.count = k, .are_largest = request.descending});
+  } else if (is_of_all) {
+    request.a = &numbers->array;
+  } else {
+    pp_array *gathered = pp_call_scratch(c);
+    pp_check(c, pp_gather(&numbers->array, indices, &BY_INDEX, gathered, c->context));
+    request.a = gathered;
   }
+  lua_settop(L, top);
+  return request;
+}
+
+// Sorts `order`, which is blank for all items, by one more key. Only the first `k` are kept.
+static pp_status refine_order(pp_call *c, pp_array *order, int nth, int64_t k) {
+  pp_context *context = c->context;
+  pp_sort_request key = key_at(c, nth, order, k);
+  bool is_first = order->ownership == PP_BLANK;
   pp_array *moves = pp_scratch(context), *refined = is_first ? moves : pp_scratch(context);
-  PP_TRY(k < keys->length ? pp_topk(&request, k, pp_scratch(context), moves, NULL, context)
-                          : pp_argsort(&request, moves, context));
+  PP_TRY(k < key.a->length ? pp_topk(&key, k, pp_scratch(context), moves, NULL, context)
+                           : pp_argsort(&key, moves, context));
   if (!is_first)
-    PP_TRY(pp_gather(order, moves, &by_index, refined, context));
+    PP_TRY(pp_gather(order, moves, &BY_INDEX, refined, context));
   pp_array_release(order);
   *order = pp_array_take(refined);
+  return PP_OK;
+}
+
+// The search for the first few items by several keys.
+typedef struct {
+  int64_t *next; // where the next chosen index goes
+  int64_t wanted;
+  pp_array *tied; // the indices that are still in the running; blank for all
+} contest;
+
+// Chooses the items that this key puts ahead of the last one wanted, and keeps those that tie with
+// that one for the next key. Keys are 8 bytes wide.
+static pp_status narrow_down(pp_call *c, contest *all, int nth, bool is_last) {
+  pp_sort_request key = key_at(c, nth, all->tied, all->wanted);
+  pp_array *best = pp_scratch(c->context);
+  PP_TRY(pp_topk(&key, all->wanted, pp_scratch(c->context), best, NULL, c->context));
+  const pp_ordering ordering = pp_plan_ordering(key.a->dtype, key.descending);
+  const int64_t *keys = key.a->data, *places = best->data, *indices = all->tied->data;
+  const int64_t bar = pp_ordinal_of(&ordering, keys[places[all->wanted - 1]]);
+  for (; all->wanted > 0 && (is_last || pp_ordinal_of(&ordering, keys[*places]) < bar); places++) {
+    *all->next++ = indices ? indices[*places] : *places;
+    all->wanted--;
+  }
+  if (is_last)
+    return PP_OK;
+  if (!indices)
+    PP_TRY(pp_array_allocate(all->tied, PP_INT64, key.a->length, PP_CPU, &c->context->error));
+  int64_t *tied = all->tied->data, count = 0;
+  for (int64_t at = 0, end = key.a->length; at < end; at++) {
+    tied[count] = indices ? indices[at] : at;
+    count += pp_ordinal_of(&ordering, keys[at]) == bar;
+  }
+  all->tied->length = count;
+  return PP_OK;
+}
+
+// Items whose keys are all equal are left in their order, and the others in none.
+static pp_status choose_first(pp_call *c, int key_count, int64_t k, pp_array *chosen) {
+  PP_TRY(pp_array_allocate(chosen, PP_INT64, k, PP_CPU, &c->context->error));
+  contest all = {chosen->data, k, pp_call_scratch(c)};
+  for (int nth = 1; all.wanted > 0; nth++)
+    PP_RUN(c, narrow_down(c, &all, nth, nth == key_count));
   return PP_OK;
 }
 
@@ -142,37 +226,35 @@ static void check_unchanged(pp_call *c, int list, int copy, int count) {
 }
 
 // (function, items, keys, descending, k?, list?) -> that list, or a new one
-// `keys` has an array for each key, which is freed, and `descending` a boolean. The last key goes
-// first: every later sort is stable, and so keeps that order among its ties.
+// `keys` has for each key an array, which is freed, or a list of strings; `descending` has a
+// boolean. The last key goes first: every later sort is stable, and so keeps that order among ties.
 static pp_status order_items(pp_call *c) {
   lua_State *L = c->L;
   pp_serve_named_function(c);
   int64_t k = pp_integer_or(c, pp_positional(c, 5, "k"), 0, INT64_MAX, INT64_MAX);
   pp_argument list = pp_positional(c, 6, "out");
   pp_array *order = pp_call_scratch(c);
-  int top = lua_gettop(L), key_count = (int)lua_rawlen(L, 3);
-  for (int nth = key_count; nth > 0; nth--, lua_settop(L, top)) {
-    lua_rawgeti(L, 3, nth);
-    const pp_box *keys = lua_touserdata(L, -1);
-    lua_rawgeti(L, 4, nth);
-    PP_RUN(c, refine_order(order, &keys->array, lua_toboolean(L, -1), nth == 1 ? k : INT64_MAX,
-                           c->context));
-  }
+  int key_count = (int)lua_rawlen(L, KEYS);
+  if (key_count > 1 && k < (int64_t)lua_rawlen(L, ITEMS) / 2)
+    PP_RUN(c, choose_first(c, key_count, k, order));
+  for (int nth = key_count; nth > 0; nth--)
+    PP_RUN(c, refine_order(c, order, nth, nth == 1 ? k : INT64_MAX));
   for (int nth = 1; nth <= key_count; nth++) {
-    lua_rawgeti(L, 3, nth);
-    pp_free_array(c, lua_touserdata(L, -1));
+    lua_rawgeti(L, KEYS, nth);
+    if (lua_isuserdata(L, -1))
+      pp_free_array(c, lua_touserdata(L, -1));
     lua_pop(L, 1);
   }
   if (!pp_is_given(list)) {
-    pp_push_rows(c, 2, &(pp_call_operand){.array = order}, 0, 1, 0);
+    pp_push_rows(c, ITEMS, &(pp_call_operand){.array = order}, 0, 1, 0);
     return pp_return(c);
   }
   int count = (int)order->length;
   int32_t *indices = PP_SCRATCH_STRUCTS(c, int32_t, count);
   for (int at = 0; at < count; at++)
     indices[at] = (int32_t)((const int64_t *)order->data)[at];
-  check_unchanged(c, list.index, 2, count);
-  pp_write_items(c, 2, indices, count, list.index);
+  check_unchanged(c, list.index, ITEMS, count);
+  pp_write_items(c, ITEMS, indices, count, list.index);
   return pp_return_argument(c, list);
 }
 

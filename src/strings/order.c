@@ -153,6 +153,7 @@ int64_t pp_order_strings(const pp_byte_string *strings, int64_t count, pp_wanted
   if (ordered < wanted.count)
     for (ordered = 0; ordered < count; ordered++)
       work[ordered] = ordered;
-  sort_indices(&job, ordered);
+  if (!wanted.in_any_order)
+    sort_indices(&job, ordered);
   return ordered;
 }

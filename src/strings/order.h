@@ -15,9 +15,10 @@ static inline bool pp_string_precedes(pp_byte_string a, pp_byte_string b, bool o
 typedef struct {
   int64_t count;
   bool are_largest;
+  bool in_any_order; // all of them, for a caller that only needs to know which are equal
 } pp_wanted_strings;
 
-#define PP_ALL_STRINGS ((pp_wanted_strings){INT64_MAX, false})
+#define PP_ALL_STRINGS ((pp_wanted_strings){.count = INT64_MAX})
 
 enum { PP_STRING_ORDER_WORDS = 2 }; // of work space, for each string
 

@@ -69,6 +69,16 @@ function hooks.copy_ranges(list, length, data)
   return true
 end
 
+---@type parprim.CopyHook
+function hooks.are_strings(list, length)
+  for position = 1, length do
+    if type(rawget(list, position)) ~= "string" then
+      return false
+    end
+  end
+  return true
+end
+
 ---Boxed integers, perhaps among whole numbers.
 ---@param list table
 ---@param length integer
