@@ -6,10 +6,11 @@
 #include "core/memory.h"
 #include "cpu/backend.h"
 #include "cpu/isa.h"
+#include "cpu/pool.h"
 #include "sort/cpu.h"
 #include "sort/cpu_quicksort.h"
 
-enum { PREFETCH_DISTANCE = 24 };
+enum { MOST_PIECES = 64 };
 
 PP_KERNELS(pp_argsort_kernels, argsort)
 
@@ -58,28 +59,137 @@ static void unpack_range(void *context, int64_t begin, int64_t end) {
   argsort_kernels()->unpack(index_mask(job), job->first_position, job->order + begin, end - begin);
 }
 
-// Sorts words that hold the bits of their ordinals from `top_bit` down.
-// NOLINTNEXTLINE(misc-no-recursion): each round uses up at least 23 of 64 bits
-static void sort_in_rounds(const pp_ordering_job *job, int top_bit, int64_t *words, int64_t count,
-                           int threads) {
-  pp_quicksort(words, sizeof *words, count, count > PP_CHUNK ? threads : 1);
-  top_bit = next_top_bit(job, top_bit);
-  if (top_bit == job->low_bit)
+// Sorted words that hold the bits of their ordinals down to `top_bit`, but not those below it.
+typedef struct {
+  const pp_ordering_job *job;
+  int top_bit;
+  int64_t *words;
+} tied_words;
+
+// Of at most a window of words. Narrower elements than of 4 bytes always fit in a word.
+static void gather_ordinals(const pp_ordering_job *job, const int64_t *words, int64_t count,
+                            int64_t *ordinals) {
+  union {
+    int32_t narrow[PP_TIE_WINDOW];
+    int64_t wide[PP_TIE_WINDOW];
+  } elements;
+  const int64_t mask = index_mask(job);
+  const void *values = job->values;
+  if (pp_width(job->ordering->dtype) == 8)
+    for (int64_t at = 0; at < count; at++)
+      elements.wide[at] = ((const int64_t *)values)[words[at] & mask];
+  else
+    for (int64_t at = 0; at < count; at++)
+      elements.narrow[at] = ((const int32_t *)values)[words[at] & mask];
+  pp_ordering_kernels_for(job->ordering)->ordinal(job->ordering, &elements, count, ordinals);
+}
+
+// To sort each short run of ties on its own would cost several times the first sort. So all those
+// in a window are sorted at once.
+static __attribute__((noinline)) void sort_short_runs(tied_words all, int64_t count) {
+  pp_short_runs runs;
+  argsort_kernels()->collect_runs(index_mask(all.job), all.words, count, &runs);
+  int64_t keys[PP_TIE_WINDOW];
+  gather_ordinals(all.job, runs.words, runs.count, keys);
+  if (!argsort_kernels()->key_runs(&runs, all.job->lowest, all.top_bit, keys))
     return;
-  pp_packing packing = packing_below(job, top_bit);
-  int64_t mask = packing.index_mask, width = pp_width(job->ordering->dtype), first, end = 0;
-  while ((first = argsort_kernels()->find_tie(mask, words, end, count)) < count) {
-    int64_t tied = words[first];
-    for (end = first; end < count && (words[end] ^ tied) <= mask; end++) {
-      int64_t index = words[end] & mask;
-      __builtin_prefetch(job->values +
-                         (words[pp_min(end + PREFETCH_DISTANCE, count - 1)] & mask) * width);
-      words[end] =
-          pp_pack_ordinal(packing, pp_ordinal_at(job->ordering, job->values, index), index);
-    }
-    sort_in_rounds(job, top_bit, words + first, end - first, threads);
+  pp_quicksort(keys, sizeof *keys, runs.count, 1);
+  for (int64_t nth = 0; nth < runs.count; nth++)
+    all.words[runs.places[nth]] = runs.words[keys[nth] & (PP_TIE_WINDOW - 1)];
+}
+
+static void repack_range(void *context, int64_t begin, int64_t end) {
+  const tied_words *run = context;
+  const pp_packing packing = packing_below(run->job, run->top_bit);
+  for (int64_t first = begin; first < end; first += PP_TIE_WINDOW) {
+    int64_t ordinals[PP_TIE_WINDOW], *words = run->words + first;
+    int64_t count = pp_min(PP_TIE_WINDOW, end - first);
+    gather_ordinals(run->job, words, count, ordinals);
+    argsort_kernels()->repack(packing, ordinals, words, count);
   }
 }
+
+// NOLINTBEGIN(misc-no-recursion): each round uses up at least 23 of 64 bits
+static void sort_in_rounds(const pp_ordering_job *job, int top_bit, int64_t *words, int64_t count,
+                           int threads);
+
+static void sort_long_run(tied_words run, int64_t count, int threads) {
+  threads = count > PP_CHUNK ? threads : 1;
+  pp_for_ranges(threads, count, PP_CHUNK, repack_range, &run);
+  sort_in_rounds(run.job, run.top_bit, run.words, count, threads);
+}
+
+// The first place from `begin` to `end` whose word is above `most`, or `end`.
+static int64_t first_above(const int64_t *words, int64_t begin, int64_t end, int64_t most) {
+  while (begin < end) {
+    int64_t middle = begin + (end - begin) / 2;
+    if (words[middle] > most)
+      end = middle;
+    else
+      begin = middle + 1;
+  }
+  return begin;
+}
+
+static void break_ties(tied_words all, int64_t begin, int64_t end) {
+  const int64_t mask = index_mask(all.job), *words = all.words;
+  while ((begin = argsort_kernels()->find_tie(mask, words, begin, end)) < end) {
+    tied_words next = {all.job, all.top_bit, all.words + begin};
+    int64_t stop = pp_min(begin + PP_TIE_WINDOW, end);
+    while (stop > begin && stop < end && (words[stop - 1] ^ words[stop]) <= mask)
+      stop--;
+    if (stop > begin) {
+      sort_short_runs(next, stop - begin);
+    } else {
+      for (stop = begin + PP_TIE_WINDOW; stop < end && (words[begin] ^ words[stop]) <= mask;)
+        stop++;
+      sort_long_run(next, stop - begin, 1);
+    }
+    begin = stop;
+  }
+}
+
+// Each piece but the last is followed by one whole run, so no other run crosses between pieces.
+typedef struct {
+  tied_words all;
+  int64_t begins[MOST_PIECES], ends[MOST_PIECES];
+} pieces;
+
+static void break_ties_of_piece(void *context, int64_t nth) {
+  const pieces *cut = context;
+  break_ties(cut->all, cut->begins[nth], cut->ends[nth]);
+}
+
+static __attribute__((noinline)) void break_ties_on_threads(tied_words all, int64_t count,
+                                                            int threads) {
+  const int64_t mask = index_mask(all.job), last = pp_min(MOST_PIECES, 4 * (int64_t)threads) - 1;
+  pieces cut = {.all = all};
+  cut.ends[last] = count;
+  for (int64_t nth = 0; nth < last; nth++) {
+    int64_t word = all.words[count / (last + 1) * (nth + 1)];
+    cut.ends[nth] = first_above(all.words, cut.begins[nth], count, (word & ~mask) - 1);
+    cut.begins[nth + 1] = first_above(all.words, cut.ends[nth], count, word | mask);
+  }
+  pp_pool_run(threads, last + 1, break_ties_of_piece, &cut);
+  for (int64_t nth = 0; nth < last; nth++)
+    if (cut.begins[nth + 1] - cut.ends[nth] > 1)
+      sort_long_run((tied_words){all.job, all.top_bit, all.words + cut.ends[nth]},
+                    cut.begins[nth + 1] - cut.ends[nth], threads);
+}
+
+// Sorts words that hold the bits of their ordinals from `top_bit` down.
+static void sort_in_rounds(const pp_ordering_job *job, int top_bit, int64_t *words, int64_t count,
+                           int threads) {
+  pp_quicksort(words, sizeof *words, count, threads);
+  tied_words all = {job, next_top_bit(job, top_bit), words};
+  if (all.top_bit == job->low_bit)
+    return;
+  if (threads > 1)
+    break_ties_on_threads(all, count, threads);
+  else
+    break_ties(all, 0, count);
+}
+// NOLINTEND(misc-no-recursion)
 
 void pp_order_stably(const pp_ordering *ordering, const void *values, int64_t count,
                      int64_t first_position, int64_t *order, int threads) {

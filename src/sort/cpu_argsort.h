@@ -41,12 +41,28 @@ static inline int64_t pp_pack_ordinal(pp_packing packing, int64_t ordinal, int64
   return ((int64_t)(distance << packing.up >> packing.down) & ~packing.index_mask) | index;
 }
 
+enum { PP_TIE_WINDOW = 256 };
+
+// The words of a window that tie with a neighbour, their places, and the numbers of their runs.
+typedef struct {
+  int64_t count;
+  int64_t words[PP_TIE_WINDOW];
+  uint32_t places[PP_TIE_WINDOW], runs[PP_TIE_WINDOW];
+} pp_short_runs;
+
 typedef struct {
   // Both work in place.
   void (*pack)(pp_packing packing, int64_t first_index, int64_t *ordinals, int64_t count);
   void (*unpack)(int64_t index_mask, int64_t first_position, int64_t *words, int64_t count);
   // The first word from `from` on whose ordinal bits are the same as the next one's, or `count`.
   int64_t (*find_tie)(int64_t index_mask, const int64_t *words, int64_t from, int64_t count);
+  // Gives words other bits of their ordinals.
+  void (*repack)(pp_packing packing, const int64_t *ordinals, int64_t *words, int64_t count);
+  void (*collect_runs)(int64_t index_mask, const int64_t *words, int64_t count,
+                       pp_short_runs *runs);
+  // Turns the runs' ordinals into keys: a run's number, the bits below `top_bit` that differ within
+  // any run, and an index among the runs' words. False if no bits differ.
+  bool (*key_runs)(const pp_short_runs *runs, int64_t lowest, int top_bit, int64_t *ordinals);
 } pp_argsort_kernels;
 
 #endif

@@ -59,25 +59,76 @@ static void sort_short(key *keys, int64_t count, key lowest, key highest) {
 
 #else
 
-// NOLINTBEGIN(misc-no-recursion): each round uses up at least 24 of 64 bits
-static void sort_short(key *keys, int64_t count, key lowest, key highest);
+// Networks are several times faster on 32 bits. So they sort proxies, each of which has some bits
+// of a key's distance from the lowest, and then its index.
+enum { PROXY_BITS = 32 - PP_NETWORK_BITS, FEW_TIES = 6 };
+
+static int32_t proxy_of(uint32_t top_bits, int64_t index) {
+  return ((int32_t)top_bits & -PP_NETWORK_KEYS) ^ INT32_MIN ^ (int32_t)index;
+}
 
 static bool proxies_tie(int32_t a, int32_t b) {
   return (uint32_t)(a ^ b) < PP_NETWORK_KEYS;
 }
 
-static void sort_ties(key *keys, const int32_t *proxies, int64_t count) {
-  for (int64_t first = 0, end = 1; end <= count; end++) {
-    if (end < count && proxies_tie(proxies[first], proxies[end]))
+// Gives the count of neighbours that tie.
+PP_INLINE int sort_by_proxies(key *keys, const key *unsorted, int32_t *proxies, int64_t count) {
+  pp_network_sort(proxies, proxies, count);
+#pragma GCC unroll 8
+  for (int64_t at = 0; at < count; at++)
+    keys[at] = unsorted[proxies[at] & (PP_NETWORK_KEYS - 1)];
+  int ties = 0;
+  for (int64_t at = 1; at < count; at++)
+    ties += proxies_tie(proxies[at - 1], proxies[at]);
+  return ties;
+}
+
+static void sort_by_insertion(key *keys, int64_t count) {
+  for (int64_t at = 1; at < count; at++) {
+    key next = keys[at];
+    int64_t place = at;
+    if (next >= keys[at - 1])
       continue;
-    if (end - first > 1 && !is_sorted(keys + first, end - first))
-      sort_short(keys + first, end - first, LOWEST_KEY, HIGHEST_KEY);
-    first = end;
+    for (; place > 0 && keys[place - 1] > next; place--)
+      keys[place] = keys[place - 1];
+    keys[place] = next;
   }
 }
 
-// Networks are several times faster on 32 bits. So they sort proxies, each the top bits of a key's
-// distance from the lowest and then its index. The rare keys whose top bits tie go round again.
+// All runs of ties go round again together, however many there are. A proxy then has its run's
+// number, and at least 16 bits from the highest one that differs within any run.
+static __attribute__((noinline)) void break_ties(key *keys, key *unsorted, int32_t *proxies,
+                                                 int64_t count, key lowest, int ties) {
+  // The limit matters only if the keys are changed meanwhile.
+  for (int round = 0; ties > FEW_TIES && round < 3; round++) {
+    word varying = 0, descents = 0;
+    uint32_t runs[PP_NETWORK_KEYS];
+    for (int64_t at = 1; at < count; at++) {
+      bool is_tied = proxies_tie(proxies[at - 1], proxies[at]);
+      varying |=
+          (((word)keys[at] - (word)lowest) ^ ((word)keys[at - 1] - (word)lowest)) & -(word)is_tied;
+      descents |= keys[at] < keys[at - 1];
+      runs[at] = !is_tied;
+    }
+    if (!descents)
+      return;
+    int run_bits = pp_bits_for((uint64_t)(count - 1 - ties) | 1),
+        shared = __builtin_clzll(varying | 1);
+    uint32_t run = runs[0] = 0;
+#pragma GCC unroll 4
+    for (int64_t at = 1; at < count; at++)
+      runs[at] = run += runs[at];
+    for (int64_t at = 0; at < count; at++) {
+      uint32_t next_bits = (uint32_t)(((word)keys[at] - (word)lowest) << shared >> 32);
+      proxies[at] = proxy_of(runs[at] << (32 - run_bits) | next_bits >> run_bits, at);
+      unsorted[at] = keys[at];
+    }
+    ties = sort_by_proxies(keys, unsorted, proxies, count);
+  }
+  if (ties > 0 && !is_sorted(keys, count))
+    sort_by_insertion(keys, count);
+}
+
 static void sort_short(key *keys, int64_t count, key lowest, key highest) {
   if (count < 2)
     return;
@@ -91,22 +142,14 @@ static void sort_short(key *keys, int64_t count, key lowest, key highest) {
   int spare_bits = __builtin_clzll(((word)highest - (word)lowest) | 1);
   key unsorted[PP_NETWORK_KEYS];
   int32_t proxies[PP_NETWORK_KEYS];
-  for (int32_t at = 0; at < (int32_t)count; at++) {
-    uint32_t top = (uint32_t)(((word)keys[at] - (word)lowest) << spare_bits >> 32);
-    proxies[at] = ((int32_t)top & -PP_NETWORK_KEYS) ^ INT32_MIN ^ at;
+  for (int64_t at = 0; at < count; at++) {
+    proxies[at] = proxy_of((uint32_t)(((word)keys[at] - (word)lowest) << spare_bits >> 32), at);
     unsorted[at] = keys[at];
   }
-  pp_network_sort(proxies, proxies, count);
-#pragma GCC unroll 8
-  for (int64_t at = 0; at < count; at++)
-    keys[at] = unsorted[proxies[at] & (PP_NETWORK_KEYS - 1)];
-  int ties = 0;
-  for (int64_t at = 1; at < count; at++)
-    ties |= proxies_tie(proxies[at - 1], proxies[at]);
-  if (ties && !is_sorted(keys, count))
-    sort_ties(keys, proxies, count);
+  int ties = sort_by_proxies(keys, unsorted, proxies, count);
+  if (ties > 0 && 64 - spare_bits > PROXY_BITS)
+    break_ties(keys, unsorted, proxies, count, lowest, ties);
 }
-// NOLINTEND(misc-no-recursion)
 
 #endif
 
