@@ -237,6 +237,14 @@ local function call(name, a)
   return run
 end
 
+local function against_random(name, a)
+  local random = { name = "ours, on random keys", run = call(name, data.random(#a, a.dtype)) }
+  function random.expected()
+    return expected(name, a)
+  end
+  return { run = call(name, a) }, random
+end
+
 local CALLS = {
   { "sort", "uint32" },
   { "sort", "float32" },
@@ -253,12 +261,32 @@ for _, case in ipairs(CALLS) do
       name = ("`%s`, %s, %s"):format(name, dtype, pattern[1]),
       title = "Patterns of keys",
       prepare = function(n)
-        local a = patterned(pattern[2], n, dtype)
-        local random = { name = "ours, on random keys", run = call(name, data.random(n, dtype)) }
-        function random.expected()
-          return expected(name, a)
-        end
-        return { run = call(name, a) }, random
+        return against_random(name, patterned(pattern[2], n, dtype))
+      end,
+    }
+  end
+end
+
+-- Keys whose top bits tie in short runs. All are exact in a double, as the expected order needs.
+local CLUSTERS = {
+  { "user * 2^40 + item", "(x % 8000) * (1 << 40) + y % 100000" },
+  {
+    "clusters of 10 far apart",
+    "(x % (n // 10 + 1) * 2654435761 % (1 << 32)) * (1 << 21) + y % 1000",
+  },
+  { "one outlier", "x == lowest and 1 << 53 or y % (n * 256)" },
+}
+
+for _, name in ipairs({ "sort", "argsort" }) do
+  for _, pattern in ipairs(CLUSTERS) do
+    rows[#rows + 1] = {
+      name = ("`%s`, int64, %s"):format(name, pattern[1]),
+      title = "Patterns of keys",
+      limit = 3,
+      prepare = function(n)
+        local x, y = data.random(n, "int64", 0, 2 ^ 40), data.whole(n, "int64", 0, 2 ^ 40)
+        local a = pp.eval(pattern[2], { x = x, y = y, n = n, lowest = x:min() })
+        return against_random(name, a)
       end,
     }
   end

@@ -126,12 +126,12 @@ static key lower_zero(const pp_ordering *ordering) {
 static int64_t extract_zeros(const pp_ordering *ordering, void *data, int64_t count) {
   key *keys = data, zero = lower_zero(ordering);
   int64_t zeros = 0;
+  // Other keys are swapped too, which saves a branch that random zeros would defeat.
   for (int64_t at = 0; at < count; at++) {
     key next = keys[at];
-    if (next == zero || next == zero + 1) {
-      keys[at] = keys[zeros];
-      keys[zeros++] = next;
-    }
+    keys[at] = keys[zeros];
+    keys[zeros] = next;
+    zeros += (next == zero) | (next == zero + 1);
   }
   return zeros;
 }
