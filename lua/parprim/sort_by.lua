@@ -133,7 +133,7 @@ local function key_column(fn, items, key, nth, keeps_strings)
   if column then
     return column
   end
-  local values = take_spare(spare_values, count) or {}
+  local values = take_spare(spare_values, count) or core.snapshot(fn, "list", items) -- to size it
   if type(key) == "function" then
     for position = 1, count do
       values[position] = key(items[position])

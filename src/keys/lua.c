@@ -48,6 +48,7 @@ static pp_status factorize(pp_call *c) {
   pp_read_columns(c, pp_positional(c, 1, "keys"), pp_out_dtype(c, 2), pp_left_out(""), &columns);
   pp_groups groups = pp_groups_for(c, &columns, base);
   pp_array *codes = pp_result(c), *distinct = distinct_result(c, &columns);
+  groups.has_wide_codes = c->gives_arrays && !pp_is_present(codes);
   PP_RUN(c, pp_factorize(columns.keys, &groups, codes, distinct, pp_columns_ready(c, &columns)));
   return return_distinct(c, &columns, &groups);
 }

@@ -96,7 +96,6 @@ pp_status pp_unique(const pp_key_column *a, pp_array *values, pp_array *counts, 
 pp_status pp_factorize(pp_keys keys, pp_groups *groups, pp_array *codes, pp_array *distinct,
                        pp_context *context) {
   PP_TRY(pp_check_keys(keys, codes, distinct, context));
-  groups->has_wide_codes = !pp_is_present(codes);
   PP_TRY(pp_find_groups(keys, groups, context));
   PP_TRY(pp_ensure_codes(groups, context));
   return deliver_all(groups->codes, groups->count - 1 + groups->base, codes,

@@ -6,7 +6,7 @@
 
 #include "core/segments.h"
 #include "expression/lua_lazy.h"
-#include "lua/strings.h"
+#include "lua/string_order.h"
 
 // Null for anything but an array. An array is noted, so that pp_ready checks that it is alive.
 PP_ALWAYS_INLINE pp_array *pp_input_if_stored(pp_call *c, pp_argument data) {

@@ -119,10 +119,10 @@ bool pp_take_over_input(pp_call *c, pp_array *input, pp_dtype dtype, int device,
 
 static void push_strings(pp_call *c, const pp_call_result *result) {
   const pp_array *codes = pp_on_cpu(c, &(pp_call_operand){.array = result->array});
-  int32_t *indices = PP_SCRATCH_STRUCTS(c, int32_t, codes->length);
-  for (int64_t at = 0; at < codes->length; at++)
-    indices[at] = (int32_t)((const int64_t *)codes->data)[at];
-  pp_push_items(c, result->strings, indices, codes->length, 0);
+  if (codes->dtype == PP_INT32)
+    pp_push_items(c, result->strings, codes->data, codes->length, 0);
+  else
+    pp_push_rows(c, result->strings, &(pp_call_operand){.array = (pp_array *)codes}, 0, 1, 0);
 }
 
 static int make_list(pp_call *c, const pp_call_result *result) {

@@ -1,9 +1,13 @@
-// The route from a list of strings to int64 codes, which every primitive can work on.
+// A list of strings as ranges of bytes, and as int64 codes that tell which are equal. Those that
+// also sort as the strings do come from lua/string_order.h.
 #ifndef PP_LUA_STRINGS_H
 #define PP_LUA_STRINGS_H
 
 #include "lua/items.h"
-#include "strings/order.h"
+
+// Lua 5.1 and LuaJIT compare all strings by address, so there the address is a ready-made code.
+// Later Luas may hold several copies of a string, even of a short one.
+enum { PP_IS_ADDRESS_A_CODE = LUA_VERSION_NUM == 501 };
 
 // Whether some data is a list of strings, if it is anything valid.
 static inline bool pp_is_string_list(pp_call *c, pp_argument data) {
@@ -22,19 +26,11 @@ pp_strings pp_read_strings(pp_call *c, pp_argument list);
 // Of a list that is already the call's own.
 pp_strings pp_read_own_strings(pp_call *c, pp_argument list);
 
+// The compiled loop of those two, for LuaJIT. False if an item is no string.
+bool pp_copy_ranges(pp_call *c, pp_argument list, int64_t count, pp_byte_string *ranges);
+
 // Appends the second list to the first, so that both get their codes from one numbering.
 pp_strings pp_join_strings(pp_call *c, pp_strings first, pp_strings second);
-
-// The operand's `strings` are the distinct ones, ascending, and each code is an index among them.
-// So codes sort as the strings do, and that list's length is the number of codes.
-pp_call_operand pp_ordered_codes(pp_call *c, pp_strings strings);
-
-// Likewise from the caller's list, which is quicker. Strings that are not wanted may be left out:
-// they then share one code beyond the others.
-pp_call_operand pp_read_ordered_codes(pp_call *c, pp_argument list, pp_wanted_strings wanted);
-
-// Such codes alone, which makes no garbage.
-pp_array *pp_rank_strings(pp_call *c, pp_strings strings, pp_wanted_strings wanted);
 
 // The memory of a pp_dictionary. Null pointers stand for no keys.
 typedef struct {

@@ -4,7 +4,7 @@
 
 // The operation would show the codes, which mean nothing to the caller.
 static void check_ascending(pp_call *c, pp_argument strings, const pp_array *codes) {
-  const int64_t *code = codes->data;
+  const int32_t *code = codes->data;
   for (int index = 1; index < codes->length; index++)
     if (code[index] < code[index - 1])
       pp_refuse_descent(c, strings, index);

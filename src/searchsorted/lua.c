@@ -147,7 +147,8 @@ static pp_status search_strings(pp_call *c, side sorted, side values, pp_inserti
   }
   pp_byte_string needle;
   needle.bytes = lua_tolstring(c->L, values.given.index, &needle.length);
-  int64_t position, code = 0;
+  int64_t position;
+  const int32_t code = 0;
   search.values = &needle;
   search.codes = &code;
   search.value_count = search.code_count = 1;

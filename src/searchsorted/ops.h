@@ -15,7 +15,7 @@ int64_t pp_first_descent_of_strings(const pp_byte_string *strings, int64_t count
 // Each value is searched for once, and each code, which is an index among them, gets its position.
 typedef struct {
   const pp_byte_string *sorted, *values;
-  const int64_t *codes;
+  const int32_t *codes;
   int64_t sorted_count, value_count, code_count;
   bool do_values_ascend;
 } pp_string_search;

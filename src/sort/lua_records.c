@@ -1,6 +1,7 @@
 // The steps of lua/parprim/sort_by.lua. That is in Lua so that a user's key function may yield.
 #include "gather/ops.h"
 #include "lua/signature.h"
+#include "sort/cpu_ordering.h"
 #include "sort/ops.h"
 
 // (list) -> its length, whatever its metatable says
@@ -163,15 +164,16 @@ typedef struct {
 } contest;
 
 // Chooses the items that this key puts ahead of the last one wanted, and keeps those that tie with
-// that one for the next key. Keys are 8 bytes wide.
+// that one for the next key.
 static pp_status narrow_down(pp_call *c, contest *all, int nth, bool is_last) {
   pp_sort_request key = key_at(c, nth, all->tied, all->wanted);
   pp_array *best = pp_scratch(c->context);
   PP_TRY(pp_topk(&key, all->wanted, pp_scratch(c->context), best, NULL, c->context));
   const pp_ordering ordering = pp_plan_ordering(key.a->dtype, key.descending);
-  const int64_t *keys = key.a->data, *places = best->data, *indices = all->tied->data;
-  const int64_t bar = pp_ordinal_of(&ordering, keys[places[all->wanted - 1]]);
-  for (; all->wanted > 0 && (is_last || pp_ordinal_of(&ordering, keys[*places]) < bar); places++) {
+  const void *keys = key.a->data;
+  const int64_t *places = best->data, *indices = all->tied->data;
+  const int64_t bar = pp_ordinal_at(&ordering, keys, places[all->wanted - 1]);
+  for (; all->wanted > 0 && (is_last || pp_ordinal_at(&ordering, keys, *places) < bar); places++) {
     *all->next++ = indices ? indices[*places] : *places;
     all->wanted--;
   }
@@ -182,7 +184,7 @@ static pp_status narrow_down(pp_call *c, contest *all, int nth, bool is_last) {
   int64_t *tied = all->tied->data, count = 0;
   for (int64_t at = 0, end = key.a->length; at < end; at++) {
     tied[count] = indices ? indices[at] : at;
-    count += pp_ordinal_of(&ordering, keys[at]) == bar;
+    count += pp_ordinal_at(&ordering, keys, at) == bar;
   }
   all->tied->length = count;
   return PP_OK;

@@ -1,80 +1,78 @@
-// Open addressing with linear probing. The table uses only as much of the work space as keeps it
-// sparse, so few distinct addresses stay in the cache, and nearly all are found at the first probe.
+// Open addressing with linear probing, in a table so sparse that the first probe nearly always
+// hits. Nobody chooses addresses, so the hash needs no secret.
 #include "strings/addresses.h"
 
 #include <string.h>
 
-#include "set/ops.h"
+enum { FREE = -1, CACHED_CAPACITY = 1 << 13, PREFETCH_DISTANCE = 16 };
 
-enum {
-  FIRST_SLOTS = 1 << 13,
-  CACHED_SLOTS = 1 << 15,
-  SPARSENESS = 4, // slots for each address, at least, while there is room to grow
-  GROWTH = 4,
-  PREFETCH_DISTANCE = 16,
-  FREE = -1
-};
-
-typedef struct {
-  int64_t *distinct;
-  int32_t *slots; // each is an index into `distinct`
-  int64_t distinct_count, slot_count;
-  uint64_t seed;
-} table;
-
-static int32_t *home_slot(table seen, int64_t address) {
-  return seen.slots + pp_home_bucket((uint64_t)address, seen.seed, seen.slot_count);
+static int64_t slots_for(int64_t capacity) {
+  return capacity * (capacity <= CACHED_CAPACITY ? 4 : 2);
 }
 
-static int32_t *next_slot(table seen, int32_t *slot) {
-  return seen.slots + pp_next_bucket(slot - seen.slots, seen.slot_count);
+size_t pp_address_table_bytes(int64_t capacity) {
+  return (size_t)(1 + capacity) * sizeof(int64_t) +
+         (size_t)(capacity + slots_for(capacity)) * sizeof(int32_t);
 }
 
-static void fill_slots(table seen) {
-  memset(seen.slots, FREE, (size_t)seen.slot_count * sizeof *seen.slots);
-  for (int32_t number = 0; number < seen.distinct_count; number++) {
-    int64_t ahead = pp_min(number + PREFETCH_DISTANCE, seen.distinct_count - 1);
-    __builtin_prefetch(home_slot(seen, seen.distinct[ahead]));
-    int32_t *slot = home_slot(seen, seen.distinct[number]);
-    while (*slot != FREE)
-      slot = next_slot(seen, slot);
-    *slot = number;
+static int32_t *home_slot(const pp_address_table *table, int64_t address) {
+  uint64_t hash = (uint64_t)address * UINT64_C(0x9e3779b97f4a7c15);
+  return table->slots + pp_multiply_high(hash, (uint64_t)table->slot_count);
+}
+
+// The one that holds the address, or else a free one.
+static int32_t *find_slot(const pp_address_table *table, int32_t *slot, int64_t address) {
+  while (*slot != FREE && table->addresses[*slot] != address)
+    slot = slot + 1 == table->slots + table->slot_count ? table->slots : slot + 1;
+  return slot;
+}
+
+void pp_move_address_table(pp_address_table *table, int64_t capacity, void *memory) {
+  pp_address_table moved = *table;
+  moved.capacity = capacity;
+  moved.slot_count = slots_for(capacity);
+  moved.addresses = (int64_t *)memory + 1;
+  moved.addresses[FREE] = 0; // so that a hit takes only one comparison
+  moved.firsts = (int32_t *)(moved.addresses + capacity);
+  moved.slots = moved.firsts + capacity;
+  memset(moved.slots, FREE, (size_t)moved.slot_count * sizeof *moved.slots);
+  for (int32_t number = 0; number < table->distinct; number++) {
+    if (number + PREFETCH_DISTANCE < table->distinct)
+      __builtin_prefetch(home_slot(&moved, table->addresses[number + PREFETCH_DISTANCE]));
+    int64_t address = moved.addresses[number] = table->addresses[number];
+    moved.firsts[number] = table->firsts[number];
+    *find_slot(&moved, home_slot(&moved, address), address) = number;
   }
+  *table = moved;
 }
 
-// Goes on from `at` until there are `most` distinct addresses, and gives the place that it reached.
-PP_ALWAYS_INLINE int64_t number_some(table *shared, int64_t *addresses, int64_t at, int64_t count,
-                                     int32_t *firsts, int64_t most, bool prefetches) {
-  table seen = *shared;
-  while (at < count) {
+PP_ALWAYS_INLINE void number_all(pp_address_table *shared, const int64_t *addresses, int64_t count,
+                                 int32_t *numbers, bool prefetches) {
+  pp_address_table table = *shared;
+#pragma GCC unroll 2
+  for (int64_t at = 0; at < count; at++) {
     if (prefetches && at + PREFETCH_DISTANCE < count)
-      __builtin_prefetch(home_slot(seen, addresses[at + PREFETCH_DISTANCE]));
-    int64_t address = addresses[at];
-    int32_t *slot = home_slot(seen, address);
-    while (*slot != FREE && __builtin_expect(seen.distinct[*slot] != address, false))
-      slot = next_slot(seen, slot);
-    if (__builtin_expect(*slot == FREE, false)) {
-      if (seen.distinct_count == most)
-        break;
-      firsts[seen.distinct_count] = (int32_t)at;
-      seen.distinct[seen.distinct_count] = address;
-      *slot = (int32_t)seen.distinct_count++;
+      __builtin_prefetch(home_slot(&table, addresses[at + PREFETCH_DISTANCE]));
+    const int64_t address = addresses[at];
+    int32_t *slot = home_slot(&table, address);
+    if (__builtin_expect(table.addresses[*slot] != address, false)) {
+      slot = find_slot(&table, slot, address);
+      if (*slot == FREE) {
+        table.addresses[table.distinct] = address;
+        table.firsts[table.distinct] = (int32_t)(table.seen + at);
+        *slot = (int32_t)table.distinct++;
+      }
     }
-    addresses[at++] = *slot;
+    numbers[at] = *slot;
   }
-  *shared = seen;
-  return at;
+  shared->distinct = table.distinct;
+  shared->seen += count;
 }
 
-int64_t pp_number_addresses(int64_t *addresses, int64_t count, int32_t *firsts, int64_t *work) {
-  table seen = {.distinct = work, .slots = (int32_t *)(work + count), .seed = pp_hash_seed()};
-  for (int64_t at = 0, slots = FIRST_SLOTS; at < count; slots *= GROWTH) {
-    bool is_last = slots >= count;
-    seen.slot_count = is_last ? 2 * count : slots;
-    fill_slots(seen);
-    int64_t most = is_last ? count : slots / SPARSENESS;
-    at = slots > CACHED_SLOTS ? number_some(&seen, addresses, at, count, firsts, most, true)
-                              : number_some(&seen, addresses, at, count, firsts, most, false);
-  }
-  return seen.distinct_count;
+void pp_number_addresses(pp_address_table *table, const int64_t *addresses, int64_t count,
+                         int32_t *numbers) {
+  if (table->capacity > CACHED_CAPACITY)
+    number_all(table, addresses, count, numbers, true);
+  else
+    number_all(table, addresses, count, numbers, false);
 }

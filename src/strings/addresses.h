@@ -1,14 +1,25 @@
-// Tells equal strings by their addresses, where the host keeps one copy of each.
+// Tells equal strings by their addresses, where the host keeps one copy of each. They get numbers
+// from 0, in the order that they first come.
 #ifndef PP_STRINGS_ADDRESSES_H
 #define PP_STRINGS_ADDRESSES_H
 
 #include "core/common.h"
 
-enum { PP_ADDRESS_WORDS = 2 }; // of work space, for each address
+// It starts as all zeros, and borrows its memory. It sees fewer than 2^31 addresses.
+typedef struct {
+  int64_t *addresses; // by number
+  int32_t *firsts;    // how many were seen before each
+  int32_t *slots;     // each holds a number
+  int64_t distinct, capacity, slot_count, seen;
+} pp_address_table;
 
-// Replaces each of fewer than 2^31 addresses by a number from 0, in the order that they first come,
-// and gives the count of numbers. Each one's first index is left in `firsts`, and its address at
-// the start of `work`.
-int64_t pp_number_addresses(int64_t *addresses, int64_t count, int32_t *firsts, int64_t *work);
+size_t pp_address_table_bytes(int64_t capacity);
+
+// Moves the table to new memory, for at least as many addresses as it has.
+void pp_move_address_table(pp_address_table *table, int64_t capacity, void *memory);
+
+// The table must have room for all of them. None is null.
+void pp_number_addresses(pp_address_table *table, const int64_t *addresses, int64_t count,
+                         int32_t *numbers);
 
 #endif

@@ -43,15 +43,20 @@ function hooks.copy_booleans(list, length, data)
   return true
 end
 
----@type parprim.CopyHook
-function hooks.copy_addresses(list, length, data)
-  local out = cast(strings, data)
-  for position = 1, length do
+---@param list table
+---@param length integer
+---@param data lightuserdata
+---@param skipped? integer the items before those
+---@return boolean
+function hooks.copy_addresses(list, length, data, skipped)
+  local first = (skipped or 0) + 1
+  local out = cast(strings, data) - first
+  for position = first, first + length - 1 do
     local value = rawget(list, position)
     if type(value) ~= "string" then
       return false
     end
-    out[position - 1] = value
+    out[position] = value
   end
   return true
 end
