@@ -195,6 +195,36 @@ describe("pp.sort and pp.argsort on the CPU", function()
     check(sortable.of(random:ints(2 * sweep.CHUNK + 3, -9999, 9999), "int32"), true)
   end)
 
+  -- Both signs stretch the range to 64 bits, so the last bits fit beside no position.
+  it("match the model on clusters of any size whose keys differ only in their last bits", function()
+    local random, values = prng.new(37), {}
+    local sizes = { sweep.CHUNK + 5, 255, 256, 257, 700, list.unpack(random:ints(900, 1, 12)) }
+    for cluster, size in ipairs(sizes) do
+      local centre, spread = (-1) ^ cluster * (1 + cluster * 2 ^ -12), random:pick({ 0, 3, 4000 })
+      for _ = 1, size do
+        local at = random:int(1, #values + 1)
+        values[#values + 1] = values[at]
+        values[at] = centre + random:int(0, cluster == 1 and 4000 or spread) * 2 ^ -52
+      end
+    end
+    check(sortable.of(values, "float64"), true)
+  end)
+
+  it("match the model on clusters within clusters, which tie in one round after another", function()
+    local random = prng.new(38)
+    local offsets, n = sortable.offsets({ 9, 60, 64, 200, 256, 256, 3000 })
+    for _, fields in ipairs({ { 40 }, { 25, 4 }, { 27, 14, 1 }, { 30, 20, 10, 2 } }) do
+      local values = list.build(n, function()
+        local value = 2 ^ 52 + random:int(0, 2)
+        for _, bit in ipairs(fields) do
+          value = value + random:int(0, 2) * 2 ^ bit
+        end
+        return value * random:pick({ -1, 1, 2 ^ 500 })
+      end)
+      check(sortable.of(values, "float64"), false, offsets)
+    end
+  end)
+
   it("match the model once the sampled pivots run out, and ranges are halved instead", function()
     local random, before = prng.new(35), core.set_most_guesses(0)
     finally(function()
