@@ -100,28 +100,25 @@ describe("a long list of strings", function()
 
   -- Only LuaJIT's compiled loops read the list without copying it first.
   if runtime.has_ffi and jit.status() then
-    it(
-      "is read anew if it changes once the addresses are read, as a finaliser may have it",
-      function()
-        local copy_addresses = core.settings.copy_addresses
-        finally(function()
-          core.settings.copy_addresses = copy_addresses
-        end)
-        local ids = list.repeated(40, 5)
-        local strings, replacement = spelled(ids, 0), "z"
-        function core.settings.copy_addresses(...)
-          local is_whole = copy_addresses(...)
-          strings[1] = replacement
-          collectgarbage()
-          return is_whole
-        end
-        local values, counts = pp.unique(strings)
-        expect.list({ strings[2], "z" }, values)
-        expect.list({ 39, 1 }, counts)
-        strings, replacement = spelled(ids, 0), true
-        assert.matches("a[1] is true", select(2, pcall(pp.unique, strings)), 1, true)
+    it("is read anew if a finaliser changes it once its addresses are read", function()
+      local copy_addresses = core.settings.copy_addresses
+      finally(function()
+        core.settings.copy_addresses = copy_addresses
+      end)
+      local ids = list.repeated(40, 5)
+      local strings, replacement = spelled(ids, 0), "z"
+      function core.settings.copy_addresses(...)
+        local is_whole = copy_addresses(...)
+        strings[1] = replacement
+        collectgarbage()
+        return is_whole
       end
-    )
+      local values, counts = pp.unique(strings)
+      expect.list({ strings[2], "z" }, values)
+      expect.list({ 39, 1 }, counts)
+      strings, replacement = spelled(ids, 0), true
+      assert.matches("a[1] is true", select(2, pcall(pp.unique, strings)), 1, true)
+    end)
   end
 end)
 

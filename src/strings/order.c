@@ -9,7 +9,7 @@
 #include "sort/sort.h"
 
 enum { LENGTH_BITS = 3, LENGTH_MASK = (1 << LENGTH_BITS) - 1, MOST_BYTES = LENGTH_MASK - 1 };
-enum { PREFETCH_DISTANCE = 8 };
+enum { AHEAD = 8, FAR_AHEAD = 16 }; // for prefetches
 
 // Two or more strings that are the same up to `depth`.
 typedef struct {
@@ -32,9 +32,9 @@ static int64_t index_at(const string_sort *job, int64_t place) {
 
 // Ties are broken from the last to the first, so what is fetched ahead may be the next one's.
 PP_ALWAYS_INLINE pp_byte_string fetch(const string_sort *job, int64_t place, size_t depth) {
-  if (place >= 2 * PREFETCH_DISTANCE) {
-    __builtin_prefetch(job->strings + index_at(job, place - 2 * PREFETCH_DISTANCE));
-    const pp_byte_string *next = job->strings + index_at(job, place - PREFETCH_DISTANCE);
+  if (place >= FAR_AHEAD) {
+    __builtin_prefetch(job->strings + index_at(job, place - FAR_AHEAD));
+    const pp_byte_string *next = job->strings + index_at(job, place - AHEAD);
     __builtin_prefetch(next->bytes + (depth < next->length ? depth : 0));
   }
   pp_byte_string string = job->strings[index_at(job, place)];
@@ -129,7 +129,7 @@ static int64_t shortlist(string_sort *job, int64_t count, pp_wanted_strings want
   sort_indices(job, samples);
   pp_byte_string bar = job->strings[job->words[wanted.are_largest ? samples - 1 - rank : rank]];
   for (int64_t index = 0; index < count; index++) {
-    __builtin_prefetch(job->strings[pp_min(index + 2 * PREFETCH_DISTANCE, count - 1)].bytes);
+    __builtin_prefetch(job->strings[pp_min(index + FAR_AHEAD, count - 1)].bytes);
     job->words[passed] = index;
     passed += pp_string_precedes(job->strings[index], bar, false) != wanted.are_largest;
   }
