@@ -15,6 +15,8 @@ local function build(value)
     return build(fixtures.inputs[value.input])
   elseif value.hex then
     return device.frombytes((value.hex:gsub("..", byte_of)), value.dtype)
+  elseif value[1] then
+    return list.map(value, build)
   end
   return list.merge(value, { offsets = build(value.offsets) })
 end

@@ -114,6 +114,20 @@ def moving_cases(x, y):
         yield "histogram", [x, 7], list(np.histogram(a.astype("float64"), 7))
 
 
+def rearranging_cases(x, y):
+    a, b, mask = inputs[x], inputs[y], inputs["mask"]
+    rows, row_mask = a.reshape(-1, 3), mask[:8]
+    sparse = np.where(mask, np.zeros_like(a), a)
+    yield "first_nonzero", [sparse, FROM_0], [np.flatnonzero(sparse)[0]]
+    yield "select", [x, row_mask, {"width": 3}], [rows[row_mask].ravel()]
+    yield "partition", [x, Input("mask")], [np.concatenate([a[mask], a[~mask]]), mask.sum()]
+    yield "concat", [[x, a[:0], y]], [np.concatenate([a, b])]
+    yield "reverse", [x], [np.flip(a)]
+    yield "transpose", [x, 3], [rows.T.ravel()]
+    if a.dtype != "bool":
+        yield "diff", [x], [np.diff(a)]
+
+
 def all_cases():
     named("offsets", np.array(BOUNDS))
     named("mask", draw("bool"))
@@ -128,6 +142,8 @@ def all_cases():
         yield from ordering_cases(f"{dtype} keys", with_oddities(inputs[x]), probes)
         yield from folding_cases(x)
         yield from moving_cases(x, y)
+    for dtype in DTYPES:
+        yield from rearranging_cases(Input(f"{dtype} keys"), Input(f"other {dtype}"))
 
 
 def lua(value):

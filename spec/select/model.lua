@@ -13,6 +13,18 @@ function model.select(values, mask)
   return kept
 end
 
+--- Also how many come first.
+function model.partition(values, mask)
+  local parted = model.select(values, mask)
+  local count = #parted
+  for i = 1, #values do
+    if not mask[i] then
+      parted[#parted + 1] = values[i]
+    end
+  end
+  return parted, count
+end
+
 function model.nonzero(values, base)
   local mask = list.map(values, function(value)
     return value ~= 0 and value ~= false

@@ -106,6 +106,79 @@ describe("pp.select #device", function()
   end)
 end)
 
+describe("pp.partition, and selections of rows #device", function()
+  -- A row is one string here, so the model needs no width.
+  local function check(random, dtype, mask, width)
+    local values = elements.random(random, #mask * width, dtype)
+    local rows = list.build(#mask, function(row)
+      return table.concat(values, "", (row - 1) * width + 1, row * width)
+    end)
+    local a, flags = sweep.guarded(table.concat(values), dtype), guarded(mask, "bool")
+    local parted, count = model.partition(rows, mask)
+    local context = ("%d rows of %d %s"):format(#mask, width, dtype)
+    sweep.check(context, { elements.result(parted, dtype) }, function(out)
+      local result, trues = a:partition(flags, { width = width, out = out })
+      assert.equal(count, trues)
+      return result
+    end)
+    sweep.check(context, { elements.result(model.select(rows, mask), dtype) }, function(out)
+      return a:select(flags, { width = width, out = out })
+    end)
+  end
+
+  for _, dtype in ipairs(elements.ONE_OF_EACH_WIDTH) do
+    it("keep the bits and the order of " .. dtype, function()
+      local random = prng.new(8)
+      for i, n in ipairs(LENGTHS) do
+        check(random, dtype, random_mask(random, n, ({ 50, 0, 2, 95, 100 })[i % 5 + 1]), 1)
+        check(random, dtype, random_mask(random, n, 50), ({ 2, 3, 8, 17 })[i % 4 + 1])
+      end
+    end)
+  end
+
+  it("join up chunks", function()
+    local random = prng.new(9)
+    check(random, "int32", patchy_mask(random, LONG), 1)
+    check(random, "uint8", patchy_mask(random, sweep.CHUNK + 5), 3)
+  end)
+
+  it("take any nonzero byte of a wrapped mask for true, and leave it as it is", function()
+    local mask = raw_bools("\0\2\128\0\255")
+    local parted, count = pp.partition(device.range(1, 5), mask)
+    expect.array("int64", { 2, 3, 5, 1, 4 }, parted)
+    assert.equal(3, count)
+    local bytes = pp.wrap(mask:pointer(), 5, "uint8", device.options({ owner = mask }))
+    expect.array("uint8", { 0, 2, 128, 0, 255 }, bytes)
+  end)
+
+  it("give the filled part of a longer out, in elements", function()
+    local options = { width = 2, out = device.zeros(5, "int64") }
+    expect.array("int64", { 3, 4 }, pp.select(device.range(1, 4), { false, true }, options))
+  end)
+
+  it("hand on the items of a list", function()
+    local items, mask = { "a", 1, print, false, "c", 3 }, device.array({ false, false, true })
+    assert.same(
+      { { "c", 3, "a", 1, print, false }, 1 },
+      { pp.partition(items, mask, { width = 2 }) }
+    )
+    expect.list({ "c", 3 }, pp.select(items, mask, { width = 2 }))
+    assert.same({ { "y", "x" }, 1 }, { pp.partition({ "x", "y" }, { false, true }) })
+    assert.same({ {}, 0 }, { pp.partition({}, {}) })
+  end)
+
+  for _, name in ipairs({ "select", "partition" }) do
+    it("refuse, in " .. name .. ", rows that do not match the mask", function()
+      local refuses, a = refusal.of(name), device.range(1, 6)
+      refuses({ "mask", "3 rows", "6" }, a, device.full(6, true), { width = 2 })
+      refuses({ "mask", "1 rows", "2" }, { "a", "b" }, { true, true }, { width = 2 })
+      refuses({ "6", "multiple", "4" }, a, { true }, { width = 4 })
+      refuses({ "width", "0" }, a, { true }, { width = 0 })
+      refuses({ "out", "3", "2" }, a:slice(1, 3), { true }, { width = 3, out = a:slice(5, 6) })
+    end)
+  end
+end)
+
 describe("pp.nonzero #device", function()
   local function check(dtype, values, base, position_dtype)
     local a, expected = guarded(values, dtype), model.nonzero(values, base)
