@@ -14,7 +14,7 @@ return {
   { "reverse(a, {out})", { data }, { words, small = true } },
   { "transpose(a, width, {out})",
     { rows(data, 4), 4 },
-    { rows(inputs.grades, 130), 130 },
+    { rows(inputs.grades, 5), 5 },
     { rows(words, 2), 2, small = true } },
   { "permutation(n, {base, device, out, seed})", positions = true, { inputs.length, { seed = 7 } } },
 }

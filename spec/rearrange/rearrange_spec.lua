@@ -76,6 +76,7 @@ describe("pp.transpose #device", function()
       local random = prng.new(4)
       local shapes =
         { { 130, 259 }, { 128, 256 }, { 5500, 3 }, { 3, 5500 }, { 2600, 7 }, { 7, 2600 } }
+      shapes[#shapes + 1] = { 70, 3 + math.floor(1024 / dtypes[dtype].width) } -- rows that are copied first
       for _, shape in ipairs(device.is_cpu and shapes or { { 35, 67 }, { 600, 2 }, { 5, 300 } }) do
         check(random, dtype, shape[1], shape[2])
       end
@@ -190,6 +191,15 @@ describe("pp.permutation #device", function()
       expect.array("uint32", order, pp.permutation(n, options))
     end
   end)
+
+  if device.is_cpu then
+    it("tells apart keys that differ only in their last 32 bits or so", function()
+      local order = pp.random(6e5, "uint64", { seed = -1 }):argsort():tobytes()
+      sweep.setups("", function(setup)
+        expect.bytes("int64", order, pp.permutation(6e5, { seed = -1 }), setup)
+      end)
+    end)
+  end
 
   it("differs from call to call without a seed", function()
     local first, second = pp.permutation(50, device.options()), pp.permutation(50, device.options())

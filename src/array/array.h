@@ -47,19 +47,26 @@ typedef struct {
   uint64_t even, odd;
 } pp_draws;
 
+#define PP_PHILOX_ROUNDS 10
+#define PP_PHILOX_FACTOR0 0xd2511f53U
+#define PP_PHILOX_FACTOR2 0xcd9e8d57U
+#define PP_PHILOX_STEP0 0x9e3779b9U
+#define PP_PHILOX_STEP1 0xbb67ae85U
+
 // Philox 4x32-10 (Salmon, Moraes, Dror and Shaw, 2011): the draws of elements 2 block and
 // 2 block + 1.
 PP_SHARED pp_draws pp_philox(uint64_t seed, uint64_t block, uint32_t attempt) {
   uint32_t key0 = (uint32_t)seed, key1 = (uint32_t)(seed >> 32);
   uint32_t word0 = (uint32_t)block, word1 = (uint32_t)(block >> 32), word2 = attempt, word3 = 0;
-  for (int round = 0; round < 10; round++) {
-    uint64_t product0 = (uint64_t)word0 * 0xd2511f53U, product2 = (uint64_t)word2 * 0xcd9e8d57U;
+  for (int round = 0; round < PP_PHILOX_ROUNDS; round++) {
+    uint64_t product0 = (uint64_t)word0 * PP_PHILOX_FACTOR0;
+    uint64_t product2 = (uint64_t)word2 * PP_PHILOX_FACTOR2;
     word0 = (uint32_t)(product2 >> 32) ^ word1 ^ key0;
     word1 = (uint32_t)product2;
     word2 = (uint32_t)(product0 >> 32) ^ word3 ^ key1;
     word3 = (uint32_t)product0;
-    key0 += 0x9e3779b9U;
-    key1 += 0xbb67ae85U;
+    key0 += PP_PHILOX_STEP0;
+    key1 += PP_PHILOX_STEP1;
   }
   pp_draws draws = {word0 | (uint64_t)word1 << 32, word2 | (uint64_t)word3 << 32};
   return draws;

@@ -39,9 +39,13 @@ static void make_range(pp_range range, bool reals, int64_t first, int64_t count,
   }
 }
 
+void pp_draw(uint64_t seed, int64_t first, int64_t count, pp_batch *draws) {
+  generate_kernels()->draw(seed, first, count, draws);
+}
+
 static void make_random(pp_random random, bool reals, int64_t first, int64_t count,
                         pp_batch *batch) {
-  generate_kernels()->draw(random.seed, first, count, batch);
+  pp_draw(random.seed, first, count, batch);
   for (int64_t i = 0; i < count; i++) {
     if (reals)
       batch->reals[i] = pp_random_real(&random, batch->words[i]);

@@ -4,8 +4,10 @@
 #include "array/array.h"
 #include "array/cpu_convert.h"
 
+// The first draws of elements from `first`, which is even; `count` is rounded up to even.
+void pp_draw(uint64_t seed, int64_t first, int64_t count, pp_batch *draws);
+
 typedef struct {
-  // The first draws of elements from `first`, which is even; `count` is rounded up to even.
   void (*draw)(uint64_t seed, int64_t first, int64_t count, pp_batch *draws);
   // Repeats 8 bytes over `bytes`, which are whole elements.
   void (*fill)(uint64_t pattern, void *to, size_t bytes);

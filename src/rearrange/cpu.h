@@ -11,7 +11,7 @@ typedef struct {
   int64_t from_stride, to_stride;
 } pp_rectangle;
 
-// By the elements' width. None touches anything outside what it is given.
+// By the elements' width. A transpose may read from the gaps between its rows.
 typedef struct {
   void (*reverse)(const void *a, int64_t count, void *out);
   void (*transpose)(const pp_rectangle *rectangle);

@@ -124,4 +124,15 @@ pp_status transpose(const pp_array *a, int64_t width, const pp_array *out, pp_er
   });
 }
 
+pp_status permutation(uint64_t seed, int base, const pp_array *out, pp_error *error) {
+  scratch<uint64_t> draws;
+  PP_TRY(draws.allocate(out->length, error));
+  const pp_array keys = pp_borrow(draws.get(), out->length, PP_UINT64, out->device);
+  pp_random whole_words = {};
+  whole_words.seed = seed;
+  PP_TRY(random(&whole_words, &keys, error));
+  const pp_sorting sorting = {pp_plan_ordering(PP_UINT64, false), &keys, {}, base};
+  return argsort(&sorting, out, error);
+}
+
 } // namespace parprim

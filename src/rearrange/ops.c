@@ -1,9 +1,8 @@
 #include "rearrange/ops.h"
 
-#include "array/ops_generate.h"
 #include "device/checks.h"
 #include "device/elements.h"
-#include "sort/ops.h"
+#include "device/positions.h"
 
 pp_text pp_part_name(int64_t index) {
   pp_text name;
@@ -64,11 +63,10 @@ pp_status pp_transpose_rows(const pp_array *a, int64_t width, pp_array *out, pp_
 
 pp_status pp_permutation(int64_t length, uint64_t seed, int base, int device, pp_array *out,
                          pp_context *context) {
-  if (pp_is_present(out) && (out->device != device || out->length != length)) {
-    pp_word_result_error(out, "out", out->dtype, length, device, context);
-    return PP_INVALID;
-  }
-  pp_array *keys = pp_scratch(context);
-  PP_TRY(pp_make_random(length, seed, NULL, NULL, PP_UINT64, device, keys, context));
-  return pp_argsort(&(pp_sort_request){.a = keys, .base = base}, out, context);
+  PP_TRY(PP_CHECK_OPERANDS(context, {PP_RESULT, "out", out}));
+  pp_positions positions = {.result = out};
+  PP_TRY(pp_prepare_positions(&positions, length, device, base, length - 1 + base, context));
+  if (length > 0)
+    PP_TRY(pp_backend_of(device)->permutation(seed, base, positions.target, &context->error));
+  return pp_finish_positions(&positions, context);
 }

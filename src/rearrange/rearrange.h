@@ -17,7 +17,9 @@ typedef struct {
   X(concat, const pp_parts *parts, const pp_array *out)                                            \
   X(reverse, const pp_array *a, const pp_array *out)                                               \
   /* There are at least two rows, and two columns. */                                              \
-  X(transpose, const pp_array *a, int64_t width, const pp_array *out)
+  X(transpose, const pp_array *a, int64_t width, const pp_array *out)                              \
+  /* The argsort of the seed's random uint64s. There is at least one. */                           \
+  X(permutation, uint64_t seed, int base, const pp_array *out)
 // clang-format on
 
 #endif

@@ -217,6 +217,12 @@ PP_INLINE pp_int32s pp_permute_lanes(pp_int32s lanes, uint32_t sources) {
   return (pp_int32s)_mm256_permutevar8x32_epi32((__m256i)lanes, indices);
 }
 
+#define PP_HAS_WIDE_MULTIPLY
+
+PP_INLINE pp_bytes pp_multiply_wide(pp_bytes lanes, uint32_t factor) {
+  return (pp_bytes)_mm256_mul_epu32((__m256i)lanes, _mm256_set1_epi64x(factor));
+}
+
 #define PP_NATIVE_SPLAT
 
 PP_INLINE pp_floats pp_splat(float value) {

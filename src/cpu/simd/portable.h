@@ -209,6 +209,9 @@ PP_INLINE void pp_transpose(const pp_int32s *rows, pp_int32s *to, int64_t stride
 // an instruction a kernel does better with another algorithm. Digit d of `sources`, in base 16, is
 // the lane that moves to lane d.
 
+// Likewise pp_multiply_wide(lanes, factor) and PP_HAS_WIDE_MULTIPLY. It multiplies the lower half
+// of each lane of uint64, and gives the whole product.
+
 // Lanes of float.
 
 #ifndef PP_NATIVE_MULTIPLY_ADD
