@@ -86,6 +86,7 @@ local rows = work.rows({
     end,
     options = { base = 0 },
     ours = function(x, options)
+      -- The harness passes offsets only to learn what an `out` would be, and this has none.
       return options.offsets and x.a or pp.first_nonzero(x.a, options)
     end,
     whole = { "a.argmax()", "(a != 0).argmax()", "a.nonzero()[0][0]", "torch.nonzero(t.a)[0, 0]" },

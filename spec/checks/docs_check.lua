@@ -63,6 +63,44 @@ describe("the Lua block at", function()
   end
 end)
 
+describe("the line in docs/names.md for", function()
+  local pp = require("parprim")
+  local start = table.concat(fenced_blocks("docs/names.md")[1], "\n")
+
+  local function spelled(value)
+    if type(value) ~= "userdata" then
+      return tostring(value)
+    end
+    local elements = pp.array(value):totable()
+    for i, element in ipairs(elements) do
+      elements[i] = tostring(element)
+    end
+    return table.concat(elements, " ")
+  end
+
+  -- "Gives" lists the line's results, or else the variables that it changes, as in "x = 1 2".
+  local function check(line, gives)
+    local code = line:find("^local ") and line or "return " .. line
+    if gives:find("=") then
+      code = line .. "\nreturn " .. gives:gsub(" = [^;]*", ""):gsub(";", ",")
+    end
+    local results = { assert(loadstring(start .. "\n" .. code))() }
+    for nth, result in ipairs(results) do
+      results[nth] = spelled(result)
+    end
+    assert.equal((gives:gsub("%a+ = ", "")), table.concat(results, "; "))
+  end
+
+  for row in shell.read("docs/names.md"):match("\n## Thrust\n.*"):gmatch("\n(| [^\n]*)") do
+    if row ~= "| Thrust | parprim | Gives |" then
+      local names, line, gives = row:match("^| (.-) | `(.*)` | (.-) |$")
+      it(names .. " gives what the table says", function()
+        check(line, gives)
+      end)
+    end
+  end
+end)
+
 describe("CI runs each command of the shell block at", function()
   local run_by_ci = commands_that_ci_runs()
   local SHELLS = { sh = true, bash = true, shell = true, console = true }
