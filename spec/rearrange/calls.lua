@@ -16,5 +16,6 @@ return {
     { rows(data, 4), 4 },
     { rows(inputs.grades, 5), 5 },
     { rows(words, 2), 2, small = true } },
-  { "permutation(n, {base, device, out, seed})", positions = true, { inputs.length, { seed = 7 } } },
+  { "permutation(n, {base, device, out, seed})", positions = true,
+    { inputs.length, { seed = 7 } } },
 }

@@ -76,7 +76,8 @@ describe("pp.transpose #device", function()
       local random = prng.new(4)
       local shapes =
         { { 130, 259 }, { 128, 256 }, { 5500, 3 }, { 3, 5500 }, { 2600, 7 }, { 7, 2600 } }
-      shapes[#shapes + 1] = { 70, 3 + math.floor(1024 / dtypes[dtype].width) } -- rows that are copied first
+      -- Rows this long are copied first.
+      shapes[#shapes + 1] = { 70, 3 + math.floor(1024 / dtypes[dtype].width) }
       for _, shape in ipairs(device.is_cpu and shapes or { { 35, 67 }, { 600, 2 }, { 5, 300 } }) do
         check(random, dtype, shape[1], shape[2])
       end

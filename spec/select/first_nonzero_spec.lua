@@ -33,7 +33,8 @@ describe("pp.first_nonzero #device", function()
   it("gives the first, whichever thread finds one sooner", function()
     local a = device.zeros(LONG, "int16")
     local lazy = pp.lazy("a / 2", { a = a })
-    for _, position in ipairs({ LONG, 2 * sweep.CHUNK + 1, 2 * sweep.CHUNK, sweep.CHUNK, 2049, 1 }) do
+    local positions = { LONG, 2 * sweep.CHUNK + 1, 2 * sweep.CHUNK, sweep.CHUNK, 2049, 1 }
+    for _, position in ipairs(positions) do
       a[position] = -1
       check(position, a, "stored")
       check(position, lazy, "lazy")

@@ -86,10 +86,10 @@ PP_INLINE void join_rows(pp_rectangle r, int rows) {
 static void transpose_thin(pp_rectangle r) {
   int64_t row = 0, column = 0;
   if (r.columns < SIDE)
-    for (; row + 2 * SIDE <= r.rows; row += SIDE)
+    for (; row + SIDE <= r.rows - SIDE; row += SIDE)
       transpose_tile(r, row, 0, SIDE, r.columns);
   else if (r.to_stride == r.rows)
-    for (; column + 2 * SIDE <= r.columns; column += SIDE)
+    for (; column + SIDE <= r.columns - SIDE; column += SIDE)
       transpose_tile(r, 0, column, r.rows, SIDE);
   transpose_singly(r, row, column);
 }
@@ -101,7 +101,8 @@ PP_INLINE void prefetch_row(const void *start, int64_t first, int64_t count) {
     __builtin_prefetch((const void *)((uintptr_t)start + (uintptr_t)byte)); // NOLINT(*-int-to-ptr)
 }
 
-enum { COPIED_ROWS = 64, COPIED_COLUMNS = WIDTH < 8 ? 128 : 64, AHEAD = SIDE < 8 ? 8 : SIDE };
+// How many rows ahead to prefetch, and the most elements of a row that needs it.
+enum { AHEAD = SIDE < 8 ? 8 : SIDE, SHORT_ROW = 128 };
 
 // The last tile of a row or a column overlaps the one before it.
 static void transpose_tiles(pp_rectangle r) {
@@ -109,7 +110,7 @@ static void transpose_tiles(pp_rectangle r) {
     transpose_thin(r);
     return;
   }
-  const bool has_short_rows = r.rows <= COPIED_ROWS * 2 && r.to_stride > r.rows; // in the result
+  const bool has_short_rows = r.rows <= SHORT_ROW && r.to_stride > r.rows; // in the result
   for (int64_t column = 0; column < r.columns; column += SIDE) {
     const int64_t left = pp_min(column, r.columns - SIDE);
     for (int64_t nth = column + AHEAD; has_short_rows && nth < column + AHEAD + SIDE; nth++)
@@ -119,6 +120,8 @@ static void transpose_tiles(pp_rectangle r) {
     transpose_tile(r, r.rows - SIDE, left, SIDE, SIDE);
   }
 }
+
+enum { COPIED_ROWS = 64, COPIED_COLUMNS = WIDTH < 8 ? 128 : 64 };
 
 // memcpy would become `rep movsq`, which is slow to start.
 PP_INLINE void copy_row(const word *from, word *to) {
