@@ -63,15 +63,23 @@ PP_INLINE number fold_to_lane(const numbers sums[QUARTER_VECTORS]) {
   return HALF == 4 ? total + (lanes[1] + lanes[HALF - 2]) : total;
 }
 
-PP_INLINE number sum_in_lanes(const number *data, int64_t count) {
-  number padded[ROW];
-  if (count < ROW) {
-    memset(padded, 0, sizeof padded);
-    for (int64_t i = 0; i < count; i++)
-      padded[ROW - count + i] = data[i];
-    data = padded;
-    count = ROW;
+// What load_last gives, where nothing before `data` may be read.
+PP_INLINE numbers load_few(const number *data, int64_t count, int64_t v) {
+  const int64_t first = count - ROW + v * LANES;
+  if (first >= 0)
+    return load(data + first);
+  numbers few = {0};
+  PP_UNROLLED
+  for (int lane = LANES - 1; lane > 0; lane--) {
+    if (first + lane < 0)
+      break;
+    few[lane] = data[first + lane];
   }
+  return few;
+}
+
+PP_INLINE number sum_in_lanes(const number *data, int64_t count) {
+  const bool has_row = count >= ROW;
   numbers sums[ROW_VECTORS];
   PP_UNROLLED
   for (int64_t v = 0; v < ROW_VECTORS; v++)
@@ -84,7 +92,7 @@ PP_INLINE number sum_in_lanes(const number *data, int64_t count) {
   }
   PP_UNROLLED
   for (int64_t v = 0; v < ROW_VECTORS; v++)
-    sums[v] += load_last(data + count, count, v);
+    sums[v] += has_row ? load_last(data + count, count, v) : load_few(data, count, v);
   fold_to_quarter(sums);
   return fold_to_lane(sums);
 }
