@@ -9,7 +9,8 @@ local RADIUS, FRAMES = 1, 60
 
 local job = {}
 
----A cube that is just so large that a body has about ten neighbours.
+---A cube that is just so large that a body has about ten neighbours. Coordinates stay whole 256ths,
+---so no step rounds.
 function job.make_world(count)
   local world = { size = math.ceil(math.sqrt(count * math.pi / 10)) * RADIUS, dt = 1 / 64 }
   local function draw(seed, min, max, steps)

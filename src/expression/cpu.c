@@ -89,7 +89,6 @@ static pp_span open_span(runner *r, int32_t slot, const pp_chain_input *batch) {
   const pp_bounds bounds = pp_bounds_in(r->expression, slot);
   if (r->rows[1].position == batch->first)
     r->rows[0] = r->rows[1];
-  // Those of a new runner are true of any slot.
   if (r->rows[0].position != batch->first || r->rows[0].slot != slot)
     r->rows[0] =
         (known_row){batch->first, pp_segment_holding(bounds, 0, bounds.count, batch->first), slot};
