@@ -6,6 +6,7 @@ local expect = require("spec.support.expect")
 local list = require("spec.support.list")
 local pp = require("parprim")
 local runtime = require("spec.support.runtime")
+local snapshot = require("spec.support.snapshot")
 
 -- Each makes its arguments, and gives the function that is to fail.
 local scenes = {}
@@ -64,6 +65,9 @@ end)
 
 local function describe_results(...)
   return list.map({ ... }, function(result)
+    if type(result) == "table" and not getmetatable(result) then -- perhaps of arrays
+      return snapshot.text(result)
+    end
     return pp.isarray(result) and result:tobytes()
       or type(result) == "userdata" and (getmetatable(result) and #result or "a pointer")
       or type(result) == "table" and getmetatable(result) -- an embedding table or a batch

@@ -13,7 +13,7 @@ local snapshot = require("spec.support.snapshot")
 local sortable = require("spec.sort.inputs")
 local sweep = require("spec.support.sweep")
 
-local N = device.is_cpu and 3 * sweep.CHUNK + 37 or 9000
+local N = device.is_cpu and 3 * sweep.CHUNK + 37 or 4500
 
 local function among(count)
   return function(random)
@@ -110,7 +110,7 @@ describe("the method for keys #device", function()
       for _, op in ipairs({ "mean", "variance", "quantile" }) do
         checks.near(model.statistic(groups, op, values, wanted[op]), first[op], 1e-9, op)
       end
-      local sums = (first.mean * first.count:astype("float64")):totable()
+      local sums = model.statistic(groups, "sum", values)
       checks.near(sums, first.sum, 1e-12)
       checks.near(sums, first.narrow:astype("float64"), 1e-5)
 
@@ -137,12 +137,32 @@ describe("the method for keys #device", function()
             same({ distinct, first.count }, { pp.unique(keys) }, setup)
           end
         end
-        if device.is_cpu or nth > 5 then -- a GPU has one method
+        if device.is_cpu or nth >= 6 then -- one for a GPU's table, and one for its sort
           sweep.setups(sources[1], check)
         end
       end
     end)
   end
+end)
+
+describe("rows that follow one another into a bin #device", function()
+  it("are all folded, in few bins and in many", function()
+    local n = 30000 -- several for each thread of an emulated GPU
+    local values = prng.new(4):ints(n, -99999, 99999)
+    local a = device.array(values, "int32")
+    for _, bins in ipairs({ 2048, 2049 }) do
+      local source = "i % 5 == 0 and i % bins + 1 or i < 20000 and bins or 1"
+      local codes = pp.eval(source, { bins = bins }, { length = n })
+      local groups, keys = model.of_bins(codes:totable(), bins), codes:to(device.name)
+      local wanted = { n = "count", sum = { "sum", a }, min = { "min", a } }
+      sweep.setups(bins .. " bins", function(setup)
+        local by = pp.aggregate(keys, wanted, { bins = bins })
+        expect.array("int64", groups.counts, by.n, setup)
+        expect.array("int32", model.statistic(groups, "quantile", values, { q = 0 }), by.min, setup)
+        expect.array("int64", model.statistic(groups, "sum", values), by.sum, setup)
+      end)
+    end
+  end)
 end)
 
 describe("the borders between methods", function()

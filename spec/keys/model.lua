@@ -61,12 +61,16 @@ end
 
 local statistics = {}
 
-function statistics.mean(values)
+function statistics.sum(values)
   local sum = 0.0
   for _, value in ipairs(values) do
     sum = sum + value
   end
-  return sum / #values
+  return sum
+end
+
+function statistics.mean(values)
+  return statistics.sum(values) / #values
 end
 
 function statistics.variance(values, options)
@@ -87,7 +91,7 @@ function statistics.quantile(values, options)
   return low + (high - low) * (place % 1)
 end
 
---- Each group's "mean", "variance" or "quantile" of finite numbers of no great size.
+--- Each group's "sum", "mean", "variance" or "quantile" of finite numbers of no great size.
 function model.statistic(groups, op, values, options)
   return list.map(groups.rows, function(rows)
     return statistics[op](model.take(values, rows), options)
