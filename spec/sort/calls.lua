@@ -56,5 +56,6 @@ return {
     { records, { "name", by_age }, { descending = { true, false } } } },
   { "topk_by(list, k, key, {smallest})", small = true, dtypes = { "float64" },
     { records, 30, "age" },
-    { records, 3, by_age } },
+    { records, 3, by_age },
+    { records, 3, { "age", "name", by_age } } },
 }

@@ -117,34 +117,35 @@ static bool is_descending(lua_State *L, int nth) {
 }
 
 // One key of the items at `indices`, or of all while that is blank, to find the first `k` by.
-static pp_sort_request key_at(pp_call *c, int nth, const pp_array *indices, int64_t k) {
+static pp_status key_at(pp_call *c, int nth, pp_array *indices, int64_t k, pp_sort_request *key) {
   lua_State *L = c->L;
-  pp_sort_request request = {.descending = is_descending(L, nth)};
+  *key = (pp_sort_request){.descending = is_descending(L, nth)};
   bool is_of_all = indices->ownership == PP_BLANK;
   int top = lua_gettop(L);
   lua_rawgeti(L, KEYS, nth);
   const pp_box *numbers = lua_touserdata(L, -1);
   if (!numbers) {
     if (!is_of_all)
-      pp_push_rows(c, top + 1, &(pp_call_operand){.array = (pp_array *)indices}, 0, 1, 0);
+      pp_push_rows(c, top + 1, &(pp_call_operand){.array = indices}, 0, 1, 0);
     pp_strings strings = pp_read_own_strings(c, pp_argument_at(c, lua_gettop(L), "key"));
-    request.a = pp_rank_strings(c, strings,
-                                (pp_wanted_strings){.count = k, .are_largest = request.descending});
+    pp_wanted_strings best = {.count = k, .are_largest = key->descending};
+    key->a = pp_rank_strings(c, strings, best);
   } else if (is_of_all) {
-    request.a = &numbers->array;
+    key->a = &numbers->array;
   } else {
     pp_array *gathered = pp_call_scratch(c);
-    pp_check(c, pp_gather(&numbers->array, indices, &BY_INDEX, gathered, c->context));
-    request.a = gathered;
+    PP_TRY(pp_gather(&numbers->array, indices, &BY_INDEX, gathered, c->context));
+    key->a = gathered;
   }
   lua_settop(L, top);
-  return request;
+  return PP_OK;
 }
 
 // Sorts `order`, which is blank for all items, by one more key. Only the first `k` are kept.
 static pp_status refine_order(pp_call *c, pp_array *order, int nth, int64_t k) {
   pp_context *context = c->context;
-  pp_sort_request key = key_at(c, nth, order, k);
+  pp_sort_request key;
+  PP_TRY(key_at(c, nth, order, k, &key));
   bool is_first = order->ownership == PP_BLANK;
   pp_array *moves = pp_scratch(context), *refined = is_first ? moves : pp_scratch(context);
   PP_TRY(k < key.a->length ? pp_topk(&key, k, pp_scratch(context), moves, NULL, context)
@@ -166,7 +167,8 @@ typedef struct {
 // Chooses the items that this key puts ahead of the last one wanted, and keeps those that tie with
 // that one for the next key.
 static pp_status narrow_down(pp_call *c, contest *all, int nth, bool is_last) {
-  pp_sort_request key = key_at(c, nth, all->tied, all->wanted);
+  pp_sort_request key;
+  PP_TRY(key_at(c, nth, all->tied, all->wanted, &key));
   pp_array *best = pp_scratch(c->context);
   PP_TRY(pp_topk(&key, all->wanted, pp_scratch(c->context), best, NULL, c->context));
   const pp_ordering ordering = pp_plan_ordering(key.a->dtype, key.descending);
