@@ -54,13 +54,14 @@ PP_INLINE void fold_to_quarter(numbers sums[ROW_VECTORS]) {
 }
 
 PP_INLINE number fold_to_lane(const numbers sums[QUARTER_VECTORS]) {
-  enum { HALF = QUARTER / 2 };
-  number lanes[HALF];
-  PP_UNROLLED
-  for (int lane = 0; lane < HALF; lane++)
-    lanes[lane] = sums[0][lane] + sums[QUARTER_VECTORS - 1][LANES - HALF + lane];
-  number total = lanes[0] + lanes[HALF - 1];
-  return HALF == 4 ? total + (lanes[1] + lanes[HALF - 2]) : total;
+  typedef number eighth __attribute__((vector_size(PP_ROW_BYTES / 8)));
+  eighth halves[2];
+  memcpy(halves, sums, sizeof halves);
+  eighth lanes = halves[0] + halves[1];
+#if WIDTH < 8
+  lanes += (eighth){lanes[2], lanes[3], lanes[0], lanes[1]};
+#endif
+  return lanes[0] + lanes[1];
 }
 
 // What load_last gives, where nothing before `data` may be read.
