@@ -86,6 +86,14 @@ describe("membership of numbers #device", function()
     )
   end)
 
+  it("finds many values among about as many keys as a perfect hash takes", function()
+    local random = prng.new(2)
+    local values = random:ints(5000, -20, 300)
+    for _, count in ipairs({ 0, 255, 256 }) do
+      check(values, "int64", list.range(1, count), "int64", {})
+    end
+  end)
+
   it("holds every count of keys around a table's growth", function()
     for _, n in ipairs(sweep.around({ 7, 14, 16, 28, 56, 96, 112, 256, 448, 1024 })) do
       check(list.range(-2, n + 2), "int32", list.range(1, n), "int32", { "hash" })

@@ -7,6 +7,9 @@
 
 enum { PROBE_GRAIN = 50000, COMPARISON_GRAIN = 400000 };
 
+// Fewer look-ups would not repay the search for a perfect hash.
+enum { PERFECT_FROM_VALUES = 4096, PERFECT_ATTEMPTS = 16 };
+
 PP_KERNELS(pp_set_kernels, set)
 
 // A batch of values as words of the keys' domain.
@@ -71,6 +74,7 @@ typedef struct {
   const pp_set *set;    // or else:
   const uint64_t *keys; // as words
   int64_t key_count;
+  const pp_perfect_hash *perfect; // of the set, or null
   pp_dtype domain;
   const pp_array *values, *out;
   int base;
@@ -86,12 +90,16 @@ static void write_found(const search *job, const word_batch *batch, int64_t at) 
 }
 
 static void write_positions(const search *job, const word_batch *batch, int64_t at) {
-  int64_t positions[PP_BATCH];
-  set_kernels()->find(job->set, batch->words, batch->count, positions);
-  for (int64_t i = 0; i < batch->count; i++)
-    positions[i] =
-        (batch->has_out_of_domain && batch->is_out_of_domain[i] ? -1 : positions[i]) + job->base;
-  pp_caster(PP_INT64, job->out->dtype)(positions, batch->count, pp_array_at(job->out, at));
+  const int width = pp_width(job->out->dtype);
+  void *positions = pp_array_at(job->out, at);
+  if (job->perfect)
+    set_kernels()->find_perfectly(job->perfect, batch->words, batch->count, job->base, width,
+                                  positions);
+  else
+    set_kernels()->find(job->set, batch->words, batch->count, job->base, width, positions);
+  for (int64_t i = 0; batch->has_out_of_domain && i < batch->count; i++)
+    if (batch->is_out_of_domain[i])
+      pp_store_bits(width, positions, i, (uint64_t)(job->base - 1));
 }
 
 static void write_scanned(const search *job, const word_batch *batch, int64_t at) {
@@ -128,6 +136,41 @@ static void run_search(search *job, int64_t grain, int64_t unit) {
   pp_for_ranges(job->counts ? 1 : pp_threads_for(count, grain), count, unit, search_range, job);
 }
 
+// Tries multipliers at random. Each serves for even the most keys about one time in three.
+static bool hash_perfectly(const pp_set *set, pp_perfect_hash *hash) {
+  const uint64_t *words = set->words.data;
+  int count = 0;
+  hash->words[0] = 0;
+  hash->positions[0] = -1;
+  for (int64_t slot = 0; slot < set->words.length; slot++) {
+    if (words[slot] == set->vacant)
+      continue;
+    hash->words[++count] = words[slot];
+    hash->positions[count] = ((const int64_t *)set->positions.data)[slot];
+  }
+  for (uint64_t attempt = 0; attempt < PERFECT_ATTEMPTS; attempt++) {
+    hash->multiplier = pp_hash(attempt, set->seed) | 1;
+    memset(hash->entries, 0, sizeof hash->entries);
+    int entry = 1;
+    for (; entry <= count; entry++) {
+      uint8_t *slot = hash->entries + pp_perfect_slot(hash->words[entry], hash->multiplier);
+      if (*slot)
+        break;
+      *slot = (uint8_t)entry;
+    }
+    if (entry > count)
+      return true;
+  }
+  return false;
+}
+
+// Not inlined, so that only these calls have the table on their stack.
+static __attribute__((noinline)) void find_in_small_set(search job) {
+  pp_perfect_hash perfect;
+  job.perfect = hash_perfectly(job.set, &perfect) ? &perfect : NULL;
+  run_search(&job, PROBE_GRAIN, PP_CHUNK);
+}
+
 pp_status pp_cpu_set_probe(const pp_set *set, const pp_array *values, int base, const pp_array *out,
                            pp_search_counts *counts, pp_error *error) {
   search job = {.set = set,
@@ -136,7 +179,11 @@ pp_status pp_cpu_set_probe(const pp_set *set, const pp_array *values, int base, 
                 .out = out,
                 .base = base,
                 .counts = counts};
-  run_search(&job, PROBE_GRAIN, PP_CHUNK);
+  if (out->dtype != PP_BOOL && set->distinct <= PP_MOST_PERFECT_KEYS &&
+      values->length >= pp_max(PERFECT_FROM_VALUES, set->words.length))
+    find_in_small_set(job);
+  else
+    run_search(&job, PROBE_GRAIN, PP_CHUNK);
   return PP_OK;
 }
 

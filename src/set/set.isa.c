@@ -106,25 +106,51 @@ static void contains(const pp_set *set, const uint64_t *words, int64_t count, ui
   }
 }
 
-static void find(const pp_set *set, const uint64_t *words, int64_t count, int64_t *positions) {
+PP_INLINE void find_as(int width, const pp_set *set, const uint64_t *words, int64_t count, int base,
+                       void *out) {
   const table t = table_of(set);
-  const int64_t *slot_positions = set->positions.data;
+  const int64_t *positions = set->positions.data;
   int64_t homes[PP_BATCH + LOOK_AHEAD];
   hash_batch(t, words, count, homes);
-  // First each word's slot, or -1; then, once those have been fetched, the slots' positions.
   for (int64_t i = 0; i < count; i++) {
     __builtin_prefetch(bucket_at(t, homes[i + LOOK_AHEAD]));
+    __builtin_prefetch(positions + homes[i + LOOK_AHEAD] * PP_BUCKET_SLOTS);
+    // The next batch, which hashing would otherwise wait for.
+    __builtin_prefetch(
+        (const void *)((uintptr_t)(words + i) + sizeof(pp_batch))); // NOLINT(*-int-to-ptr)
     int64_t bucket = homes[i];
-    uint32_t matches = probe(t, words[i], &bucket, NULL);
-    int64_t missing = -(int64_t)((matches == 0) | (words[i] == t.vacant));
-    int64_t slot = bucket * PP_BUCKET_SLOTS + __builtin_ctz(matches | 1U << PP_BUCKET_SLOTS);
-    positions[i] = slot | missing;
-    __builtin_prefetch(slot_positions + (slot & ~missing));
+    uint32_t matches = words[i] == t.vacant ? 0 : probe(t, words[i], &bucket, NULL);
+    int slot = __builtin_ctz(matches | 1U << (PP_BUCKET_SLOTS - 1));
+    int64_t missing = ((int64_t)matches - 1) >> 63; // a mask
+    pp_store_bits(width, out, i,
+                  (uint64_t)((positions[bucket * PP_BUCKET_SLOTS + slot] | missing) + base));
   }
+}
+
+static void find(const pp_set *set, const uint64_t *words, int64_t count, int base, int width,
+                 void *out) {
+  if (width == 4)
+    find_as(4, set, words, count, base, out);
+  else
+    find_as(8, set, words, count, base, out);
+}
+
+PP_INLINE void find_perfectly_as(int width, const pp_perfect_hash *hash, const uint64_t *words,
+                                 int64_t count, int base, void *out) {
+  const uint64_t multiplier = hash->multiplier;
   for (int64_t i = 0; i < count; i++) {
-    int64_t missing = positions[i] >> 63;
-    positions[i] = slot_positions[positions[i] & ~missing] | missing;
+    int64_t entry = hash->entries[pp_perfect_slot(words[i], multiplier)];
+    int64_t missing = -(int64_t)(hash->words[entry] != words[i]); // a mask
+    pp_store_bits(width, out, i, (uint64_t)((hash->positions[entry] | missing) + base));
   }
+}
+
+static void find_perfectly(const pp_perfect_hash *hash, const uint64_t *words, int64_t count,
+                           int base, int width, void *out) {
+  if (width == 4)
+    find_perfectly_as(4, hash, words, count, base, out);
+  else
+    find_perfectly_as(8, hash, words, count, base, out);
 }
 
 static int64_t scan(const uint64_t *keys, int64_t count, uint64_t word) {
@@ -139,4 +165,4 @@ static int64_t scan(const uint64_t *keys, int64_t count, uint64_t word) {
   return at;
 }
 
-const pp_set_kernels PP_KERNEL(set) = {insert, contains, find, scan};
+const pp_set_kernels PP_KERNEL(set) = {insert, contains, find, find_perfectly, scan};
