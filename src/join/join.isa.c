@@ -132,6 +132,7 @@ static void write_groups(const pp_joining *joining, int64_t row, int64_t earlier
       groups[at] = choices[size > 0];
       sizes[at] = pp_max(size, least);
       __builtin_prefetch(order + first);
+      __builtin_prefetch(order + first + BLOCK - 1);
       earlier = 0;
     }
     for (int64_t at = 0; at < rows; at++) {

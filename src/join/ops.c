@@ -2,11 +2,15 @@
 // and others by a hash set, as the position of their first row.
 #include "join/ops.h"
 
+#include "array/ops_generate.h"
 #include "device/checks.h"
 #include "device/positions.h"
+#include "gather/ops.h"
 #include "keys/ops_bins.h"
 #include "reduce/ops.h"
 #include "scan/ops.h"
+#include "scatter/ops.h"
+#include "select/ops.h"
 #include "set/ops.h"
 
 // The product of two codes up to this fits int64.
@@ -26,6 +30,11 @@ static pp_status allocate_codes(pp_array *codes, int64_t highest, const pp_array
                                 pp_context *context) {
   return pp_array_allocate(codes, highest <= INT32_MAX ? PP_INT32 : PP_INT64, rows->length,
                            rows->device, &context->error);
+}
+
+static void replace(pp_array *codes, pp_array *newer) {
+  pp_array_release(codes);
+  *codes = pp_array_take(newer);
 }
 
 // The count stays 0 unless the indexed side's values are integers whose span is at most `widest`,
@@ -61,8 +70,7 @@ static pp_status hash_codes(pp_join_codes *keys, const pp_array *const values[2]
     PP_TRY(allocate_codes(codes, keys->highest, values[side], context));
     PP_TRY(pp_backend_of(codes->device)
                ->set_probe(&set, values[side], 1, codes, NULL, &context->error));
-    pp_array_release(keys->codes[side]);
-    *keys->codes[side] = pp_array_take(codes);
+    replace(keys->codes[side], codes);
   }
   pp_release_scratch(context, kept);
   return PP_OK;
@@ -86,8 +94,7 @@ static pp_status extend(pp_join_codes *keys, const pp_array *const values[2], pp
     PP_TRY(pp_backend_of(codes->device)
                ->extend_codes(has_codes ? keys->codes[side] : NULL, values[side], span, codes,
                               &context->error));
-    pp_array_release(keys->codes[side]);
-    *keys->codes[side] = pp_array_take(codes);
+    replace(keys->codes[side], codes);
   }
   return PP_OK;
 }
@@ -133,6 +140,33 @@ pp_status pp_add_join_column(pp_join_codes *keys, const pp_join_column *column, 
   return extend(keys, digits, (pp_key_span){1, (uint64_t)pp_max(1, own.highest)}, context);
 }
 
+// If no two right rows share a code, a left row's code becomes that of its one match: its position.
+static pp_status look_up_right_rows(pp_join_codes *keys, pp_context *context) {
+  pp_array *left = keys->codes[PP_LEFT];
+  const pp_array *right = keys->codes[PP_RIGHT];
+  if (right->length == 0 || right->length > keys->highest)
+    return PP_OK;
+  const int kept = context->scratch_count;
+  const pp_scalar one = pp_integer_scalar(1), last = pp_integer_scalar(right->length);
+  pp_array *rows = pp_scratch(context), *table = pp_scratch(context), *found = pp_scratch(context);
+  PP_TRY(pp_make_range(one, last, one, right->dtype, right->device, rows, context));
+  PP_TRY(pp_make_full(keys->highest + 1, pp_integer_scalar(0), right->dtype, right->device, table,
+                      context));
+  PP_TRY(pp_scatter(table, right, &(pp_scatter_request){.op = PP_SCATTER_SET, .values = rows},
+                    context));
+  const pp_array matchable = pp_array_view(table, 1, keys->highest);
+  pp_marks filled;
+  PP_TRY(pp_mark(&matchable, PP_MARK_NONZERO, &filled, context));
+  if (filled.count == right->length) {
+    PP_TRY(pp_gather(table, left, &(pp_gather_request){.width = 1}, found, context));
+    replace(left, found);
+    keys->highest = right->length;
+    keys->are_right_rows = true;
+  }
+  pp_release_scratch(context, kept);
+  return PP_OK;
+}
+
 static pp_status group_right_rows(const pp_join_codes *keys, pp_joining *joining,
                                   pp_context *context) {
   pp_array *codes = keys->codes[PP_RIGHT], *order = pp_scratch(context),
@@ -171,6 +205,8 @@ pp_status pp_plan_join(pp_join_codes *keys, bool keeps_unmatched, int base, pp_j
   const pp_array *codes[2] = {keys->codes[PP_LEFT], keys->codes[PP_RIGHT]};
   if (!keys->are_right_rows && keys->highest > most_bins(codes))
     PP_TRY(renumber(keys, true, context));
+  else if (!keys->are_right_rows)
+    PP_TRY(look_up_right_rows(keys, context));
   pp_array *starts = pp_scratch(context);
   *plan =
       (pp_join_plan){.joining = {*codes[PP_LEFT], NULL, NULL, keeps_unmatched, base},
