@@ -2,12 +2,27 @@
 #include "lua/signature.h"
 #include "merge/ops.h"
 
-// The operation would show the codes, which mean nothing to the caller.
-static void check_ascending(pp_call *c, pp_argument strings, const pp_array *codes) {
-  const int32_t *code = codes->data;
-  for (int index = 1; index < codes->length; index++)
-    if (code[index] < code[index - 1])
-      pp_refuse_descent(c, strings, index);
+// Numbers the distinct strings in one walk through both lists, and pushes a list of them.
+static void number_in_order(pp_call *c, const pp_strings lists[2], const pp_array codes[2]) {
+  enum { LOOK_AHEAD = 16 };
+  const pp_byte_string *strings[2] = {lists[0].ranges->data, lists[1].ranges->data}, *last = NULL;
+  int next[2] = {0, 0}, distinct = 0;
+  pp_push_list(c, (int)(lists[0].count + lists[1].count));
+  while (next[0] < lists[0].count || next[1] < lists[1].count) {
+    const int side = next[0] == lists[0].count ||
+                     (next[1] < lists[1].count &&
+                      pp_string_precedes(strings[1][next[1]], strings[0][next[0]], false));
+    const int at = next[side]++;
+    __builtin_prefetch(strings[side][pp_min(at + LOOK_AHEAD, lists[side].count - 1)].bytes);
+    if (!last || pp_string_precedes(*last, strings[side][at], false)) {
+      last = &strings[side][at];
+      lua_rawgeti(c->L, lists[side].list.index, at + 1);
+      lua_rawseti(c->L, -2, ++distinct);
+    } else if (pp_string_precedes(strings[side][at], *last, false)) {
+      pp_refuse_descent(c, lists[side].list, at);
+    }
+    ((int32_t *)codes[side].data)[at] = distinct - 1;
+  }
 }
 
 // Gives the codes of both lists, end to end. `halves` get a view of each list's.
@@ -18,13 +33,14 @@ static const pp_array *read_strings(pp_call *c, const pp_side sides[2], pp_array
       pp_refuse_argument(c, sides[nth].given, "a list of strings, as the other side is");
     strings[nth] = pp_read_strings(c, sides[nth].given);
   }
-  const pp_array *codes =
-      pp_list_input(c, pp_ordered_codes(c, pp_join_strings(c, strings[0], strings[1])));
-  for (int nth = 0; nth < 2; nth++) {
+  pp_check_list_length(c, strings[0].count + strings[1].count);
+  pp_array *codes = pp_allocate_scratch(c, PP_INT32, strings[0].count + strings[1].count, PP_CPU);
+  for (int nth = 0; nth < 2; nth++)
     halves[nth] = pp_array_view(codes, nth * strings[0].count, strings[nth].count);
-    check_ascending(c, strings[nth].list, halves + nth);
-  }
-  return codes;
+  number_in_order(c, strings, halves);
+  return pp_list_input(
+      c,
+      (pp_call_operand){.array = codes, .name = sides[0].given.name, .strings = lua_gettop(c->L)});
 }
 
 typedef struct {
