@@ -342,7 +342,12 @@ describe("pp.aggregate of lists", function()
         local empty = (op == "min" or op == "max") and values[3] or nil
         local expected = pp.reduce(values, op, { offsets = { 0, 2, 2, 3 }, empty = empty })
         local by = pp.aggregate({ 1, 1, 3 }, { x = { op, values, empty = empty } }, { bins = 3 })
-        assert.same(list.map(expected, tostring), list.map(by.x, tostring), op)
+        if op == "mean" then -- which may round in another way
+          checks.near(expected, by.x, 1e-12, op)
+        else
+          expect.list(expected, by.x, op)
+          assert.same(list.map(expected, tostring), list.map(by.x, tostring), op)
+        end
       end
     end
   end)
