@@ -100,7 +100,7 @@ local function bin_points(n)
   local points, into_cells = { x = xs, y = ys, side = SIDE }, { out = cells }
   local options = { bins = CELLS, base = 0, out = { order, pp.zeros(CELLS + 1, "int64") } }
   local function ours()
-    pp.eval("int32(y * side) * side + int32(x * side)", points, into_cells)
+    pp.eval("floor(y * side) * side + floor(x * side)", points, into_cells)
     return pp.group(cells, options)
   end
   -- A cell's count starts two places after it, so that filling the cells leaves their offsets.
