@@ -13,6 +13,8 @@ local sweep = require("spec.support.sweep")
 
 local NAN, NEGATIVE_ZERO = dtypes.NAN, dtypes.NEGATIVE_ZERO
 
+local LENGTHS = { { 0, 0 }, { 0, 5 }, { 5, 0 }, { 1, 1 }, { 9, 300 }, { 300, 60 } }
+
 local refuses = refusal.of("join")
 
 local function name_of(value)
@@ -93,7 +95,7 @@ describe("pp.join #device", function()
   for seed, dtype in ipairs(dtypes.all) do
     it("matches the model on " .. dtype, function()
       local random = prng.new(seed)
-      for _, lengths in ipairs({ { 0, 0 }, { 0, 5 }, { 5, 0 }, { 1, 1 }, { 9, 300 }, { 300, 60 } }) do
+      for _, lengths in ipairs(LENGTHS) do
         local left = sortable.draw(random, lengths[1], dtype, 150)
         local right = sortable.draw(random, lengths[2], dtype, 150)
         check(("%d and %d %s"):format(lengths[1], lengths[2], dtype), { left }, { right })

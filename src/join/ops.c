@@ -76,9 +76,22 @@ static pp_status hash_codes(pp_join_codes *keys, const pp_array *const values[2]
   return PP_OK;
 }
 
+// An indexed row has the code 0 only if its key changed between two readings. All such rows would
+// be paired with all the unmatched ones, which could fill the memory.
+static pp_status check_unchanged(const pp_array *const codes[2], pp_context *context) {
+  pp_scalar lowest;
+  bool found;
+  PP_TRY(pp_reduce_whole(PP_FOLD_MIN, NULL, codes[indexed_side(codes)], NULL, &lowest, &found,
+                         context));
+  if (found && lowest.integer == 0)
+    return PP_REFUSE(&context->error, "the keys changed during the call");
+  return PP_OK;
+}
+
 // Leaves no code above the number of indexed rows. None of those has the code 0, so it stays 0.
 static pp_status renumber(pp_join_codes *keys, bool is_last, pp_context *context) {
   const pp_array *codes[2] = {keys->codes[PP_LEFT], keys->codes[PP_RIGHT]};
+  PP_TRY(check_unchanged(codes, context));
   return hash_codes(keys, codes, is_last, context);
 }
 
@@ -174,6 +187,7 @@ static pp_status group_right_rows(const pp_join_codes *keys, pp_joining *joining
   PP_TRY(pp_array_allocate(order, PP_INT64, codes->length + PP_PAIR_BLOCK, codes->device,
                            &context->error));
   pp_array rows = pp_array_view(order, 0, codes->length);
+  PP_TRY(check_unchanged((const pp_array *const[]){keys->codes[PP_LEFT], codes}, context));
   const pp_bin_codes bins = pp_bins_of(codes, 0, keys->highest + 1);
   PP_TRY(pp_group_by_bins(&bins, &rows, offsets, context));
   joining->order = order->data;

@@ -47,11 +47,12 @@ pp_status pp_combine_sets(pp_set_operation operation, const pp_array *a, const p
     return select_paired(a, b, operation == PP_INTERSECTION, out, length, context);
   // The others merge the difference of `b` and `a` into `a`, or into the opposite difference.
   pp_array *only_a = pp_scratch(context), *only_b = pp_scratch(context), filled;
-  PP_TRY(select_paired(b, a, false, only_b, length, context));
+  int64_t from_a = a->length, from_b;
+  PP_TRY(select_paired(b, a, false, only_b, &from_b, context));
   if (operation == PP_SYMMETRIC_DIFFERENCE)
-    PP_TRY(select_paired(a, b, false, only_a, length, context));
+    PP_TRY(select_paired(a, b, false, only_a, &from_a, context));
   const pp_merging merging = {operation == PP_UNION ? a : only_a, only_b, 0};
-  *length = merging.a->length + merging.b->length;
+  *length = from_a + from_b;
   PP_TRY(pp_prepare_longer_result(out, "out", a->dtype, *length, a->device, &filled, context));
   return pp_backend_of(a->device)->merge(&merging, &filled, NULL, &context->error);
 }
