@@ -4,29 +4,9 @@
 
 #include "array/cpu_convert.h"
 #include "keys/keys.h"
-#include "set/set.h"
 
 // Rows in a batch, of which a loop holds a few in the first-level cache.
 enum { PP_KEY_BATCH = 512 };
-
-enum { PP_KEYS_IN_BUCKET = 4 };
-
-// One cache line of a hash table. It fills from the front.
-typedef struct {
-  int64_t ordinals[PP_KEYS_IN_BUCKET];
-  uint32_t numbers[2 * PP_KEYS_IN_BUCKET]; // from 1, in the order that keys were met; or else 0
-} pp_key_bucket;
-
-// A key is in the first bucket that had room, from the one that its hash's top `bits` bits name.
-typedef struct {
-  pp_key_bucket *buckets;
-  int bits;
-  uint64_t seed;
-} pp_key_index;
-
-static inline uint64_t pp_home_of_key(pp_key_index index, int64_t ordinal) {
-  return pp_hash((uint64_t)ordinal, index.seed) >> (64 - index.bits);
-}
 
 typedef struct {
   // From integers of 4 or 8 bytes, whose ordinals are their bits with those of `flip` inverted.
@@ -38,10 +18,6 @@ typedef struct {
                   void *out);
   // Integers whose greatest is the values' least or greatest: see pp_extreme_key.
   void (*real_extreme_keys)(const double *values, int64_t flip, int64_t count, int64_t *keys);
-  // Gives each key of a batch its number from its home bucket. Where it is not there, that is 0,
-  // and the row's bit in `missed` is set.
-  void (*find_at_home)(pp_key_index index, const int64_t *ordinals, int64_t count,
-                       uint32_t numbers[PP_KEY_BATCH], uint64_t missed[PP_KEY_BATCH / 64]);
 } pp_keys_kernels;
 
 const pp_keys_kernels *pp_cpu_keys_kernels(void);
