@@ -1,4 +1,4 @@
-// Reading keys as digits, and the backend functions on those.
+// Keys read as digits, and the backend functions that are one pass over the rows.
 #include "keys/cpu_codes.h"
 
 #include "cpu/backend.h"
@@ -104,5 +104,30 @@ static void combine_range(void *context, int64_t begin, int64_t end) {
 pp_status pp_cpu_combine_digits(const pp_digits *high, const pp_digits *low, const pp_array *out,
                                 pp_error *error) {
   pp_for_elements(out->length, GRAIN, combine_range, &(combining){high, low, out});
+  return PP_OK;
+}
+
+typedef struct {
+  const pp_array *order, *offsets, *codes;
+  int base;
+} coding;
+
+static void code_range(void *context, int64_t begin, int64_t end) {
+  enum { AHEAD = 32 };
+  const coding job = *(const coding *)context;
+  const int64_t *order = job.order->data, *offsets = job.offsets->data;
+  const int width = pp_width(job.codes->dtype) == 4 ? 4 : 8;
+  char *codes = job.codes->data;
+  int64_t segment = pp_segment_of(offsets, 0, job.offsets->length - 1, begin);
+  for (int64_t at = begin; at < end; at++) {
+    pp_prefetch_far(codes + (order[pp_min(at + AHEAD, end - 1)] - job.base) * width);
+    segment += offsets[segment + 1] == at;
+    pp_store_bits(width, codes, order[at] - job.base, (uint64_t)(segment + job.base));
+  }
+}
+
+pp_status pp_cpu_code_segments(const pp_array *order, const pp_array *offsets, int base,
+                               const pp_array *codes, pp_error *error) {
+  pp_for_elements(order->length, GRAIN / 4, code_range, &(coding){order, offsets, codes, base});
   return PP_OK;
 }

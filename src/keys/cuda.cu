@@ -85,6 +85,12 @@ __global__ void write_codes(digit_reader keys, const word *table, pp_array codes
     pp_store_bits(pp_width(codes.dtype), codes.data, at, table[keys[at]]);
 }
 
+__global__ void write_segments(const int64_t *order, pp_bounds segments, int base, pp_array codes) {
+  for (int64_t at : grid_indices(codes.length))
+    pp_store_bits(pp_width(codes.dtype), codes.data, order[at] - base,
+                  pp_segment_of(segments.offsets, 0, segments.count, at) + base);
+}
+
 } // namespace
 
 pp_status measure_digits(pp_digits *digits, pp_error *error) {
@@ -129,6 +135,12 @@ pp_status tabulate(const pp_tabulation *request, const pp_array *codes, pp_array
   PP_TRY(launch(rank_digits, grid_for(present.count), error, data_of<int64_t>(firsts),
                 present.count, count, request->base, table.get()));
   return launch(write_codes, grid_for(count), error, keys, table.get(), *codes);
+}
+
+pp_status code_segments(const pp_array *order, const pp_array *offsets, int base,
+                        const pp_array *codes, pp_error *error) {
+  return launch(write_segments, grid_for(order->length), error, data_of<const int64_t>(order),
+                pp_bounds_of({offsets, 0}, order->length), base, *codes);
 }
 
 } // namespace parprim

@@ -58,6 +58,9 @@ typedef struct {
   /* Writes dense codes, and allocates the blank `firsts`: the int64 index of each code's first    \
      row. To decline, it leaves that blank, with anything in `codes`. */                           \
   X(tabulate, const pp_tabulation *request, const pp_array *codes, pp_array *firsts)               \
+  /* Gives each row of `order` the code of the segment that it is in. Both count from `base`, and  \
+     no segment is empty. */                                                                       \
+  X(code_segments, const pp_array *order, const pp_array *offsets, int base, const pp_array *codes)\
   /* A stable counting sort. `out` gets the values, or for null the positions, which count from    \
      the bins' base. `offsets` is int64. */                                                        \
   X(distribute, const pp_bin_codes *bins, const pp_array *values, const pp_array *out,                  \

@@ -4,8 +4,9 @@
 #include "select/ops.h"
 #include "sort/ops.h"
 
-// A sort is quicker than a table for fewer rows than this, or where keys repeat less.
-enum { TABULATED_FROM = 16384, UNIQUE_REPEATS = 8, ARGSORT_REPEATS = 64 };
+// A sort is quicker than a table for fewer rows than this, or where keys repeat less. Narrow values
+// with no positions sort fastest of all.
+enum { TABULATED_FROM = 16384, REPEATS = 8, NARROW_VALUE_REPEATS = 64 };
 
 static int64_t most_distinct(const pp_array *values, int repeats) {
   return values->length < TABULATED_FROM ? 0 : values->length / repeats;
@@ -19,7 +20,7 @@ pp_status pp_argsort_keys(pp_keys keys, pp_segments segments, int base, pp_array
   PP_TRY(pp_merge_columns(keys, words, &merged, context));
   if (pp_is_whole_array(segments) && merged.values->length >= TABULATED_FROM) {
     pp_groups groups = pp_blank_groups(base, context);
-    PP_TRY(pp_tabulate(merged, most_distinct(merged.values, ARGSORT_REPEATS), &groups, context));
+    PP_TRY(pp_tabulate(merged, most_distinct(merged.values, REPEATS), &groups, context));
     const pp_bin_codes bins = pp_bins_of_groups(&groups);
     if (pp_is_present(groups.codes))
       return pp_group_by_bins(&bins, out, groups.offsets, context);
@@ -74,9 +75,10 @@ pp_status pp_unique(const pp_key_column *a, pp_array *values, pp_array *counts, 
                     pp_context *context) {
   PP_TRY(pp_check_keys((pp_keys){a, 1}, values, counts, context));
   pp_groups groups = pp_blank_groups(0, context);
+  const int repeats = pp_width(a->values->dtype) < 8 ? NARROW_VALUE_REPEATS : REPEATS;
   PP_TRY(a->code_count ? pp_group_dense_codes(a->values, a->code_count, &groups, context)
                        : pp_tabulate(pp_digits_of(a->values, false),
-                                     most_distinct(a->values, UNIQUE_REPEATS), &groups, context));
+                                     most_distinct(a->values, repeats), &groups, context));
   if (!pp_is_present(groups.codes)) {
     pp_array *sorted = pp_scratch(context);
     PP_TRY(pp_sort(&(pp_sort_request){.a = a->values}, sorted, context));

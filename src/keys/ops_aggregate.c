@@ -3,11 +3,13 @@
 #include "device/checks.h"
 #include "gather/ops.h"
 #include "quantile/ops.h"
+#include "transform/ops.h"
 
 pp_status pp_ensure_counts(const pp_aggregation *all, pp_context *context) {
   if (pp_is_present(all->counts))
     return PP_OK;
-  PP_TRY(pp_ensure_codes(&all->groups, context));
+  if (pp_is_present(all->groups.offsets))
+    return pp_diff(all->groups.offsets, all->counts, context);
   PP_TRY(pp_array_allocate(all->counts, PP_INT64, all->groups.count, all->device, &context->error));
   const pp_bin_codes bins = pp_bins_of_groups(&all->groups);
   return pp_count_bins(&bins, all->counts, context);
@@ -93,7 +95,10 @@ pp_status pp_aggregate(const pp_aggregation *all, pp_aggregated entry, pp_fold o
   const pp_dtype dtype = pp_reduced_dtype(op, entry.values->dtype);
   if (options->has_empty)
     PP_TRY(pp_starting_value(op, dtype, entry.empty_name, &options->empty, &fold.empty, context));
-  if (to_bin_op(op, &fold.op))
+  // Rows that are sorted already serve best as segments. But the CPU rounds its sums of floats one
+  // way in those and another in bins, and no result may depend on how the keys were grouped.
+  const bool needs_bins = all->device == PP_CPU && pp_is_float(dtype) && !pp_fold_is_extreme(op);
+  if (to_bin_op(op, &fold.op) && (needs_bins || !pp_is_present(all->groups.order)))
     PP_TRY(fold_into_bins(all, &fold, dtype, out, context));
   if (all->has_empty_groups && pp_fold_is_extreme(op) && !options->has_empty)
     PP_TRY(refuse_empty_bins(all, entry.name, op, context));

@@ -3,7 +3,6 @@
 #include "array/ops.h"
 #include "array/ops_generate.h"
 #include "gather/ops.h"
-#include "scatter/ops.h"
 #include "select/ops.h"
 #include "set/ops.h"
 
@@ -121,17 +120,10 @@ pp_status pp_ensure_codes(const pp_groups *groups, pp_context *context) {
   if (pp_is_present(groups->codes))
     return PP_OK;
   const pp_array *order = groups->order;
-  const pp_dtype dtype = dtype_for_codes(groups, order->length);
-  const int kept = context->scratch_count;
-  pp_array *each = pp_scratch(context), *sorted = pp_scratch(context);
-  PP_TRY(count_from(groups->base, groups->count, dtype, order->device, each, context));
-  PP_TRY(pp_expand(each, groups->offsets, sorted, context));
-  pp_array_release(each);
-  PP_TRY(pp_array_allocate(groups->codes, dtype, order->length, order->device, &context->error));
-  pp_scatter_request request = {.op = PP_SCATTER_SET, .base = groups->base, .values = sorted};
-  PP_TRY(pp_scatter(groups->codes, order, &request, context));
-  pp_release_scratch(context, kept);
-  return PP_OK;
+  PP_TRY(pp_array_allocate(groups->codes, dtype_for_codes(groups, order->length), order->length,
+                           order->device, &context->error));
+  return pp_backend_of(order->device)
+      ->code_segments(order, groups->offsets, groups->base, groups->codes, &context->error);
 }
 
 pp_status pp_ensure_order(const pp_groups *groups, pp_context *context) {
