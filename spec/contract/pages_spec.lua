@@ -152,6 +152,16 @@ describe("large arrays", function()
       assert(core.live_allocations() == blocks and pp.max(kept) == 0)
     ]])
   end)
+
+  it("are asked for as one by a join, so that two which fit only alone are refused", function()
+    run([[
+      limit("as", 100)
+      local same, blocks = pp.zeros(2 ^ 13), core.live_allocations()
+      local _, problem = pcall(pp.join, same, same)
+      assert(problem:find("out of memory: cannot allocate 1073741824 bytes"), problem)
+      assert(core.live_allocations() == blocks)
+    ]])
+  end)
 end)
 
 describe("scratch memory", function()

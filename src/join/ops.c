@@ -3,6 +3,7 @@
 #include "join/ops.h"
 
 #include "array/ops_generate.h"
+#include "core/memory.h"
 #include "device/checks.h"
 #include "device/positions.h"
 #include "gather/ops.h"
@@ -232,9 +233,22 @@ pp_status pp_plan_join(pp_join_codes *keys, bool keeps_unmatched, int base, pp_j
   return count_pairs(&plan->joining, starts, &plan->pairs, context);
 }
 
+// Linux grants any one block that is no larger than its memory, and ends the process if together
+// they turn out to be. So both new results are first asked for as one block, which is not touched.
+static pp_status check_room_for_both(int64_t pairs, pp_context *context) {
+  enum { UNCHECKED_PAIRS = 1 << 24 };
+  void *both = NULL;
+  if (pairs > UNCHECKED_PAIRS)
+    PP_TRY(pp_allocate((size_t)pairs * 2 * sizeof(int64_t), &both, &context->error));
+  pp_release(both);
+  return PP_OK;
+}
+
 pp_status pp_join(const pp_join_plan *plan, pp_array *i, pp_array *j, pp_context *context) {
   const pp_joining *joining = &plan->joining;
   const int device = joining->codes.device, base = joining->base;
+  if (device == PP_CPU && !pp_is_present(i))
+    PP_TRY(check_room_for_both(plan->pairs, context));
   pp_positions left = {.result = i, .may_be_longer = true};
   pp_positions right = {.result = j, .name = "out[2]", .may_be_longer = true};
   PP_TRY(pp_prepare_positions(&left, plan->pairs, device, base, joining->codes.length - 1 + base,
