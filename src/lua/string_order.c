@@ -25,9 +25,9 @@ static numbering start_numbering(pp_call *c, int64_t count) {
 static void number_batch(pp_call *c, numbering *job, pp_address_table *table,
                          const int64_t *addresses, int64_t count) {
   if (table->distinct + count > table->capacity) {
-    int64_t capacity = pp_min(pp_max(2 * count, 4 * table->capacity), job->codes->length);
+    int64_t capacity = pp_min(pp_max(2 * count, 4 * table->capacity), table->expected);
     pp_array *memory =
-        pp_allocate_scratch(c, PP_UINT8, (int64_t)pp_address_table_bytes(capacity), PP_CPU);
+        pp_allocate_scratch(c, PP_UINT8, (int64_t)pp_address_table_bytes(table, capacity), PP_CPU);
     pp_move_address_table(table, capacity, memory->data);
     pp_array_release(job->memory);
     *job->memory = pp_array_take(memory);
@@ -39,9 +39,9 @@ static void number_batch(pp_call *c, numbering *job, pp_address_table *table,
 }
 
 static void number_by_address(pp_call *c, numbering *job, const pp_byte_string *strings) {
-  pp_address_table table = {0};
-  while (table.seen < job->codes->length) {
-    int64_t addresses[BATCH], count = pp_min(BATCH, job->codes->length - table.seen);
+  pp_address_table table = {.expected = job->codes->length};
+  while (table.seen < table.expected) {
+    int64_t addresses[BATCH], count = pp_min(BATCH, table.expected - table.seen);
     for (int64_t at = 0; at < count; at++)
       addresses[at] = (intptr_t)strings[table.seen + at].bytes;
     number_batch(c, job, &table, addresses, count);
@@ -128,8 +128,8 @@ pp_call_operand pp_ordered_codes(pp_call *c, pp_strings strings) {
 static bool number_with_hook(pp_call *c, pp_argument list, numbering *job,
                              pp_address_table *table) {
   lua_State *L = c->L;
-  while (table->seen < job->codes->length) {
-    int64_t addresses[BATCH], count = pp_min(BATCH, job->codes->length - table->seen);
+  while (table->seen < table->expected) {
+    int64_t addresses[BATCH], count = pp_min(BATCH, table->expected - table->seen);
     pp_push_hook(c, "copy_addresses");
     lua_pushvalue(L, list.index);
     lua_pushinteger(L, count);
@@ -167,7 +167,7 @@ static pp_array *order_compiled(pp_call *c, pp_argument list, pp_wanted_strings 
   if (count == 0)
     return NULL;
   numbering job = start_numbering(c, count);
-  pp_address_table table = {0};
+  pp_address_table table = {.expected = count};
   pp_array *ranges =
       number_with_hook(c, list, &job, &table) ? take_distinct(c, list, &table) : NULL;
   if (!ranges) {

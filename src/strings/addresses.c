@@ -4,15 +4,16 @@
 
 #include <string.h>
 
-enum { FREE = -1, CACHED_CAPACITY = 1 << 13, PREFETCH_DISTANCE = 16 };
+enum { FREE = -1, SPARSENESS = 16, CACHED_CAPACITY = 1 << 13, PREFETCH_DISTANCE = 16 };
 
-static int64_t slots_for(int64_t capacity) {
-  return capacity * (capacity <= CACHED_CAPACITY ? 4 : 2);
+// A miss costs a wrong branch, so the slots are many, as long as clearing them costs little.
+static int64_t slots_for(const pp_address_table *table, int64_t capacity) {
+  return pp_max(2 * capacity, pp_min(SPARSENESS * capacity, table->expected / 2));
 }
 
-size_t pp_address_table_bytes(int64_t capacity) {
+size_t pp_address_table_bytes(const pp_address_table *table, int64_t capacity) {
   return (size_t)(1 + capacity) * sizeof(int64_t) +
-         (size_t)(capacity + slots_for(capacity)) * sizeof(int32_t);
+         (size_t)(capacity + slots_for(table, capacity)) * sizeof(int32_t);
 }
 
 static int32_t *home_slot(const pp_address_table *table, int64_t address) {
@@ -30,7 +31,7 @@ static int32_t *find_slot(const pp_address_table *table, int32_t *slot, int64_t 
 void pp_move_address_table(pp_address_table *table, int64_t capacity, void *memory) {
   pp_address_table moved = *table;
   moved.capacity = capacity;
-  moved.slot_count = slots_for(capacity);
+  moved.slot_count = slots_for(table, capacity);
   moved.addresses = (int64_t *)memory + 1;
   moved.addresses[FREE] = 0; // so that a hit takes only one comparison
   moved.firsts = (int32_t *)(moved.addresses + capacity);
@@ -49,7 +50,6 @@ void pp_move_address_table(pp_address_table *table, int64_t capacity, void *memo
 PP_ALWAYS_INLINE void number_all(pp_address_table *shared, const int64_t *addresses, int64_t count,
                                  int32_t *numbers, bool prefetches) {
   pp_address_table table = *shared;
-#pragma GCC unroll 2
   for (int64_t at = 0; at < count; at++) {
     if (prefetches && at + PREFETCH_DISTANCE < count)
       __builtin_prefetch(home_slot(&table, addresses[at + PREFETCH_DISTANCE]));
