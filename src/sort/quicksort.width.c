@@ -63,8 +63,8 @@ static void sort_short(key *keys, int64_t count, key lowest, key highest) {
 // of a key's distance from the lowest, and then its index.
 enum { PROXY_BITS = 32 - PP_NETWORK_BITS, FEW_TIES = 6 };
 
-static int32_t proxy_of(uint32_t top_bits, int64_t index) {
-  return ((int32_t)top_bits & -PP_NETWORK_KEYS) ^ INT32_MIN ^ (int32_t)index;
+static int32_t proxy_of(uint32_t top_bits, int32_t index) {
+  return ((int32_t)top_bits & -PP_NETWORK_KEYS) ^ INT32_MIN ^ index;
 }
 
 static bool proxies_tie(int32_t a, int32_t b) {
@@ -98,7 +98,7 @@ static void sort_by_insertion(key *keys, int64_t count) {
 // All runs of ties go round again together, however many there are. A proxy then has its run's
 // number, and at least 16 bits from the highest one that differs within any run.
 static __attribute__((noinline)) void break_ties(key *keys, key *unsorted, int32_t *proxies,
-                                                 int64_t count, key lowest, int ties) {
+                                                 int32_t count, key lowest, int ties) {
   // The limit matters only if the keys are changed meanwhile.
   for (int round = 0; ties > FEW_TIES && round < 3; round++) {
     word varying = 0, descents = 0;
@@ -118,7 +118,7 @@ static __attribute__((noinline)) void break_ties(key *keys, key *unsorted, int32
 #pragma GCC unroll 4
     for (int64_t at = 1; at < count; at++)
       runs[at] = run += runs[at];
-    for (int64_t at = 0; at < count; at++) {
+    for (int32_t at = 0; at < count; at++) {
       uint32_t next_bits = (uint32_t)(((word)keys[at] - (word)lowest) << shared >> 32);
       proxies[at] = proxy_of(runs[at] << (32 - run_bits) | next_bits >> run_bits, at);
       unsorted[at] = keys[at];
@@ -129,7 +129,8 @@ static __attribute__((noinline)) void break_ties(key *keys, key *unsorted, int32
     sort_by_insertion(keys, count);
 }
 
-static void sort_short(key *keys, int64_t count, key lowest, key highest) {
+static void sort_short(key *keys, int64_t length, key lowest, key highest) {
+  const int32_t count = (int32_t)length; // which keeps the indices in narrow lanes
   if (count < 2)
     return;
   if (lowest == LOWEST_KEY || highest == HIGHEST_KEY) {
@@ -142,7 +143,7 @@ static void sort_short(key *keys, int64_t count, key lowest, key highest) {
   int spare_bits = __builtin_clzll(((word)highest - (word)lowest) | 1);
   key unsorted[PP_NETWORK_KEYS];
   int32_t proxies[PP_NETWORK_KEYS];
-  for (int64_t at = 0; at < count; at++) {
+  for (int32_t at = 0; at < count; at++) {
     proxies[at] = proxy_of((uint32_t)(((word)keys[at] - (word)lowest) << spare_bits >> 32), at);
     unsorted[at] = keys[at];
   }
