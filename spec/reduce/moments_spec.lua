@@ -79,9 +79,8 @@ describe("pp.mean and pp.variance #device", function()
   for _, dtype in ipairs(dtypes.all) do
     it("match the model in " .. dtype, function()
       local lengths = list.range(0, 36)
-      if device.is_cpu then -- around the pieces of 8 KiB
-        local piece = 8192 / (dtype == "float16" and 4 or dtypes[dtype].width)
-        lengths = { piece - 1, piece, piece + 1, LONG, list.unpack(lengths) }
+      if device.is_cpu then -- around the pieces of 8 KiB, and the longest that go side by side
+        lengths = { 127, 128, 100, 99, 129, 1023, 1024, 1025, 2047, 2048, 2049, LONG, list.unpack(lengths) }
       end
       local a, values = near.random(pp.sum(lengths), dtype, 1)
       check(dtype, a, values, lengths)

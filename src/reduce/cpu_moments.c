@@ -1,5 +1,6 @@
 #include "reduce/cpu_moments.h"
 
+#include "array/cpu_convert.h"
 #include "cpu/isa.h"
 #include "cpu/segments.h"
 #include "device/backend.h"
@@ -12,6 +13,7 @@ typedef struct {
   double ddof;
   const pp_array *a;
   const pp_evaluation *source; // null where `a` has the elements
+  pp_cast_kernel widen; // null where the kernels take the elements as they are
   double *out;
   const pp_moments_kernels *kernels;
   int64_t piece;
@@ -19,20 +21,23 @@ typedef struct {
 } averaging;
 
 typedef struct {
-  _Alignas(64) char bytes[PP_PIECE_BYTES];
+  _Alignas(64) char computed[PP_PIECE_BYTES], widened[PP_PIECE_BYTES];
 } piece_room;
 
 // Null if the source is at fault there, or sooner.
 static const void *read_piece(averaging *job, int64_t begin, int64_t count, piece_room *room) {
-  if (!job->source)
-    return pp_array_at(job->a, begin);
   if (job->fault < pp_fault_code(begin, 0))
     return NULL;
-  int64_t fault = pp_evaluate_range(job->source, begin, count, room);
-  if (fault == PP_ALL_VALID)
-    return room;
-  pp_note_invalid(&job->fault, fault);
-  return NULL;
+  const int64_t fault = job->source ? pp_evaluate_range(job->source, begin, count, room->computed) : PP_ALL_VALID;
+  if (fault != PP_ALL_VALID) {
+    pp_note_invalid(&job->fault, fault);
+    return NULL;
+  }
+  const void *elements = job->source ? room->computed : pp_array_at(job->a, begin);
+  if (!job->widen)
+    return elements;
+  job->widen(elements, count, room->widened);
+  return room->widened;
 }
 
 typedef union {
@@ -121,16 +126,20 @@ static void measure_computed_run(void *context, const pp_segment_run *run) {
   piece_room room;
   const int64_t begin = pp_segment_start(run->bounds, run->first);
   const int64_t count = pp_segment_start(run->bounds, run->end) - begin;
-  if (count == 0 || count > job->piece || read_piece(job, begin, count, &room))
-    measure_run(job, run, room.bytes, begin);
+  const void *elements = count == 0 || count > job->piece ? &room : read_piece(job, begin, count, &room);
+  if (elements)
+    measure_run(job, run, elements, begin);
 }
 
 pp_status pp_reduce_to_moments(const pp_reduction *reduction, pp_sequence *a, pp_segments segments,
                                const pp_array *out, pp_error *error) {
-  const pp_dtype dtype = a->array->dtype;
+  const pp_dtype given = a->array->dtype;
+  // Each of these holds them exactly, and spares the kernels a slow conversion.
+  const pp_dtype dtype = pp_width(given) < 4 ? PP_FLOAT32 : given == PP_UINT32 ? PP_FLOAT64 : given;
   averaging job = {.is_mean = reduction->op == PP_FOLD_MEAN,
                    .ddof = (double)reduction->ddof,
                    .a = a->array,
+                   .widen = dtype == given ? NULL : pp_caster(given, dtype),
                    .out = out->data,
                    .kernels = moments_kernels(dtype),
                    .piece = pp_piece_length(dtype),
@@ -142,10 +151,11 @@ pp_status pp_reduce_to_moments(const pp_reduction *reduction, pp_sequence *a, pp
     PP_TRY(pp_start_evaluation(&source, a->expression, error));
     job.source = &source;
     weights.grain = pp_min(weights.grain, source.grain);
-    weights.longest_run = job.piece;
   }
+  const bool is_stored = !job.source && !job.widen;
+  weights.longest_run = is_stored ? 0 : job.piece;
   pp_for_segment_runs(segments, a->array->length, weights,
-                      job.source ? measure_computed_run : measure_stored_run, &job);
+                      is_stored ? measure_stored_run : measure_computed_run, &job);
   if (job.source)
     pp_end_evaluation(&source);
   a->fault = job.fault;

@@ -1,25 +1,31 @@
 // One pass over a piece gives its mean, or its variance by the distances from its first element.
 // That element is within the piece's spread, so taking the mean off the squares loses no more bits
 // than the count has, whatever offset the elements share.
-#define PP_SIMD_BASICS_ONLY
-
-#include "cpu/numbers.h"
-#include "cpu/simd/simd.h"
+#include "cpu/kernel.h"
 #include "reduce/cpu_moments.h"
+
+#if WIDTH < 4 // the driver widens these
+
+const pp_moments_kernels PP_KERNEL(moments) = {0};
+
+#else
+
+#include "cpu/simd/simd.h"
 
 #define IS_WIDE_INTEGER (!IS_FLOAT && WIDTH == 8)
 #define MAY_OVERFLOW (IS_FLOAT && WIDTH == 8)
 
-// Sums take the same steps whatever a vector's size: a row of lanes is folded to a quad, which
-// takes the whole quads that are left and is folded to one lane.
-enum { ROW = 16, QUAD = 4, LANES = PP_LANES(double) };
-_Static_assert(QUAD % LANES == 0, "a quad must fill whole vectors");
+// Sums take the same steps whatever a vector's size. A long one starts with rows of lanes, which
+// are folded to a quad. That takes the elements that are left, and is folded to one lane.
+enum { ROW = 16, QUAD = 4, LONGEST_SHORT = 128 };
+enum { LANES = PP_LANES(double), QUAD_VECTORS = QUAD / LANES };
+_Static_assert(LANES == 2 || LANES == 4, "a quad must be one vector or two");
 
 typedef uint64_t words PP_VECTOR;
 
 // What is done to an element before it is added up.
 typedef struct {
-  bool is_distance; // or else the element counts as it is, and has no square
+  bool is_distance; // or else the element counts as it is
   element origin;
   double scale;
 } measure;
@@ -29,16 +35,6 @@ typedef struct {
 #define UPPER_HALF(bits) (UNSIGNED(bits) >> 32 | UINT64_C(0x453) << 52)
 #define LOWER_HALF(bits) (((bits)&UINT32_MAX) | UINT64_C(0x433) << 52)
 
-PP_INLINE double term_of(measure how, element value) {
-  if (IS_WIDE_INTEGER) {
-    const uint64_t bits = (uint64_t)value, origin = (uint64_t)how.origin;
-    return (pp_double_of_bits(UPPER_HALF(bits)) - pp_double_of_bits(UPPER_HALF(origin))) +
-           (pp_double_of_bits(LOWER_HALF(bits)) - pp_double_of_bits(LOWER_HALF(origin)));
-  }
-  const double term = (double)number_of(value) * how.scale;
-  return how.is_distance ? term - (double)number_of(how.origin) * how.scale : term;
-}
-
 PP_INLINE pp_doubles terms_at(measure how, const element *data) {
   if (IS_WIDE_INTEGER) {
     const words bits = *(const words *)data, origin = (words){0} + (uint64_t)how.origin;
@@ -47,35 +43,63 @@ PP_INLINE pp_doubles terms_at(measure how, const element *data) {
   }
   pp_doubles terms;
   for (int lane = 0; lane < LANES; lane++)
-    terms[lane] = (double)number_of(data[lane]);
+    terms[lane] = (double)data[lane];
   terms *= how.scale;
   if (how.is_distance)
-    terms -= (double)number_of(how.origin) * how.scale;
+    terms -= (double)how.origin * how.scale;
   return terms;
 }
 
+// Four quads, or as many as a vector has lanes. Vector v of quad q is at `v * quads + q`.
 typedef struct {
   pp_doubles terms[ROW / LANES], squares[ROW / LANES];
 } lane_sums;
 
-PP_INLINE void add_lanes(measure how, lane_sums *sums, const element *data, int lanes) {
+// With `is_cut`, only the first `count` elements are added, though all four are read.
+PP_INLINE void add_quad(measure how, lane_sums *sums, int quad, int quads, const element *data,
+                        bool is_cut, double count) {
   PP_UNROLLED
-  for (int64_t v = 0; v < lanes / LANES; v++) {
-    const pp_doubles terms = terms_at(how, data + v * LANES);
-    sums->terms[v] += terms;
-    sums->squares[v] += terms * terms;
+  for (int64_t v = 0; v < QUAD_VECTORS; v++) {
+    pp_doubles terms = terms_at(how, data + v * LANES), places;
+    for (int lane = 0; lane < LANES; lane++)
+      places[lane] = (double)(v * LANES + lane);
+    if (is_cut)
+      terms = (pp_doubles)((words)terms & (words)(places < count));
+    sums->terms[v * quads + quad] += terms;
+    sums->squares[v * quads + quad] += terms * terms;
   }
 }
 
 PP_INLINE void fold_to_quad(pp_doubles *row) {
-  enum { STEP = QUAD / LANES };
   PP_UNROLLED
-  for (int v = 0; v < STEP; v++)
-    row[v] = (row[v] + row[v + STEP]) + (row[v + 2 * STEP] + row[v + 3 * STEP]);
+  for (int64_t v = 0; v < QUAD_VECTORS; v++)
+    row[v] = (row[4 * v] + row[4 * v + 1]) + (row[4 * v + 2] + row[4 * v + 3]);
 }
 
 PP_INLINE double fold_to_lane(const pp_doubles *quad) {
-  return (quad[0][0] + quad[2 / LANES][2 % LANES]) + (quad[0][1] + quad[3 / LANES][3 % LANES]);
+  return (quad[0][0] + quad[0][1]) + (quad[2 / LANES][2 % LANES] + quad[3 / LANES][3 % LANES]);
+}
+
+// The same for as many quads as a vector has lanes.
+PP_INLINE pp_doubles fold_to_lanes(const pp_doubles *quads) {
+  pp_doubles pairs[2], left, right;
+  PP_UNROLLED
+  for (int64_t v = 0; v < 2; v++) {
+    pp_doubles even, odd;
+    PP_UNROLLED
+    for (int lane = 0; lane < LANES; lane++) {
+      even[lane] = quads[2 * v + lane % 2][lane & ~1];
+      odd[lane] = quads[2 * v + lane % 2][lane | 1];
+    }
+    pairs[v] = even + odd;
+  }
+  PP_UNROLLED
+  for (int lane = 0; lane < LANES; lane++) {
+    const int at = lane / 2 * 4 + lane % 2;
+    left[lane] = pairs[at / LANES][at % LANES];
+    right[lane] = pairs[(at + 2) / LANES][(at + 2) % LANES];
+  }
+  return left + right;
 }
 
 typedef struct {
@@ -83,50 +107,33 @@ typedef struct {
 } power_sums;
 
 PP_INLINE power_sums add_up(measure how, const element *data, int64_t count) {
-  power_sums total = {0, 0};
-  if (count >= QUAD) {
-    lane_sums sums = {{{0}}, {{0}}};
-    if (count >= ROW) {
-      for (; count >= ROW; data += ROW, count -= ROW) {
-        pp_prefetch_ahead(data, ROW * sizeof *data);
-        add_lanes(how, &sums, data, ROW);
-      }
-      fold_to_quad(sums.terms);
-      fold_to_quad(sums.squares);
+  lane_sums sums = {{{0}}, {{0}}};
+  if (count > LONGEST_SHORT) {
+    for (; count >= ROW; data += ROW, count -= ROW) {
+      pp_prefetch_ahead(data, ROW * sizeof *data);
+      PP_UNROLLED
+      for (int quad = 0; quad < ROW / QUAD; quad++)
+        add_quad(how, &sums, quad, ROW / QUAD, data + (ptrdiff_t)quad * QUAD, false, 0);
     }
-    for (; count >= QUAD; data += QUAD, count -= QUAD)
-      add_lanes(how, &sums, data, QUAD);
-    total = (power_sums){fold_to_lane(sums.terms), fold_to_lane(sums.squares)};
+    fold_to_quad(sums.terms);
+    fold_to_quad(sums.squares);
   }
-  for (int64_t at = 0; at < (count & (QUAD - 1)); at++) {
-    const double term = term_of(how, data[at]);
-    total.terms += term;
-    total.squares += term * term;
+  for (; count >= QUAD; data += QUAD, count -= QUAD)
+    add_quad(how, &sums, 0, 1, data, false, 0);
+  if (count > 0) {
+    const element rest[QUAD] = {data[0], data[count / 2], data[count - 1]};
+    add_quad(how, &sums, 0, 1, rest, true, (double)count);
   }
-  return total;
+  return (power_sums){fold_to_lane(sums.terms), fold_to_lane(sums.squares)};
 }
 
-#if IS_FLOAT
-
-static __attribute__((noinline)) pp_total shrunk_total(const element *data, int64_t count) {
-  const double sum = add_up((measure){.scale = PP_SHRINK}, data, count).terms;
-  return (pp_total){(double)count, {sum, 0}, PP_SHRINK};
-}
-
-PP_INLINE pp_total total_of(const element *data, int64_t count) {
-  const double sum = add_up((measure){.scale = 1}, data, count).terms;
-  if (MAY_OVERFLOW && !(fabs(sum) < PP_SAFE_TO_ADD))
-    return shrunk_total(data, count);
-  return (pp_total){(double)count, {sum, 0}, 1};
-}
-
-#elif IS_WIDE_INTEGER
+#if IS_WIDE_INTEGER
 
 // The sum of the upper halves tells how often that of the whole elements has wrapped.
-PP_INLINE pp_total total_of(const element *data, int64_t count) {
+static pp_total total(const void *data, int64_t count) {
   uint64_t wrapped = 0, halves = 0;
   for (int64_t at = 0; at < count; at++) {
-    const uint64_t bits = (uint64_t)data[at];
+    const uint64_t bits = ((const uint64_t *)data)[at];
     wrapped += bits;
     halves += UNSIGNED(bits) >> 32;
   }
@@ -137,22 +144,15 @@ PP_INLINE pp_total total_of(const element *data, int64_t count) {
 
 #else
 
-PP_INLINE pp_total total_of(const element *data, int64_t count) {
-#if WIDTH <= 2
-  int32_t sum = 0; // holds a piece's, in twice the lanes
-#else
-  int64_t sum = 0;
-#endif
-  for (int64_t at = 0; at < count; at++)
-    sum += number_of(data[at]);
-  return (pp_total){(double)count, {(double)sum, 0}, 1};
-}
-
-#endif
-
 static pp_total total(const void *data, int64_t count) {
-  return total_of(data, count);
+  const double sum = add_up((measure){.scale = 1}, data, count).terms;
+  if (!MAY_OVERFLOW || fabs(sum) < PP_SAFE_TO_ADD)
+    return (pp_total){(double)count, {sum, 0}, 1};
+  const double shrunk = add_up((measure){.scale = PP_SHRINK}, data, count).terms;
+  return (pp_total){(double)count, {shrunk, 0}, PP_SHRINK};
 }
+
+#endif
 
 // Rounding can make the difference negative only where the squares underflow.
 PP_INLINE double at_least_zero(double value) {
@@ -160,7 +160,7 @@ PP_INLINE double at_least_zero(double value) {
 }
 
 PP_INLINE bool are_safe(power_sums sums) {
-  return !IS_FLOAT || sums.squares < PP_SAFE_TO_ADD;
+  return !MAY_OVERFLOW || sums.squares < PP_SAFE_TO_ADD;
 }
 
 // For distances that are huge, or not finite.
@@ -170,15 +170,19 @@ static __attribute__((noinline)) pp_spread shrunk_spread(const element *data, in
   const double shift = sums.terms / (double)count;
   pp_spread spread = {(double)count, {0, 0}, 0, sums.squares + sums.terms * 0};
   if (spread.shrunk_squares < INFINITY) {
-    spread.mean = pp_two_sum((double)number_of(origin), shift / PP_SHRINK);
+    spread.mean = pp_two_sum((double)origin, shift / PP_SHRINK);
     spread.shrunk_squares = at_least_zero(sums.squares - sums.terms * shift);
   }
   return spread;
 }
 
+static power_sums add_up_distances(element origin, const element *data, int64_t count) {
+  return add_up((measure){true, origin, 1}, data, count);
+}
+
 static pp_spread spread(const void *data, int64_t count) {
   const element origin = *(const element *)data;
-  const power_sums sums = add_up((measure){true, origin, 1}, data, count);
+  const power_sums sums = add_up_distances(origin, data, count);
   if (!are_safe(sums))
     return shrunk_spread(data, count);
   const pp_double_double exact = pp_load_exactly(DTYPE, &origin, 0);
@@ -188,33 +192,97 @@ static pp_spread spread(const void *data, int64_t count) {
 }
 
 PP_INLINE double mean_of(const element *data, int64_t count) {
-  const pp_total all = total_of(data, count);
+  const pp_total all = total(data, count);
   return all.scale == 1 ? all.sum.high / all.count : pp_mean_of(all);
 }
 
 // With one division, so that small whole numbers are rounded only once.
-PP_INLINE double variance_of(const element *data, int64_t count, double ddof) {
+PP_INLINE double variance_of(const element *data, int64_t count,
+                                                    double ddof) {
   const double n = (double)count;
   if (n <= ddof)
     return NAN;
-  const power_sums sums = add_up((measure){true, data[0], 1}, data, count);
+  const power_sums sums = add_up_distances(data[0], data, count);
   if (!are_safe(sums))
     return pp_variance_of(shrunk_spread(data, count), ddof);
   return at_least_zero(n * sums.squares - sums.terms * sums.terms) / (n * (n - ddof));
 }
 
-PP_INLINE int64_t measure_segments(const pp_short_segments *given, bool is_mean, double ddof) {
-  const pp_short_segments all = *given;
-  int64_t segment = all.first, begin = pp_segment_start(all.bounds, segment);
-  for (; segment < all.end; segment++) {
-    const int64_t count = pp_segment_start(all.bounds, segment + 1) - begin;
-    if (count > pp_piece_length(DTYPE))
-      break;
-    const element *data = (const element *)all.elements + (begin - all.begin);
-    all.out[segment] = is_mean ? mean_of(data, count) : variance_of(data, count, ddof);
-    begin += count;
+// Gives the results of a segment for each lane, with the bits that they would get one by one. All
+// go on until the longest ends, so few branches depend on a length. False if they are not all
+// short, are too near the element `limit`, or need more care.
+PP_INLINE bool measure_side_by_side(const pp_short_segments *all, pp_bounds bounds, int64_t first,
+                                    int64_t limit, bool is_mean, double ddof) {
+  const element *data[LANES];
+  pp_doubles counts;
+  int64_t shortest = INT64_MAX, longest = 0;
+  PP_UNROLLED
+  for (int lane = 0; lane < LANES; lane++) {
+    const int64_t count = pp_segment_length(bounds, first + lane);
+    data[lane] =
+        (const element *)all->elements + (pp_segment_start(bounds, first + lane) - all->begin);
+    counts[lane] = (double)count;
+    shortest = pp_min(shortest, count);
+    longest = pp_max(longest, count);
   }
-  return segment;
+  if (longest > LONGEST_SHORT ||
+      pp_segment_start(bounds, first + LANES - 1) + longest + QUAD > limit)
+    return false;
+  lane_sums sums = {{{0}}, {{0}}};
+  int64_t at = 0;
+  for (; at + ROW <= shortest; at += ROW) {
+    pp_prefetch_ahead(data[LANES - 1] + at * LANES, (size_t)ROW * LANES * sizeof(element));
+    PP_UNROLLED
+    for (int64_t next = at; next < at + ROW; next += QUAD) {
+      PP_UNROLLED
+      for (int lane = 0; lane < LANES; lane++)
+        add_quad((measure){!is_mean, data[lane][0], 1}, &sums, lane, LANES, data[lane] + next,
+                 false, 0);
+    }
+  }
+  for (pp_doubles left = counts - (double)at; at < longest; at += QUAD, left -= QUAD) {
+    pp_prefetch_ahead(data[LANES - 1] + at * LANES, (size_t)QUAD * LANES * sizeof(element));
+    PP_UNROLLED
+    for (int lane = 0; lane < LANES; lane++)
+      add_quad((measure){!is_mean, data[lane][0], 1}, &sums, lane, LANES, data[lane] + at, true,
+               left[lane]);
+  }
+  const pp_doubles terms = fold_to_lanes(sums.terms), squares = fold_to_lanes(sums.squares);
+  const pp_doubles zeros = {0};
+  pp_doubles results = terms / counts, sizes = terms * terms;
+  if (!is_mean) {
+    sizes = squares;
+    results = pp_max_doubles(zeros, counts * squares - terms * terms) / (counts * (counts - ddof));
+    results = (pp_doubles)((words)results | ((words)(counts <= ddof) & pp_bits_of_double(NAN)));
+  }
+  *(pp_doubles *)(all->out + first) = results;
+  return !MAY_OVERFLOW || pp_lane_bits((pp_bytes)(sizes < PP_SAFE_TO_ADD), 8) == (1U << LANES) - 1;
+}
+
+PP_INLINE int64_t measure_bounded(pp_short_segments all, pp_bounds bounds, bool is_mean,
+                                  double ddof) {
+  const int64_t limit = pp_segment_start(bounds, all.end);
+  for (int64_t first = all.first; first < all.end; first += LANES) {
+    if (!(is_mean && IS_WIDE_INTEGER) && first + LANES <= all.end &&
+        measure_side_by_side(&all, bounds, first, limit, is_mean, ddof))
+      continue;
+    for (int64_t segment = first; segment < pp_min(first + LANES, all.end); segment++) {
+      const int64_t count = pp_segment_length(bounds, segment);
+      if (count > pp_piece_length(DTYPE))
+        return segment;
+      const element *data =
+          (const element *)all.elements + (pp_segment_start(bounds, segment) - all.begin);
+      all.out[segment] = is_mean ? mean_of(data, count) : variance_of(data, count, ddof);
+    }
+  }
+  return all.end;
+}
+
+// Offsets and widths get a loop of their own.
+PP_INLINE int64_t measure_segments(const pp_short_segments *all, bool is_mean, double ddof) {
+  if (all->bounds.offsets)
+    return measure_bounded(*all, all->bounds, is_mean, ddof);
+  return measure_bounded(*all, (pp_bounds){NULL, all->bounds.width, 0}, is_mean, ddof);
 }
 
 static int64_t means(const pp_short_segments *segments) {
@@ -226,3 +294,5 @@ static int64_t variances(const pp_short_segments *segments, double ddof) {
 }
 
 const pp_moments_kernels PP_KERNEL(moments) = {total, spread, means, variances};
+
+#endif
