@@ -80,7 +80,8 @@ describe("pp.mean and pp.variance #device", function()
     it("match the model in " .. dtype, function()
       local lengths = list.range(0, 36)
       if device.is_cpu then -- around the pieces of 8 KiB, and the longest that go side by side
-        lengths = { 127, 128, 100, 99, 129, 1023, 1024, 1025, 2047, 2048, 2049, LONG, list.unpack(lengths) }
+        lengths =
+          { 127, 128, 100, 99, 129, 1023, 1024, 1025, 2047, 2048, 2049, LONG, list.unpack(lengths) }
       end
       local a, values = near.random(pp.sum(lengths), dtype, 1)
       check(dtype, a, values, lengths)

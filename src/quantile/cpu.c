@@ -22,7 +22,7 @@ typedef struct {
   const pp_quantiles *wanted;
   const pp_quantile_kernels *kernels;
   int key_width;
-  char *scratch; // a key for each element; null if the values' own memory serves
+  char *scratch; // a key for each element, of which a sieve touches few
 } request;
 
 static void give_nan(const request *all, int64_t segment) {
@@ -42,8 +42,10 @@ static void select_in_segment(const request *all, const pp_segment_run *run, int
       .count = pp_segment_length(run->bounds, segment),
       .keys = keys,
       .threads = run->threads};
-  if (keys != selection.elements && pp_sieve_quantiles(&selection))
+  if (pp_sieve_quantiles(&selection))
     return;
+  if (all->wanted->may_overwrite && selection.width == selection.key_width)
+    keys = pp_array_at(all->values, pp_segment_start(run->bounds, segment));
   if (!pp_select_quantiles(&selection,
                            (pp_candidates){selection.elements, keys, selection.count, 0}))
     give_nan(all, segment);
@@ -94,9 +96,7 @@ static void find_in_run(void *context, const pp_segment_run *run) {
   if (pp_segment_start(run->bounds, run->end) - begin <= LONGEST_RUN)
     find_on_stack(all, run);
   else
-    select_in_segment(all, run, run->first,
-                      all->scratch ? all->scratch + run->slot * all->key_width
-                                   : pp_array_at(all->values, begin));
+    select_in_segment(all, run, run->first, all->scratch + run->slot * all->key_width);
 }
 
 static bool has_long_segment(pp_bounds bounds) {
@@ -110,8 +110,7 @@ pp_status pp_cpu_quantile(const pp_array *values, const pp_quantiles *wanted, pp
   const int width = pp_width(values->dtype);
   request all = {values, wanted, quantile_kernels(values->dtype), width == 8 ? 8 : 4, NULL};
   void *scratch = NULL;
-  if (!(wanted->may_overwrite && width == all.key_width) &&
-      has_long_segment(pp_bounds_of(wanted->segments, values->length)))
+  if (has_long_segment(pp_bounds_of(wanted->segments, values->length)))
     PP_TRY(pp_allocate((size_t)values->length * (size_t)all.key_width, &scratch, error));
   all.scratch = scratch;
   const pp_segment_weights weights = {.grain = GRAIN,

@@ -13,7 +13,7 @@ typedef struct {
   double ddof;
   const pp_array *a;
   const pp_evaluation *source; // null where `a` has the elements
-  pp_cast_kernel widen; // null where the kernels take the elements as they are
+  pp_cast_kernel widen;        // null where the kernels take the elements as they are
   double *out;
   const pp_moments_kernels *kernels;
   int64_t piece;
@@ -28,7 +28,8 @@ typedef struct {
 static const void *read_piece(averaging *job, int64_t begin, int64_t count, piece_room *room) {
   if (job->fault < pp_fault_code(begin, 0))
     return NULL;
-  const int64_t fault = job->source ? pp_evaluate_range(job->source, begin, count, room->computed) : PP_ALL_VALID;
+  const int64_t fault =
+      job->source ? pp_evaluate_range(job->source, begin, count, room->computed) : PP_ALL_VALID;
   if (fault != PP_ALL_VALID) {
     pp_note_invalid(&job->fault, fault);
     return NULL;
@@ -126,7 +127,8 @@ static void measure_computed_run(void *context, const pp_segment_run *run) {
   piece_room room;
   const int64_t begin = pp_segment_start(run->bounds, run->first);
   const int64_t count = pp_segment_start(run->bounds, run->end) - begin;
-  const void *elements = count == 0 || count > job->piece ? &room : read_piece(job, begin, count, &room);
+  const void *elements =
+      count == 0 || count > job->piece ? &room : read_piece(job, begin, count, &room);
   if (elements)
     measure_run(job, run, elements, begin);
 }
@@ -134,8 +136,7 @@ static void measure_computed_run(void *context, const pp_segment_run *run) {
 pp_status pp_reduce_to_moments(const pp_reduction *reduction, pp_sequence *a, pp_segments segments,
                                const pp_array *out, pp_error *error) {
   const pp_dtype given = a->array->dtype;
-  // Each of these holds them exactly, and spares the kernels a slow conversion.
-  const pp_dtype dtype = pp_width(given) < 4 ? PP_FLOAT32 : given == PP_UINT32 ? PP_FLOAT64 : given;
+  const pp_dtype dtype = pp_width(given) < 4 ? PP_FLOAT32 : given; // which holds them exactly
   averaging job = {.is_mean = reduction->op == PP_FOLD_MEAN,
                    .ddof = (double)reduction->ddof,
                    .a = a->array,

@@ -17,7 +17,7 @@ const pp_moments_kernels PP_KERNEL(moments) = {0};
 
 // Sums take the same steps whatever a vector's size. A long one starts with rows of lanes, which
 // are folded to a quad. That takes the elements that are left, and is folded to one lane.
-enum { ROW = 16, QUAD = 4, LONGEST_SHORT = 128 };
+enum { QUAD = 4, MOST_QUADS = 8, LONGEST_SHORT = 128 };
 enum { LANES = PP_LANES(double), QUAD_VECTORS = QUAD / LANES };
 _Static_assert(LANES == 2 || LANES == 4, "a quad must be one vector or two");
 
@@ -43,16 +43,19 @@ PP_INLINE pp_doubles terms_at(measure how, const element *data) {
   }
   pp_doubles terms;
   for (int lane = 0; lane < LANES; lane++)
-    terms[lane] = (double)data[lane];
+    terms[lane] =
+        DTYPE == PP_UINT32 ? (int32_t)((uint32_t)data[lane] ^ 1U << 31) : (double)data[lane];
+  if (DTYPE == PP_UINT32) // only signed lanes convert in one step
+    terms += 0x1p31;
   terms *= how.scale;
   if (how.is_distance)
     terms -= (double)how.origin * how.scale;
   return terms;
 }
 
-// Four quads, or as many as a vector has lanes. Vector v of quad q is at `v * quads + q`.
+// Of several quads. Vector v of quad q is at `v * quads + q`.
 typedef struct {
-  pp_doubles terms[ROW / LANES], squares[ROW / LANES];
+  pp_doubles terms[MOST_QUADS * QUAD_VECTORS], squares[MOST_QUADS * QUAD_VECTORS];
 } lane_sums;
 
 // With `is_cut`, only the first `count` elements are added, though all four are read.
@@ -65,15 +68,22 @@ PP_INLINE void add_quad(measure how, lane_sums *sums, int quad, int quads, const
       places[lane] = (double)(v * LANES + lane);
     if (is_cut)
       terms = (pp_doubles)((words)terms & (words)(places < count));
-    sums->terms[v * quads + quad] += terms;
+    pp_doubles *sum = sums->terms + v * quads + quad;
+    if (WIDTH == 4)
+      *sum = pp_add_on_multiplier(*sum, terms);
+    else
+      *sum += terms;
     sums->squares[v * quads + quad] += terms * terms;
   }
 }
 
-PP_INLINE void fold_to_quad(pp_doubles *row) {
+PP_INLINE void fold_to_quad(pp_doubles *row, int quads) {
   PP_UNROLLED
-  for (int64_t v = 0; v < QUAD_VECTORS; v++)
-    row[v] = (row[4 * v] + row[4 * v + 1]) + (row[4 * v + 2] + row[4 * v + 3]);
+  for (; quads > 1; quads /= 2) {
+    PP_UNROLLED
+    for (int64_t v = 0; v < quads / 2 * QUAD_VECTORS; v++)
+      row[v] = row[2 * v] + row[2 * v + 1];
+  }
 }
 
 PP_INLINE double fold_to_lane(const pp_doubles *quad) {
@@ -109,14 +119,15 @@ typedef struct {
 PP_INLINE power_sums add_up(measure how, const element *data, int64_t count) {
   lane_sums sums = {{{0}}, {{0}}};
   if (count > LONGEST_SHORT) {
-    for (; count >= ROW; data += ROW, count -= ROW) {
-      pp_prefetch_ahead(data, ROW * sizeof *data);
+    const int quads = how.is_distance ? MOST_QUADS / 2 : MOST_QUADS, row = quads * QUAD;
+    for (; count >= row; data += row, count -= row) {
+      pp_prefetch_ahead(data, (size_t)row * sizeof *data);
       PP_UNROLLED
-      for (int quad = 0; quad < ROW / QUAD; quad++)
-        add_quad(how, &sums, quad, ROW / QUAD, data + (ptrdiff_t)quad * QUAD, false, 0);
+      for (int quad = 0; quad < quads; quad++)
+        add_quad(how, &sums, quad, quads, data + (ptrdiff_t)quad * QUAD, false, 0);
     }
-    fold_to_quad(sums.terms);
-    fold_to_quad(sums.squares);
+    fold_to_quad(sums.terms, quads);
+    fold_to_quad(sums.squares, quads);
   }
   for (; count >= QUAD; data += QUAD, count -= QUAD)
     add_quad(how, &sums, 0, 1, data, false, 0);
@@ -197,8 +208,7 @@ PP_INLINE double mean_of(const element *data, int64_t count) {
 }
 
 // With one division, so that small whole numbers are rounded only once.
-PP_INLINE double variance_of(const element *data, int64_t count,
-                                                    double ddof) {
+PP_INLINE double variance_of(const element *data, int64_t count, double ddof) {
   const double n = (double)count;
   if (n <= ddof)
     return NAN;
@@ -229,11 +239,12 @@ PP_INLINE bool measure_side_by_side(const pp_short_segments *all, pp_bounds boun
       pp_segment_start(bounds, first + LANES - 1) + longest + QUAD > limit)
     return false;
   lane_sums sums = {{{0}}, {{0}}};
+  enum { STEP = 4 * QUAD };
   int64_t at = 0;
-  for (; at + ROW <= shortest; at += ROW) {
-    pp_prefetch_ahead(data[LANES - 1] + at * LANES, (size_t)ROW * LANES * sizeof(element));
+  for (; at + STEP <= shortest; at += STEP) {
+    pp_prefetch_ahead(data[LANES - 1] + at * LANES, (size_t)STEP * LANES * sizeof(element));
     PP_UNROLLED
-    for (int64_t next = at; next < at + ROW; next += QUAD) {
+    for (int64_t next = at; next < at + STEP; next += QUAD) {
       PP_UNROLLED
       for (int lane = 0; lane < LANES; lane++)
         add_quad((measure){!is_mean, data[lane][0], 1}, &sums, lane, LANES, data[lane] + next,

@@ -246,6 +246,12 @@ PP_INLINE pp_floats pp_multiply_add(pp_floats a, pp_floats b, pp_floats c) {
   return _mm256_fmadd_ps(a, b, c);
 }
 
+#define PP_NATIVE_ADD_ON_MULTIPLIER
+
+PP_INLINE pp_doubles pp_add_on_multiplier(pp_doubles a, pp_doubles b) {
+  return _mm256_fmadd_pd(b, _mm256_set1_pd(1), a);
+}
+
 #define PP_NATIVE_SUBTRACT_MULTIPLE
 
 PP_INLINE pp_doubles pp_subtract_multiple(pp_doubles a, pp_doubles times, pp_doubles b) {

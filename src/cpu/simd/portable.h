@@ -225,6 +225,15 @@ PP_INLINE pp_floats pp_multiply_add(pp_floats a, pp_floats b, pp_floats c) {
 
 #endif
 
+#ifndef PP_NATIVE_ADD_ON_MULTIPLIER
+
+// a + b. On some CPUs conversions keep the adders busy, and a multiply-add gives the same bits.
+PP_INLINE pp_doubles pp_add_on_multiplier(pp_doubles a, pp_doubles b) {
+  return a + b;
+}
+
+#endif
+
 #ifndef PP_NATIVE_SUBTRACT_MULTIPLE
 
 // Halves whose products are exact (Veltkamp).
