@@ -9,25 +9,19 @@ FILE.npy holds one column, or rows of columns. NaN and infinite values are count
 
 local BINS = 24
 local BARS = { ".", ":", "-", "=", "+", "*", "#", "@" }
-local QUANTILES = { 0, 0.25, 0.5, 0.75, 1 }
 
 local function fail(message)
   io.stderr:write("column_stats: ", message, "\n")
   os.exit(1)
 end
 
----Interpolated between neighbours, as NumPy does by default.
-local function quantile(sorted, share)
-  local at = 1 + share * (#sorted - 1)
-  local below, above = sorted[math.floor(at)], sorted[math.ceil(at)]
-  return below * (1 - at % 1) + above * (at % 1)
-end
-
 ---Bins each value's share of the way from min to max, as the values themselves may lie too close
 ---together to have edges between them.
-local function histogram_text(sorted)
-  local span = sorted[#sorted] - sorted[1]
-  local shares = (sorted - sorted[1]) / (span > 0 and span or 1)
+local function histogram_text(values, min, max)
+  -- In this unit, differences of the largest floats do not overflow.
+  local unit = max - min == math.huge and 2 or 1
+  local span = max / unit - min / unit
+  local shares = (values / unit - min / unit) / (span > 0 and span or 1)
   local counts = pp.histogram(shares, BINS):totable()
   local tallest, bars = pp.max(counts), {}
   for bin, count in ipairs(counts) do
@@ -39,19 +33,14 @@ end
 local function describe(column)
   local values = column:astype("float64")
   local is_finite = pp.lazy("abs(x) < huge", { x = values })
-  local sorted = values:select(is_finite):sort()
-  if #sorted == 0 then
+  local finite = values:select(is_finite)
+  if #finite == 0 then
     return " no finite values"
   end
-  -- In this unit, sums and differences of the largest floats do not overflow.
-  local unit = math.max(-sorted[1], sorted[#sorted]) > 2 ^ 960 and 2 ^ 64 or 1
-  local scaled = sorted / unit
-  local cells = { (" %10.4g"):format(scaled:sum() / #scaled * unit) }
-  for _, share in ipairs(QUANTILES) do
-    cells[#cells + 1] = (" %10.4g"):format(quantile(sorted, share))
-  end
-  local note = #sorted < #values and (" %.0f left out"):format(#values - #sorted) or ""
-  return table.concat(cells) .. "  " .. histogram_text(scaled) .. note
+  local min, lower, median, upper, max = finite:quantile({ 0, 0.25, 0.5, 0.75, 1 })
+  local cells = (" %10.4g"):rep(6):format(finite:mean(), min, lower, median, upper, max)
+  local note = #finite < #values and (" %.0f left out"):format(#values - #finite) or ""
+  return cells .. "  " .. histogram_text(finite, min, max) .. note
 end
 
 if #arg ~= 1 or arg[1] == "-h" or arg[1] == "--help" then

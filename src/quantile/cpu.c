@@ -58,6 +58,15 @@ static bool has_nan(const double *values, int64_t count) {
   return is_found;
 }
 
+// A selection leaves memory idle, so as much again is fetched meanwhile.
+PP_ALWAYS_INLINE void prefetch_after(const pp_array *values, pp_bounds bounds, int64_t segment) {
+  const int64_t begin = pp_segment_start(bounds, segment + 1);
+  const char *end =
+      pp_array_at(values, pp_min(begin + pp_segment_length(bounds, segment), values->length));
+  for (const char *at = pp_array_at(values, begin); at < end; at += PP_CACHE_LINE)
+    __builtin_prefetch(at);
+}
+
 // `room` has space for the batch's elements and PP_LONGEST_SHORT more.
 static void find_in_batch(const request *all, const pp_segment_run *run, int64_t first, int64_t end,
                           double *room) {
@@ -77,10 +86,12 @@ static void find_in_batch(const request *all, const pp_segment_run *run, int64_t
         give_nan(all, segment);
   }
   for (int64_t segment = first; shorts < end - first && segment < end; segment++) {
-    if (pp_segment_length(bounds, segment) == 0)
+    if (pp_segment_length(bounds, segment) == 0) {
       give_nan(all, segment);
-    else if (pp_segment_length(bounds, segment) > PP_LONGEST_SHORT)
+    } else if (pp_segment_length(bounds, segment) > PP_LONGEST_SHORT) {
+      prefetch_after(all->values, bounds, segment);
       select_in_segment(all, run, segment, (char *)room);
+    }
   }
 }
 

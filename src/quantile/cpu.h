@@ -5,7 +5,7 @@
 #include "quantile/quantile.h"
 
 // The most elements that a sieve takes at once, and how many more than it keeps it may spoil.
-enum { PP_SIEVE_BATCH = 1024, PP_SIEVE_SLACK = 32 };
+enum { PP_SIEVE_BATCH = 1024, PP_SIEVE_SLACK = 8 };
 
 typedef struct {
   int64_t below, kept;

@@ -1,4 +1,3 @@
-#include "device/elements.h"
 #include "lua/items.h"
 #include "lua/signature.h"
 #include "quantile/ops.h"
@@ -29,6 +28,12 @@ static pp_status give_numbers(pp_call *c, const pp_quantile_request *request) {
   return PP_OK;
 }
 
+static void replace_by_list(pp_call *c, int index, pp_array *array) {
+  pp_push_elements(c, &(pp_call_operand){.array = array}, PP_AS_VALUES);
+  pp_array_release(array);
+  lua_replace(c->L, index);
+}
+
 // A call can declare only a few results, so those that `out` cannot take are pushed here.
 static pp_status give_arrays(pp_call *c, const pp_quantile_request *request) {
   const int count = request->count, declared = (int)pp_min(count, PP_MAX_OUTS);
@@ -42,17 +47,12 @@ static pp_status give_arrays(pp_call *c, const pp_quantile_request *request) {
     outs[nth] = &pp_push_blank_array(c)->array;
   const pp_status status = pp_quantile_segments(request, outs, pp_ready(c));
   for (int nth = declared; nth < count; nth++) {
-    if (status == PP_OK && c->gives_arrays) {
-      pp_add_collector_debt(&c->state->collector, pp_array_debt(c->L, outs[nth]));
-      continue;
-    }
-    if (status != PP_OK) {
+    if (status != PP_OK)
       pp_array_release(outs[nth]);
-      continue;
-    }
-    pp_push_elements(c, &(pp_call_operand){.array = outs[nth]}, PP_AS_VALUES);
-    pp_array_release(outs[nth]);
-    lua_replace(c->L, c->first_pushed_result + nth - declared);
+    else if (c->gives_arrays)
+      pp_add_collector_debt(&c->state->collector, pp_array_debt(c->L, outs[nth]));
+    else
+      replace_by_list(c, c->first_pushed_result + nth - declared, outs[nth]);
   }
   return status;
 }

@@ -1,5 +1,5 @@
 #include "cpu/numbers.h"
-#include "cpu/simd/compress.h"
+#include "cpu/simd/simd.h"
 #include "quantile/cpu.h"
 
 #if WIDTH == 8

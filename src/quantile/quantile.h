@@ -19,12 +19,11 @@ PP_SHARED pp_rank_pair pp_ranks_of(double q, int64_t count) {
   return ranks;
 }
 
-// For a finite gap. Like NumPy it measures from the nearer end, but it never steps back where the
-// two halves meet. A zero is +0, as which of the zeros has a rank is left to chance.
+// For a finite gap. As in NumPy it is measured from the nearer end, so that it passes neither. A
+// zero is +0, as which of the zeros has a rank is left to chance.
 PP_SHARED double pp_interpolate_finite(double low, double high, double fraction) {
-  const double gap = high - low, from_low = low + gap * fraction;
-  const double from_high = high - gap * (fraction < 0.5 ? 0.5 : 1 - fraction);
-  return (((fraction < 0.5) & (from_low < from_high)) ? from_low : from_high) + 0.0;
+  const double gap = high - low;
+  return (fraction < 0.5 ? low + gap * fraction : high - gap * (1 - fraction)) + 0.0;
 }
 
 // Beside one infinity lies that infinity, and between the two NaN.

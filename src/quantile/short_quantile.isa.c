@@ -101,9 +101,9 @@ PP_INLINE void give_quantile(const group *some, double (*sorted)[LANES],
     high[lane] = sorted[upper[lane]][lane];
   }
   const pp_doubles gaps = high - low;
-  const pp_doubles from_high = high - gaps * pp_min_doubles(1 - fractions, zeros + 0.5);
-  const pp_doubles from_low = pp_min_doubles(low + gaps * fractions, from_high);
-  const pp_doubles results = choose((lane_masks)(fractions < 0.5), from_low, from_high) + 0.0;
+  const pp_doubles results =
+      choose((lane_masks)(fractions < 0.5), low + gaps * fractions, high - gaps * (1 - fractions)) +
+      0.0;
   double all_gaps = 0;
   for (int lane = 0; lane < LANES; lane++) {
     target.results[some->segments[lane]] = results[lane];
