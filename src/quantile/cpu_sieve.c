@@ -125,7 +125,7 @@ bool pp_sieve_quantiles(const pp_selection *selection) {
     job.samples *= 2;
   if (!plan_brackets(&job) || !take_samples(&job))
     return false;
-  job.capacity = selection->count / job.bracket_count;
+  job.capacity = selection->count / pp_max(job.bracket_count, 1);
   for (int nth = 0; nth < job.bracket_count; nth++) {
     bracket *one = job.brackets + nth;
     one->low = sampled_key(&job, one->first_sample);

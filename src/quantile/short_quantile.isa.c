@@ -130,6 +130,7 @@ static void find(const pp_short_batch *batch, const pp_quantiles *wanted) {
       group some;
       pp_doubles lasts;
       for (int lane = 0; lane < LANES; lane++) { // spare lanes repeat the last segment
+        // NOLINTNEXTLINE(*.UndefinedBinaryOperatorResult): every member up to the size is set
         const int64_t segment = first + members[class][pp_min(done + lane, sizes[class] - 1)];
         some.segments[lane] = segment;
         some.values[lane] = batch->values + (pp_segment_start(bounds, segment) - begin);

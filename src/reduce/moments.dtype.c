@@ -81,7 +81,7 @@ PP_INLINE void fold_to_quad(pp_doubles *row, int quads) {
   PP_UNROLLED
   for (; quads > 1; quads /= 2) {
     PP_UNROLLED
-    for (int64_t v = 0; v < quads / 2 * QUAD_VECTORS; v++)
+    for (int64_t v = 0; v < (int64_t)quads / 2 * QUAD_VECTORS; v++)
       row[v] = row[2 * v] + row[2 * v + 1];
   }
 }
@@ -260,14 +260,16 @@ PP_INLINE bool measure_side_by_side(const pp_short_segments *all, pp_bounds boun
   }
   const pp_doubles terms = fold_to_lanes(sums.terms), squares = fold_to_lanes(sums.squares);
   const pp_doubles zeros = {0};
-  pp_doubles results = terms / counts, sizes = terms * terms;
+  pp_doubles results = terms / counts;
   if (!is_mean) {
-    sizes = squares;
     results = pp_max_doubles(zeros, counts * squares - terms * terms) / (counts * (counts - ddof));
-    results = (pp_doubles)((words)results | ((words)(counts <= ddof) & pp_bits_of_double(NAN)));
+    const words has_enough = (words)(counts > ddof);
+    results = (pp_doubles)(((words)results & has_enough) | (pp_bits_of_double(NAN) & ~has_enough));
   }
   *(pp_doubles *)(all->out + first) = results;
-  return !MAY_OVERFLOW || pp_lane_bits((pp_bytes)(sizes < PP_SAFE_TO_ADD), 8) == (1U << LANES) - 1;
+  const words is_safe =
+      is_mean ? (words)(terms * terms < PP_SAFE_TO_ADD) : (words)(squares < PP_SAFE_TO_ADD);
+  return pp_lane_bits((pp_bytes)is_safe, 8) == (1U << LANES) - 1 || !MAY_OVERFLOW;
 }
 
 PP_INLINE int64_t measure_bounded(pp_short_segments all, pp_bounds bounds, bool is_mean,
