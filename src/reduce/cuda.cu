@@ -80,7 +80,7 @@ __device__ __forceinline__ Value fold_segment(const Monoid &monoid, const pp_arr
 
 // A team takes a segment. Those that are long for it wait, and the whole warp takes them in turn.
 template <typename Monoid, typename Value>
-__global__ void __launch_bounds__(BLOCK_THREADS, 4)
+__global__ void __launch_bounds__(BLOCK_THREADS, sizeof(Value) > 16 ? 2 : 4)
     fold_teams_segments(Monoid monoid, pp_array a, pp_bounds bounds, const Value *tails, team crew,
                         int64_t jobs, Value empty, pp_array out) {
   const team warp = team::warp();
