@@ -226,9 +226,9 @@ describe("pp.quantile on the CPU", function()
     assert.is_true(not runtime.has_integers or math.type(pp.quantile(values, 1)) == "float")
   end)
 
-  -- A bracket misses about once in 1000.
+  -- A bracket misses about once in 100.
   it("is right where the samples mislead", function()
-    local rows, width, qs = 600, 4097, { 1 / 64, 1 / 4, 63 / 64 }
+    local rows, width, qs = 300, 4097, { 1 / 64, 1 / 4, 63 / 64 }
     local a = pp.random(rows * width, "float32", { seed = 8 })
     local ascending, found = a:sort({ width = width }), { a:quantile(qs, { width = width }) }
     for nth, q in ipairs(qs) do

@@ -6,10 +6,10 @@
 
 // Each bracket costs a pass over a batch that is in the cache, so with more it is quicker to
 // partition.
-enum { MOST_BRACKETS = 6, SHORTEST = 4096, FEWEST_SAMPLES = 256, MOST_SAMPLES = 4096 };
+enum { MOST_BRACKETS = 6, SHORTEST = 2048, FEWEST_SAMPLES = 256, MOST_SAMPLES = 4096 };
 
 // A bracket reaches this many standard deviations from its quantile's place among the samples.
-#define REACH 3.0
+#define REACH 2.5
 
 // The elements from the key `low` to `high`, which should hold the ranks of some targets.
 typedef struct {
