@@ -149,6 +149,8 @@ describe("pp.quantile #device", function()
       return i % 10 == 0 and INF or i % 10 == 1 and -INF or i
     end)
     check("long", device.array(values), values, nil, { 0.05, 0.5, 0.9 }, { 0.1, 1 })
+    values = list.sub(values, 1, 120)
+    check("rows", device.array(values), values, list.repeated(40, 3), steps(4))
   end)
 
   it("never falls as q rises", function()

@@ -161,6 +161,17 @@ describe("pp.mean and pp.variance #device", function()
     check_among({ LARGEST, LARGEST, -INF }, LARGEST, "float64", -INF, NAN)
   end)
 
+  it("keep a NaN within its own segment", function()
+    local lengths = prng.new(8):ints(200, 0, 9)
+    for _, dtype in ipairs({ "float32", "float64" }) do
+      local a, values = near.random(pp.sum(lengths), dtype, 8)
+      for at = 1, #a, 37 do
+        a[at], values[at] = NAN, NAN
+      end
+      check(dtype, a, values, lengths)
+    end
+  end)
+
   it("give NaN for no more than ddof elements", function()
     local a = device.array({ 1, 2, 6 }, "uint8")
     expect.list({ NAN, NAN }, { a:slice(1, 0):mean(), a:slice(1, 0):variance() })
@@ -215,6 +226,20 @@ describe("pp.mean and pp.variance #device", function()
     refusal.of("variance")({ "ddof", "-1" }, a, { ddof = -1 })
     refusal.of("scan")({ "op", "mean" }, a, { op = "mean" })
     refusal.of("scatter")({ "op", "variance" }, a, { 1 }, { 1 }, { op = "variance" })
+  end)
+end)
+
+describe("pp.mean and pp.variance on the CPU", function()
+  it("hold over more chunks than wait at one time", function()
+    local n = 600 * sweep.CHUNK
+    local ramp = pp.range(1, n, "int32")
+    near.everywhere(
+      "a ramp",
+      { { (n + 1) / 2, 0 }, { (n * n - 1) / 12, 1e-13 * n * n } },
+      function()
+        return ramp:mean(), ramp:variance()
+      end
+    )
   end)
 end)
 

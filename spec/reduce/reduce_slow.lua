@@ -10,6 +10,7 @@ describe("2^25 float32 ones #device", function()
     local ones = device.full(n, 1, "float32")
     sweep.setups("ones", function()
       assert.equal(n, ones:sum())
+      expect.list({ 1, 0 }, { ones:mean(), ones:variance() })
       assert.equal(n - 2, ones:sum({ offsets = { 0, 2, n } })[2])
       local sums = ones:scan()
       for _, i in ipairs({ 2 ^ 23 + 1, 2 ^ 24 + 1000, 3 * 2 ^ 23 + 1, n }) do
