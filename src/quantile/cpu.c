@@ -22,8 +22,13 @@ typedef struct {
   const pp_quantiles *wanted;
   const pp_quantile_kernels *kernels;
   int key_width;
-  char *scratch; // a key for each element, of which a sieve touches few
+  bool is_in_place; // keys are written over the elements, and only the sieve needs scratch
+  char *scratch;
 } request;
+
+static int64_t scratch_bytes(const request *all, int64_t elements) {
+  return (all->is_in_place ? elements / 2 : elements) * all->key_width;
+}
 
 static void give_nan(const request *all, int64_t segment) {
   pp_give_to_all(all->wanted->targets, all->wanted->target_count, segment, NAN);
@@ -44,7 +49,7 @@ static void select_in_segment(const request *all, const pp_segment_run *run, int
       .threads = run->threads};
   if (pp_sieve_quantiles(&selection))
     return;
-  if (all->wanted->may_overwrite && selection.width == selection.key_width)
+  if (all->is_in_place)
     keys = pp_array_at(all->values, pp_segment_start(run->bounds, segment));
   if (!pp_select_quantiles(&selection,
                            (pp_candidates){selection.elements, keys, selection.count, 0}))
@@ -107,7 +112,7 @@ static void find_in_run(void *context, const pp_segment_run *run) {
   if (pp_segment_start(run->bounds, run->end) - begin <= LONGEST_RUN)
     find_on_stack(all, run);
   else
-    select_in_segment(all, run, run->first, all->scratch + run->slot * all->key_width);
+    select_in_segment(all, run, run->first, all->scratch + scratch_bytes(all, run->slot));
 }
 
 static bool has_long_segment(pp_bounds bounds) {
@@ -119,10 +124,15 @@ static bool has_long_segment(pp_bounds bounds) {
 
 pp_status pp_cpu_quantile(const pp_array *values, const pp_quantiles *wanted, pp_error *error) {
   const int width = pp_width(values->dtype);
-  request all = {values, wanted, quantile_kernels(values->dtype), width == 8 ? 8 : 4, NULL};
+  request all = {values,
+                 wanted,
+                 quantile_kernels(values->dtype),
+                 width == 8 ? 8 : 4,
+                 wanted->may_overwrite && width >= 4,
+                 NULL};
   void *scratch = NULL;
   if (has_long_segment(pp_bounds_of(wanted->segments, values->length)))
-    PP_TRY(pp_allocate((size_t)values->length * (size_t)all.key_width, &scratch, error));
+    PP_TRY(pp_allocate((size_t)scratch_bytes(&all, values->length), &scratch, error));
   all.scratch = scratch;
   const pp_segment_weights weights = {.grain = GRAIN,
                                       .segment_cost = 4 * (int64_t)wanted->target_count,

@@ -17,12 +17,13 @@ typedef struct {
   int64_t first_sample, last_sample; // beyond the samples, that side is open
   int64_t low, high;
   char *room;
+  int64_t capacity;
   _Atomic int64_t below, kept;
 } bracket;
 
 typedef struct {
   const pp_selection *all;
-  int64_t samples, capacity;
+  int64_t samples, covered; // by the brackets
   int bracket_count;
   bracket brackets[MOST_BRACKETS];
 } sieving;
@@ -45,14 +46,9 @@ static bool plan_brackets(sieving *job) {
     last->last_sample = to;
     last->target_count++;
   }
-  int64_t covered = 0;
-  for (const bracket *one = job->brackets; one < job->brackets + job->bracket_count; one++) {
-    const int64_t span = one->last_sample - one->first_sample;
-    if (span * 3 * job->bracket_count > 2 * job->samples)
-      return false;
-    covered += span;
-  }
-  return covered <= job->samples / 2;
+  for (const bracket *one = job->brackets; one < job->brackets + job->bracket_count; one++)
+    job->covered += one->last_sample - one->first_sample;
+  return job->covered <= job->samples / 3;
 }
 
 // Leaves sorted keys at the start of the room, one from each of equal stretches. The jitter keeps
@@ -100,7 +96,7 @@ static void sieve_range(void *context, int64_t begin, int64_t end) {
                               one->low, one->high, kept);
       below[nth] += sieved.below;
       const int64_t before = atomic_fetch_add(&one->kept, sieved.kept);
-      if (before + sieved.kept > job->capacity)
+      if (before + sieved.kept > one->capacity)
         return;
       memcpy(one->room + (size_t)before * width, kept, (size_t)sieved.kept * width);
     }
@@ -111,7 +107,7 @@ static void sieve_range(void *context, int64_t begin, int64_t end) {
 
 static bool holds_its_ranks(const sieving *job, const bracket *one) {
   const pp_quantile_target *targets = job->all->targets + one->first_target;
-  return one->kept <= job->capacity &&
+  return one->kept <= one->capacity &&
          pp_ranks_of(targets[0].q, job->all->count).lower >= one->below &&
          pp_ranks_of(targets[one->target_count - 1].q, job->all->count).upper <
              one->below + one->kept;
@@ -125,12 +121,16 @@ bool pp_sieve_quantiles(const pp_selection *selection) {
     job.samples *= 2;
   if (!plan_brackets(&job) || !take_samples(&job))
     return false;
-  job.capacity = selection->count / pp_max(job.bracket_count, 1);
+  char *room = selection->keys;
   for (int nth = 0; nth < job.bracket_count; nth++) {
     bracket *one = job.brackets + nth;
     one->low = sampled_key(&job, one->first_sample);
     one->high = sampled_key(&job, one->last_sample);
-    one->room = selection->keys + nth * job.capacity * selection->width;
+    // What is to spare goes to all alike, as any may meet many equal elements.
+    const int64_t spare = (job.samples / 2 - job.covered) / job.bracket_count;
+    one->capacity = selection->count * (one->last_sample - one->first_sample + spare) / job.samples;
+    one->room = room;
+    room += one->capacity * selection->width;
   }
   pp_for_ranges(selection->threads, selection->count, PP_CHUNK, sieve_range, &job);
   for (int nth = 0; nth < job.bracket_count; nth++)

@@ -5,7 +5,8 @@
 
 #include "quantile/cpu_select.h"
 
-// False if the method does not suit, or the sample has misled it. The elements stay as they are.
+// False if the method does not suit, or the sample has misled it. The elements stay as they are,
+// and only half of the room for keys is used.
 bool pp_sieve_quantiles(const pp_selection *selection);
 
 #endif
