@@ -107,21 +107,14 @@ static void finish_numbering(pp_call *c, numbering job, pp_array *ranges, pp_wan
   pp_release_scratch(c->context, job.kept_scratch);
 }
 
+static pp_array *order_own(pp_call *c, pp_strings strings, pp_wanted_strings wanted, bool pushes) {
+  numbering job = number_strings(c, strings);
+  finish_numbering(c, job, strings.ranges, wanted, pushes ? strings.list.index : 0);
+  return job.codes;
+}
+
 pp_array *pp_rank_strings(pp_call *c, pp_strings strings, pp_wanted_strings wanted) {
-  numbering job = number_strings(c, strings);
-  finish_numbering(c, job, strings.ranges, wanted, 0);
-  return job.codes;
-}
-
-static pp_array *order_own(pp_call *c, pp_strings strings, pp_wanted_strings wanted) {
-  numbering job = number_strings(c, strings);
-  finish_numbering(c, job, strings.ranges, wanted, strings.list.index);
-  return job.codes;
-}
-
-pp_call_operand pp_ordered_codes(pp_call *c, pp_strings strings) {
-  pp_array *codes = order_own(c, strings, PP_ALL_STRINGS);
-  return (pp_call_operand){.array = codes, .name = strings.list.name, .strings = lua_gettop(c->L)};
+  return order_own(c, strings, wanted, false);
 }
 
 // False if an item is no string.
@@ -182,6 +175,6 @@ static pp_array *order_compiled(pp_call *c, pp_argument list, pp_wanted_strings 
 pp_call_operand pp_read_ordered_codes(pp_call *c, pp_argument list, pp_wanted_strings wanted) {
   pp_array *codes = order_compiled(c, list, wanted);
   if (!codes)
-    codes = order_own(c, pp_read_strings(c, list), wanted);
+    codes = order_own(c, pp_read_strings(c, list), wanted, true);
   return (pp_call_operand){.array = codes, .name = list.name, .strings = lua_gettop(c->L)};
 }

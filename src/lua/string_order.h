@@ -7,14 +7,11 @@
 #include "strings/order.h"
 
 // The operand's `strings` are the distinct ones, ascending, and each code is an index among them.
-// So that list's length is the number of codes. It uses up the ranges.
-pp_call_operand pp_ordered_codes(pp_call *c, pp_strings strings);
-
-// Likewise from the caller's list, which is quicker. Strings that are not wanted may be left out:
-// they then share one code beyond the others.
+// So that list's length is the number of codes. Strings that are not wanted may be left out: they
+// then share one code beyond the others.
 pp_call_operand pp_read_ordered_codes(pp_call *c, pp_argument list, pp_wanted_strings wanted);
 
-// Such codes alone, which makes no garbage.
+// Such codes alone, which makes no garbage. It uses up the ranges.
 pp_array *pp_rank_strings(pp_call *c, pp_strings strings, pp_wanted_strings wanted);
 
 #endif

@@ -38,17 +38,6 @@ pp_strings pp_read_own_strings(pp_call *c, pp_argument list) {
   return (pp_strings){list, count, ranges};
 }
 
-pp_strings pp_join_strings(pp_call *c, pp_strings first, pp_strings second) {
-  pp_check_list_length(c, first.count + second.count);
-  for (int index = 0; index < second.count; index++) {
-    lua_rawgeti(c->L, second.list.index, index + 1);
-    lua_rawseti(c->L, first.list.index, (int)first.count + index + 1);
-  }
-  pp_array_release(first.ranges);
-  pp_array_release(second.ranges);
-  return pp_read_own_strings(c, first.list);
-}
-
 static pp_call_operand new_codes(pp_call *c, pp_strings strings) {
   return (pp_call_operand){.array = pp_allocate_scratch(c, PP_INT64, strings.count, PP_CPU),
                            .name = strings.list.name,

@@ -29,9 +29,6 @@ pp_strings pp_read_own_strings(pp_call *c, pp_argument list);
 // The compiled loop of those two, for LuaJIT. False if an item is no string.
 bool pp_copy_ranges(pp_call *c, pp_argument list, int64_t count, pp_byte_string *ranges);
 
-// Appends the second list to the first, so that both get their codes from one numbering.
-pp_strings pp_join_strings(pp_call *c, pp_strings first, pp_strings second);
-
 // The memory of a pp_dictionary. Null pointers stand for no keys.
 typedef struct {
   pp_array *ranges, *slots;
