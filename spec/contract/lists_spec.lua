@@ -61,6 +61,15 @@ describe("a list", function()
     end
   end)
 
+  it("is converted whole, however late an odd item comes", function()
+    local values = list.range(1, 2500)
+    assert.same(values, pp.array(values, "int16"):totable())
+    values[2049] = "70000"
+    assert.equal(70000, pp.array(values, "int64")[2049])
+    values[2049] = 70000
+    assert.matches("%[2049%] is 70000", select(2, pcall(pp.array, values, "int16")))
+  end)
+
   it("may be longer than a Lua stack", function()
     local values = list.range(1, 300000)
     expect.list(values, pp.block.rotate(values, 0))

@@ -165,11 +165,40 @@ static bool copy_integers(pp_call *c, pp_argument list, pp_array *array) {
   return dtype != NULL;
 }
 
+// Converts a batch at a time, so that a long list needs no copy in float64.
+static bool convert_numbers(pp_call *c, pp_argument list, const pp_array *array) {
+  enum { BATCH = 1024 };
+  lua_State *L = c->L;
+  double numbers[BATCH];
+  bool is_whole = true;
+  for (int64_t first = 0; first < array->length && is_whole; first += BATCH) {
+    const pp_array batch =
+        pp_borrow(numbers, pp_min(BATCH, array->length - first), PP_FLOAT64, PP_CPU);
+    pp_array part = pp_array_view(array, first, batch.length);
+    pp_push_hook(c, "copy_numbers");
+    lua_pushvalue(L, list.index);
+    lua_pushinteger(L, batch.length);
+    lua_pushlightuserdata(L, numbers);
+    lua_pushinteger(L, first);
+    lua_call(L, 4, 1);
+    is_whole = lua_toboolean(L, -1) &&
+               pp_convert(&batch, "", part.dtype, PP_EXACT, &part, c->context) == PP_OK;
+    lua_pop(L, 1);
+  }
+  return is_whole;
+}
+
 pp_array *pp_read_compiled(pp_call *c, pp_argument list, pp_dtype dtype) {
   int length = pp_compilable_length(c, list);
   int type = length > 0 ? item_type(c->L, list.index, 1) : LUA_TNONE;
   if (type != LUA_TBOOLEAN && type != LUA_TNUMBER && type != PP_LUA_TCDATA)
     return NULL;
+  if (type == LUA_TNUMBER && dtype != PP_OWN_DTYPE && dtype != PP_FLOAT64) {
+    pp_array *converted = pp_allocate_scratch(c, dtype, length, PP_CPU);
+    if (convert_numbers(c, list, converted))
+      return converted;
+    pp_release_scratch(c->context, c->context->scratch_count - 1);
+  }
   pp_array *own =
       pp_allocate_scratch(c, type == LUA_TBOOLEAN ? PP_BOOL : PP_FLOAT64, length, PP_CPU);
   // Read as an integer, -0 would lose the sign that a float dtype keeps.

@@ -17,15 +17,19 @@ local ranges = ffi.typeof("struct { const char *bytes; size_t length; } *") -- p
 
 ---@alias parprim.CopyHook fun(list: table, length: integer, data: lightuserdata): boolean
 
----@type parprim.CopyHook
-function hooks.copy_numbers(list, length, data)
-  local out = cast(doubles, data)
-  for position = 1, length do
+---@param list table
+---@param length integer
+---@param data lightuserdata
+---@param skipped? integer items at the front
+---@return boolean
+function hooks.copy_numbers(list, length, data, skipped)
+  local out, first = cast(doubles, data), (skipped or 0) + 1
+  for position = first, first + length - 1 do
     local value = rawget(list, position)
     if type(value) ~= "number" then
       return false
     end
-    out[position - 1] = value
+    out[position - first] = value
   end
   return true
 end
