@@ -125,6 +125,15 @@ describe("a reduction of a lazy array #device", function()
     expect.array("int64", { 11 + 31 + 32, 33 + 41 + 42 }, lazy:sum({ width = 3 }))
   end)
 
+  it("refuses its own offsets once they have gone wrong", function()
+    local offsets = offsets_of(list.repeated(200, 2))
+    local lazy = pp.lazy("row", nil, { offsets = offsets })
+    offsets[100] = 0
+    refusal.of("sum")({ "never decrease", "offsets[100]" }, lazy, { offsets = offsets })
+    offsets[100], offsets[201] = 198, 401
+    refusal.of("sum")({ "offsets[201]", "401" }, lazy, { offsets = offsets })
+  end)
+
   it("reports the first fault", function()
     local offsets = mixed_offsets()
     local n = offsets[#offsets]

@@ -79,6 +79,18 @@ pp_status pp_reduce_whole(pp_fold op, const pp_reduce_options *options, const pp
   return check_computed(&a, context);
 }
 
+// A lazy array is often reduced by its own offsets, which are checked as it is opened.
+static bool opening_checks(const pp_expression *source, const pp_array *offsets) {
+  for (int32_t at = 0; source && offsets && at < source->program->slot_count; at++) {
+    const pp_slot *slot = source->program->slots + at;
+    const pp_array *own = &source->bindings[at].array;
+    if (slot->kind == PP_SEGMENTS_SLOT && slot->is_positional && own->data == offsets->data &&
+        own->length == offsets->length && own->dtype == PP_INT64 && offsets->dtype == PP_INT64)
+      return own->data != NULL;
+  }
+  return false;
+}
+
 pp_status pp_reduce_segments(pp_fold op, const pp_reduce_options *options, const pp_array *array,
                              const pp_expression *source, pp_segments segments, pp_array *out,
                              pp_context *context) {
@@ -89,7 +101,8 @@ pp_status pp_reduce_segments(pp_fold op, const pp_reduce_options *options, const
   pp_dtype dtype = pp_reduced_dtype(op, array->dtype);
   pp_reduction reduction;
   PP_TRY(plan_reduction(op, options, dtype, &reduction, context));
-  PP_TRY(pp_check_segments(&segments, length, context));
+  if (!opening_checks(source, segments.offsets))
+    PP_TRY(pp_check_segments(&segments, length, context));
   sequence_room room;
   PP_TRY(open_sequence(op, &a, &room, context));
   PP_TRY(pp_prepare_result(out, dtype, pp_bounds_of(segments, length).count, device, context));
