@@ -174,7 +174,13 @@ local function sorted_items(fn, list, key, descending, k, out)
   local spare = take_spare(spare_items, core.raw_length(list))
   local items, columns = core.snapshot(fn, "list", list, spare), {}
   for nth = 1, #keys do
-    columns[nth] = key_column(fn, items, keys[nth], #keys > 1 and nth or nil, k ~= nil)
+    -- Only the few items that still tie need their last key, so a field of strings is left in them.
+    local last = k and nth > 1 and nth == #keys and keys[nth]
+    columns[nth] = last
+        and type(last) ~= "function"
+        and core.have_string_field(items, last)
+        and last
+      or key_column(fn, items, keys[nth], #keys > 1 and nth or nil, k ~= nil)
   end
   local sorted = core.order_items(fn, items, columns, descending, k, out)
   spare_items[size_of(#items)] = items

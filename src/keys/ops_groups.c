@@ -5,6 +5,7 @@
 #include "gather/ops.h"
 #include "select/ops.h"
 #include "set/ops.h"
+#include "transform/ops.h"
 
 // Up to this many rows, a table is quicker than a sort's many steps, even if no key repeats.
 enum { FEW_ROWS = 1024 };
@@ -106,14 +107,16 @@ pp_status pp_group_dense_codes(const pp_array *column, int64_t count, pp_groups 
                                pp_context *context) {
   groups->count = count;
   PP_TRY(count_from(0, count, column->dtype, column->device, groups->distinct, context));
-  if (groups->base == 0 && (!groups->has_wide_codes || column->dtype == PP_INT64)) {
+  if (groups->base == 0 && !groups->has_wide_codes) {
     *groups->codes = pp_array_view(column, 0, column->length);
     return PP_OK;
   }
-  pp_array *from_base = pp_scratch(context);
-  PP_TRY(count_from(groups->base, count, dtype_for_codes(groups, column->length), column->device,
-                    from_base, context));
-  return gather(from_base, column, 0, groups->codes, context);
+  if (groups->has_wide_codes) {
+    PP_TRY(pp_convert(column, "keys", PP_INT64, PP_EXACT, groups->codes, context));
+    column = groups->codes;
+  }
+  return pp_transform(PP_OP_ADD, &(pp_term){.array = column},
+                      &(pp_term){.value = pp_integer_scalar(groups->base)}, groups->codes, context);
 }
 
 pp_status pp_ensure_codes(const pp_groups *groups, pp_context *context) {

@@ -60,6 +60,43 @@ static pp_status number_keys(pp_call *c) {
   return pp_return(c);
 }
 
+// Whether that raw field of every item is a string. With `replaces`, it takes the item's place.
+static bool read_string_field(pp_call *c, int items, int field, bool replaces) {
+  lua_State *L = c->L;
+  const int count = (int)lua_rawlen(L, items), top = lua_gettop(L);
+  bool are_strings = true;
+  if (count >= PP_SHORTEST_COMPILED_LIST && pp_is_compiling(c)) {
+    pp_push_hook(c, "have_string_field");
+    lua_pushvalue(L, items);
+    lua_pushinteger(L, count);
+    lua_pushvalue(L, field);
+    lua_pushboolean(L, replaces);
+    lua_call(L, 4, 1);
+    are_strings = lua_toboolean(L, -1);
+    lua_settop(L, top);
+    return are_strings;
+  }
+  for (int position = 1; are_strings && position <= count; position++, lua_settop(L, top)) {
+    lua_rawgeti(L, items, position);
+    if (lua_istable(L, -1)) {
+      lua_pushvalue(L, field);
+      lua_rawget(L, -2);
+    }
+    are_strings = lua_istable(L, top + 1) && lua_type(L, -1) == LUA_TSTRING;
+    if (are_strings && replaces)
+      lua_rawseti(L, items, position);
+  }
+  return are_strings;
+}
+
+// (items, field) -> whether that raw field of every item is a string
+static pp_status have_string_field(pp_call *c) {
+  luaL_checktype(c->L, 1, LUA_TTABLE);
+  lua_settop(c->L, 2);
+  lua_pushboolean(c->L, read_string_field(c, 1, 2, false));
+  return pp_return(c);
+}
+
 // Refuses the first value that is neither a number nor a string, or not of the first one's kind.
 static void check_one_kind(pp_call *c, pp_argument values, int count) {
   bool are_strings = pp_is_string_list(c, values);
@@ -125,8 +162,13 @@ static pp_status key_at(pp_call *c, int nth, pp_array *indices, int64_t k, pp_so
   lua_rawgeti(L, KEYS, nth);
   const pp_box *numbers = lua_touserdata(L, -1);
   if (!numbers) {
+    const bool is_field = !lua_istable(L, -1);
     if (!is_of_all)
-      pp_push_rows(c, top + 1, &(pp_call_operand){.array = indices}, 0, 1, 0);
+      pp_push_rows(c, is_field ? ITEMS : top + 1, &(pp_call_operand){.array = indices}, 0, 1, 0);
+    else if (is_field)
+      pp_push_snapshot(c, pp_argument_at(c, ITEMS, "list"));
+    if (is_field && !read_string_field(c, lua_gettop(L), top + 1, true))
+      pp_raise(c, "an item changed while the keys were read");
     pp_strings strings = pp_read_own_strings(c, pp_argument_at(c, lua_gettop(L), "key"));
     pp_wanted_strings best = {.count = k, .are_largest = key->descending};
     key->a = pp_rank_strings(c, strings, best);
@@ -230,8 +272,9 @@ static void check_unchanged(pp_call *c, int list, int copy, int count) {
 }
 
 // (function, items, keys, descending, k?, list?) -> that list, or a new one
-// `keys` has for each key an array, which is freed, or a list of strings; `descending` has a
-// boolean. The last key goes first: every later sort is stable, and so keeps that order among ties.
+// `keys` has for each key an array, which is freed, a list of strings, or a field that holds them;
+// `descending` has a boolean. The last key goes first: every later sort is stable, and so keeps
+// that order among ties.
 static pp_status order_items(pp_call *c) {
   lua_State *L = c->L;
   pp_serve_named_function(c);
@@ -262,7 +305,10 @@ static pp_status order_items(pp_call *c) {
   return pp_return_argument(c, list);
 }
 
-const pp_function pp_sort_by_functions[] = {
-    {"raw_length", raw_length, PP_INTERNAL},   {"snapshot", snapshot, PP_INTERNAL},
-    {"number_keys", number_keys, PP_INTERNAL}, {"value_keys", value_keys, PP_INTERNAL},
-    {"order_items", order_items, PP_INTERNAL}, {0}};
+const pp_function pp_sort_by_functions[] = {{"raw_length", raw_length, PP_INTERNAL},
+                                            {"snapshot", snapshot, PP_INTERNAL},
+                                            {"number_keys", number_keys, PP_INTERNAL},
+                                            {"value_keys", value_keys, PP_INTERNAL},
+                                            {"order_items", order_items, PP_INTERNAL},
+                                            {"have_string_field", have_string_field, PP_INTERNAL},
+                                            {0}};

@@ -131,6 +131,24 @@ function hooks.copy_number_fields(items, length, data, field)
   return true
 end
 
+---@param items table
+---@param length integer
+---@param field string|number
+---@param replaces boolean whether each item gives way to its string
+---@return boolean
+function hooks.have_string_field(items, length, field, replaces)
+  for position = 1, length do
+    local item = rawget(items, position)
+    local value = type(item) == "table" and rawget(item, field)
+    if type(value) ~= "string" then
+      return false
+    elseif replaces then
+      items[position] = value
+    end
+  end
+  return true
+end
+
 ---@param list table
 ---@param length integer
 ---@return boolean
