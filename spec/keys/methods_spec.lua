@@ -34,6 +34,12 @@ local GROUPINGS = {
     end,
   },
   {
+    "keys that are in order",
+    function(_, i)
+      return math.ceil(i / 1000)
+    end,
+  },
+  {
     "one key for most rows",
     function(random)
       return random:int(1, 3) > 1 and N or random:int(1, 2 * N)

@@ -5,7 +5,7 @@
 #include "sort/ops.h"
 
 // A sort is quicker than a table for fewer rows than this, or where keys repeat less. Narrow values
-// with no positions sort fastest of all.
+// with no positions sort fastest of all, and the narrowest are sorted by counting anyway.
 enum { TABULATED_FROM = 16384, REPEATS = 8, NARROW_VALUE_REPEATS = 64 };
 
 static int64_t most_distinct(const pp_array *values, int repeats) {
@@ -18,9 +18,12 @@ pp_status pp_argsort_keys(pp_keys keys, pp_segments segments, int base, pp_array
   pp_array *words = pp_scratch(context);
   pp_digits merged;
   PP_TRY(pp_merge_columns(keys, words, &merged, context));
-  if (pp_is_whole_array(segments) && merged.values->length >= TABULATED_FROM) {
+  const int64_t most =
+      pp_width(merged.values->dtype) == 1 ? 0 : most_distinct(merged.values, REPEATS);
+  if (pp_is_whole_array(segments) && most > 0) {
     pp_groups groups = pp_blank_groups(base, context);
-    PP_TRY(pp_tabulate(merged, most_distinct(merged.values, REPEATS), &groups, context));
+    groups.needs_no_codes = true;
+    PP_TRY(pp_tabulate(merged, most, &groups, context));
     const pp_bin_codes bins = pp_bins_of_groups(&groups);
     if (pp_is_present(groups.codes))
       return pp_group_by_bins(&bins, out, groups.offsets, context);
@@ -75,10 +78,12 @@ pp_status pp_unique(const pp_key_column *a, pp_array *values, pp_array *counts, 
                     pp_context *context) {
   PP_TRY(pp_check_keys((pp_keys){a, 1}, values, counts, context));
   pp_groups groups = pp_blank_groups(0, context);
-  const int repeats = pp_width(a->values->dtype) < 8 ? NARROW_VALUE_REPEATS : REPEATS;
+  groups.needs_no_codes = true;
+  const int width = pp_width(a->values->dtype);
+  const int64_t most =
+      width <= 2 ? 0 : most_distinct(a->values, width < 8 ? NARROW_VALUE_REPEATS : REPEATS);
   PP_TRY(a->code_count ? pp_group_dense_codes(a->values, a->code_count, &groups, context)
-                       : pp_tabulate(pp_digits_of(a->values, false),
-                                     most_distinct(a->values, repeats), &groups, context));
+                       : pp_tabulate(pp_digits_of(a->values, false), most, &groups, context));
   if (!pp_is_present(groups.codes)) {
     pp_array *sorted = pp_scratch(context);
     PP_TRY(pp_sort(&(pp_sort_request){.a = a->values}, sorted, context));
@@ -110,6 +115,7 @@ pp_status pp_group(pp_keys keys, pp_groups *groups, pp_array *order, pp_array *o
   PP_TRY(PP_CHECK_OPERANDS(context, {PP_INPUT, "keys", keys.columns->values},
                            {PP_RESULT, "out", order}, {PP_RESULT, "out[2]", offsets},
                            {PP_RESULT, "out[3]", distinct}));
+  groups->needs_no_codes = true;
   PP_TRY(pp_find_groups(keys, groups, context));
   PP_TRY(pp_ensure_order(groups, context));
   pp_array_release(groups->codes);

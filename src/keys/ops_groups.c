@@ -7,7 +7,8 @@
 #include "set/ops.h"
 #include "transform/ops.h"
 
-// Up to this many rows, a table is quicker than a sort's many steps, even if no key repeats.
+// Up to this many rows, a table gives codes sooner than a sort's many steps, even if no key
+// repeats.
 enum { FEW_ROWS = 1024 };
 
 pp_groups pp_blank_groups(int base, pp_context *context) {
@@ -49,10 +50,22 @@ static pp_status measure_if_close(pp_tabulation *request, pp_context *context) {
   return backend->measure_digits(&request->digits, &context->error);
 }
 
+// The CPU sorts few rows, and rows that are in order already, sooner than it numbers them.
+static pp_status is_quickly_sorted(const pp_array *values, bool *is_quick, pp_context *context) {
+  int64_t descent = PP_ALL_VALID;
+  if (values->device == PP_CPU && values->length > FEW_ROWS)
+    PP_TRY(pp_backend_of(PP_CPU)->check_ascending(values, &descent, &context->error));
+  *is_quick = values->device == PP_CPU && descent == PP_ALL_VALID;
+  return PP_OK;
+}
+
 pp_status pp_tabulate(pp_digits column, int64_t most_distinct, pp_groups *groups,
                       pp_context *context) {
   const pp_array *values = column.values;
-  if (most_distinct == 0)
+  bool declines = most_distinct == 0;
+  if (!declines && groups->needs_no_codes)
+    PP_TRY(is_quickly_sorted(values, &declines, context));
+  if (declines)
     return PP_OK;
   pp_tabulation request = {column, most_distinct, pp_hash_seed(), groups->base};
   if (column.highest == UINT64_MAX)

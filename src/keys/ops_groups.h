@@ -4,12 +4,13 @@
 
 #include "keys/ops_bins.h"
 
-// The caller sets the first three, and gives blank arrays. A table fills the codes, and a sort the
+// The caller sets the first four, and gives blank arrays. A table fills the codes, and a sort the
 // order and the offsets. Either form can be made from the other.
 typedef struct {
   int base;            // of codes and positions
   bool has_wide_codes; // int64, although int32 would hold them
   bool has_first_rows; // `distinct` is to hold each group's first row, and not its key
+  bool needs_no_codes; // so a sort leaves less to do than a table
   pp_array *codes, *order, *offsets, *distinct;
   int64_t count;
   int first_rows_base;
@@ -23,7 +24,7 @@ static inline pp_digits pp_digits_of(const pp_array *values, bool descending) {
   return (pp_digits){values, pp_plan_ordering(values->dtype, descending), 0, 0, UINT64_MAX};
 }
 
-// Leaves the groups blank where there are more than about `most_distinct`.
+// Leaves the groups blank where there are more than about `most_distinct`, or a sort is quicker.
 pp_status pp_tabulate(pp_digits column, int64_t most_distinct, pp_groups *groups,
                       pp_context *context);
 
