@@ -404,6 +404,11 @@ describe("lists of keys", function()
     assert.same({ { 2, 1, 3 }, { 0, 1, 1, 3 } }, { pp.group({ 3, 1, 3 }, { bins = 3 }) })
   end)
 
+  it("refuse more bins than a list can hold, before they take any memory", function()
+    refusal.of("group")({ "549755813889", "list" }, { 1 }, { bins = 2 ^ 39 })
+    refusal.of("aggregate")({ "549755813888", "list" }, { 1 }, { n = "count" }, { bins = 2 ^ 39 })
+  end)
+
   it("give integers for integers, column by column", function()
     local _, distinct = pp.factorize({ { 3, 1 }, { 0.5, 2.5 } })
     assert.equal("1 3", table.concat(distinct[1], " "))

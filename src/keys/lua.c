@@ -60,6 +60,8 @@ static pp_status group(pp_call *c) {
   pp_out_option(c);
   if (pp_is_given(bin_count)) {
     const pp_bin_codes bins = pp_read_bins_input(c, keys, bin_count, base);
+    if (!c->gives_arrays)
+      pp_check_list_length(c, bins.addressing.rows + 1);
     pp_array *order = pp_result(c), *offsets = pp_result(c);
     return pp_group_by_bins(&bins, order, offsets, pp_ready(c));
   }

@@ -118,6 +118,8 @@ static pp_status aggregate_bins(pp_call *c, pp_argument keys, pp_argument count,
   const pp_bin_codes bins = pp_read_bins_input(c, keys, count, base);
   job self = {.all = {.rows = bins.codes->length, .has_empty_groups = true}};
   read_wanted(c, &self);
+  if (!c->gives_arrays)
+    pp_check_list_length(c, bins.addressing.rows);
   self.all.groups = pp_blank_groups(base, pp_ready(c));
   self.all.groups.count = bins.addressing.rows;
   *self.all.groups.codes = pp_array_view(bins.codes, 0, bins.codes->length);
