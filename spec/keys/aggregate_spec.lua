@@ -334,6 +334,16 @@ describe("pp.aggregate of lists", function()
     assert.same({ { n = { 0, 2 } } }, { pp.aggregate({ 2, 2 }, { n = "count" }, { bins = 2 }) })
   end)
 
+  it("gives each of many quantiles its own values, however their names interleave", function()
+    local wanted, expected, columns = {}, {}, { { 0, 64 }, { 100, 164 }, { 200, 264 } }
+    for nth = 0, 64 do
+      local values = columns[nth % 3 + 1]
+      wanted["q" .. nth] = { "quantile", values, q = nth / 64 }
+      expected["q" .. nth] = { values[1] + nth }
+    end
+    assert.same(expected, (pp.aggregate({ 7, 7 }, wanted)))
+  end)
+
   it("reads each as reduce does", function()
     local lists = { { 1, 2, 3 }, { 1, 2.0, 0.5 }, { 2 ^ 53, 1, 1 }, { true, false, true } }
     lists[#lists + 1] = runtime.has_int64 and { runtime.int64("9007199254740993"), 2, 1 } or nil

@@ -56,13 +56,11 @@ static pp_status add_quantiles(pp_call *c, const job *self, pp_entry *first) {
   const pp_array *values =
       pp_input(c, pp_push_entry_part(c, &self->wanted, first, PP_ENTRY_VALUES, values_name.text),
                PP_OWN_DTYPE);
-  pp_entry *entries[SHARED_QUANTILES], *end = self->wanted.entries + self->wanted.count;
+  pp_entry *entries[SHARED_QUANTILES];
   pp_array *found[SHARED_QUANTILES];
   double q[SHARED_QUANTILES];
   int count = 0;
-  for (pp_entry *entry = first; entry < end && count < SHARED_QUANTILES; entry++) {
-    if (entry->kind != PP_WANTS_QUANTILE || entry->values != first->values)
-      continue;
+  for (pp_entry *entry = first; entry && count < SHARED_QUANTILES; entry = entry->next_quantile) {
     entries[count] = entry;
     q[count] = entry->q;
     found[count++] = pp_call_scratch(c);

@@ -61,6 +61,19 @@ static void read_op(pp_call *c, pp_argument given, pp_entry *entry) {
   entry->op = op == QUANTILE ? PP_FOLD_SUM : (pp_fold)op;
 }
 
+// The values are on top of the stack. Under them as a key, the holder has their latest quantile.
+static void link_quantile(lua_State *L, int holder, pp_entry *entry) {
+  lua_pushvalue(L, -1);
+  lua_rawget(L, holder);
+  pp_entry *latest = lua_touserdata(L, -1);
+  if (latest)
+    latest->next_quantile = entry;
+  lua_pop(L, 1);
+  lua_pushvalue(L, -1);
+  lua_pushlightuserdata(L, entry);
+  lua_rawset(L, holder);
+}
+
 // Replaces the entry, which the holder has in place of its values, by its parts.
 static void read_entry(pp_call *c, const pp_wanted *wanted, pp_entry *entry) {
   lua_State *L = c->L;
@@ -82,7 +95,8 @@ static void read_entry(pp_call *c, const pp_wanted *wanted, pp_entry *entry) {
     pp_give_arrays(c);
   if ((box || lazy) && !c->has_device)
     pp_work_on(c, box ? box->array.device : lazy->shape.device);
-  entry->values = lua_topointer(L, -1);
+  if (entry->kind == PP_WANTS_QUANTILE && pp_is_data(c, values))
+    link_quantile(L, wanted->holder, entry);
   lua_rawseti(L, wanted->holder, entry->first_part + PP_ENTRY_VALUES);
   if (!option_of(entry))
     return;

@@ -7,13 +7,13 @@
 
 typedef enum { PP_WANTS_FOLD, PP_WANTS_QUANTILE, PP_WANTS_COUNT } pp_wanted_kind;
 
-typedef struct {
+typedef struct pp_entry {
   pp_byte_string name;
   int first_part; // where its parts start in the holder
   pp_wanted_kind kind;
   pp_fold op;
   double q;
-  const void *values; // their identity
+  struct pp_entry *next_quantile; // of the same values, or null
   bool is_done;
 } pp_entry;
 
