@@ -1,4 +1,4 @@
-// Means and variances on the CPU. A segment goes by the pieces and chunks of reduce/cpu.h, whether
+// The kernels of means and variances. A segment goes to them by the pieces of reduce/cpu.h, whether
 // it is stored or computed, so its result depends on nothing but its elements.
 #ifndef PP_REDUCE_CPU_MOMENTS_H
 #define PP_REDUCE_CPU_MOMENTS_H
@@ -23,9 +23,5 @@ typedef struct {
   int64_t (*means)(const pp_short_segments *segments);
   int64_t (*variances)(const pp_short_segments *segments, double ddof);
 } pp_moments_kernels;
-
-// As the backend's `reduce`.
-pp_status pp_reduce_to_moments(const pp_reduction *reduction, pp_sequence *a, pp_segments segments,
-                               const pp_array *out, pp_error *error);
 
 #endif
