@@ -8,11 +8,11 @@
 // `dtype` is the input's. Either argument may be nil. The operation refuses what is not for `op`.
 static inline pp_reduce_options pp_read_reduce_options(pp_call *c, pp_fold op, pp_dtype dtype,
                                                        pp_argument empty, pp_argument ddof) {
-  pp_reduce_options options = {.has_empty = pp_is_given(empty), .has_ddof = pp_is_given(ddof)};
-  if (options.has_empty)
-    options.empty = pp_value(c, empty, pp_reduced_dtype(op, dtype));
-  options.ddof = pp_integer_or(c, ddof, 0, INT64_MAX, 0);
-  return options;
+  // The result is made in one step: copying fields that were just stored stalls a short call.
+  const pp_scalar value =
+      pp_is_given(empty) ? pp_value(c, empty, pp_reduced_dtype(op, dtype)) : pp_bool_scalar(false);
+  const int64_t lost = pp_integer_or(c, ddof, 0, INT64_MAX, 0);
+  return (pp_reduce_options){pp_is_given(empty), pp_is_given(ddof), value, lost};
 }
 
 #endif
