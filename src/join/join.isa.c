@@ -9,6 +9,7 @@ enum { BLOCK = PP_PAIR_BLOCK, ROWS = 256, PAIRS = 256 };
 _Static_assert(BLOCK == 8, "blocks are compressed by the operations on eight elements");
 
 typedef int64_t integers PP_VECTOR;
+typedef uint64_t words PP_VECTOR; // for a block whose spare elements may hold anything
 enum { LANES = PP_LANES(int64_t) };
 
 static void extend_codes(void *context, int64_t begin, int64_t end) {
@@ -140,8 +141,8 @@ static void write_groups(const pp_joining *joining, int64_t row, int64_t earlier
       do {
         for (int lane = 0; lane < BLOCK; lane += LANES) {
           *(integers *)(writer->held[0] + held + lane) = (integers){0} + (row + at + base);
-          *(integers *)(writer->held[1] + held + lane) =
-              *(const integers *)(groups[at] + done + lane) + base;
+          *(words *)(writer->held[1] + held + lane) =
+              *(const words *)(groups[at] + done + lane) + (uint64_t)base;
         }
         held += pp_min(BLOCK, sizes[at] - done);
         if (held >= PAIRS) {
