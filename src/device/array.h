@@ -11,4 +11,10 @@ pp_status pp_array_allocate(pp_array *array, pp_dtype dtype, int64_t length, int
 // Gives back what the array owns, and leaves it blank.
 void pp_array_release(pp_array *array);
 
+// Releases the array, which then takes over `newer`. That is left blank.
+static inline void pp_array_replace(pp_array *array, pp_array *newer) {
+  pp_array_release(array);
+  *array = pp_array_take(newer);
+}
+
 #endif

@@ -5,7 +5,7 @@
 
 #include "device/array.h"
 
-// Compiling an expression takes 20, and no other operation more than 8. None takes them in a loop.
+// Compiling an expression takes 20, and no other operation as many. None takes them in a loop.
 // The rest is for the caller.
 enum { PP_MAX_SCRATCH = 48 };
 

@@ -181,8 +181,7 @@ static pp_status regroup_rows(const pp_rank_data *data, const pp_array *places,
     to[row + 1] += to[row];
   PP_TRY(move_rows(data->indices, places, from, to, context));
   PP_TRY(move_rows(data->values, places, from, to, context));
-  pp_array_release(data->row_offsets);
-  *data->row_offsets = pp_array_take(row_offsets);
+  pp_array_replace(data->row_offsets, row_offsets);
   return PP_OK;
 }
 

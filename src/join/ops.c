@@ -33,11 +33,6 @@ static pp_status allocate_codes(pp_array *codes, int64_t highest, const pp_array
                            rows->device, &context->error);
 }
 
-static void replace(pp_array *codes, pp_array *newer) {
-  pp_array_release(codes);
-  *codes = pp_array_take(newer);
-}
-
 // The count stays 0 unless the indexed side's values are integers whose span is at most `widest`,
 // and the other side's compare with them by their bits.
 static pp_status measure_span(const pp_array *const values[2], int64_t widest, pp_key_span *span,
@@ -71,7 +66,7 @@ static pp_status hash_codes(pp_join_codes *keys, const pp_array *const values[2]
     PP_TRY(allocate_codes(codes, keys->highest, values[side], context));
     PP_TRY(pp_backend_of(codes->device)
                ->set_probe(&set, values[side], 1, codes, NULL, &context->error));
-    replace(keys->codes[side], codes);
+    pp_array_replace(keys->codes[side], codes);
   }
   pp_release_scratch(context, kept);
   return PP_OK;
@@ -108,7 +103,7 @@ static pp_status extend(pp_join_codes *keys, const pp_array *const values[2], pp
     PP_TRY(pp_backend_of(codes->device)
                ->extend_codes(has_codes ? keys->codes[side] : NULL, values[side], span, codes,
                               &context->error));
-    replace(keys->codes[side], codes);
+    pp_array_replace(keys->codes[side], codes);
   }
   return PP_OK;
 }
@@ -173,7 +168,7 @@ static pp_status look_up_right_rows(pp_join_codes *keys, pp_context *context) {
   PP_TRY(pp_mark(&matchable, PP_MARK_NONZERO, &filled, context));
   if (filled.count == right->length) {
     PP_TRY(pp_gather(table, left, &(pp_gather_request){.width = 1}, found, context));
-    replace(left, found);
+    pp_array_replace(left, found);
     keys->highest = right->length;
     keys->are_right_rows = true;
   }

@@ -115,8 +115,7 @@ static void move_list(pp_call *c, const struct pp_held_column *held, int device)
   pp_array *moved = pp_allocate_scratch(c, list->dtype, list->length, device);
   pp_check_alive(c, held->box, held->name);
   pp_check(c, pp_transfer(list, moved, c->context));
-  pp_array_release(list);
-  *list = pp_array_take(moved);
+  pp_array_replace(list, moved);
   pp_close_scope(c, scope);
 }
 

@@ -48,8 +48,7 @@ static pp_status make_dense(pp_digits *digits, pp_array *codes, pp_context *cont
   pp_groups groups = pp_blank_groups(0, context);
   PP_TRY(pp_group_column(*digits, &groups, context));
   PP_TRY(pp_ensure_codes(&groups, context));
-  pp_array_release(codes);
-  *codes = pp_array_take(groups.codes);
+  pp_array_replace(codes, groups.codes);
   *digits = digits_of_codes(codes, groups.count, false);
   pp_release_scratch(context, kept);
   return PP_OK;
@@ -68,8 +67,7 @@ static pp_status append(pp_digits low, pp_array *words, pp_digits *merged, pp_co
   PP_TRY(pp_array_allocate(longer, count <= INT32_MAX ? PP_INT32 : PP_INT64, low.values->length,
                            device, &context->error));
   PP_TRY(pp_backend_of(device)->combine_digits(merged, &low, longer, &context->error));
-  pp_array_release(words);
-  *words = pp_array_take(longer);
+  pp_array_replace(words, longer);
   *merged = digits_of_codes(words, count, false);
   pp_release_scratch(context, kept);
   return PP_OK;

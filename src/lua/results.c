@@ -94,8 +94,7 @@ static void move_lists(pp_call *c, int device) {
       continue;
     pp_array *moved = pp_allocate_scratch(c, list->dtype, list->length, device);
     pp_check(c, pp_transfer(list, moved, c->context));
-    pp_array_release(list);
-    *list = pp_array_take(moved);
+    pp_array_replace(list, moved);
   }
 }
 

@@ -29,8 +29,7 @@ static void number_batch(pp_call *c, numbering *job, pp_address_table *table,
     pp_array *memory =
         pp_allocate_scratch(c, PP_UINT8, (int64_t)pp_address_table_bytes(table, capacity), PP_CPU);
     pp_move_address_table(table, capacity, memory->data);
-    pp_array_release(job->memory);
-    *job->memory = pp_array_take(memory);
+    pp_array_replace(job->memory, memory);
     pp_release_scratch(c->context, job->kept_scratch + 1);
   }
   pp_number_addresses(table, addresses, count, (int32_t *)job->codes->data + table->seen);

@@ -194,8 +194,7 @@ static pp_status refine_order(pp_call *c, pp_array *order, int nth, int64_t k) {
                            : pp_argsort(&key, moves, context));
   if (!is_first)
     PP_TRY(pp_gather(order, moves, &BY_INDEX, refined, context));
-  pp_array_release(order);
-  *order = pp_array_take(refined);
+  pp_array_replace(order, refined);
   return PP_OK;
 }
 
