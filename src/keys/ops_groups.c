@@ -39,7 +39,7 @@ static pp_status gather(const pp_array *a, const pp_array *positions, int base, 
 static pp_status measure_if_close(pp_tabulation *request, pp_context *context) {
   const pp_array *values = request->digits.values;
   const pp_backend *backend = pp_backend_of(values->device);
-  if (values->length > 8 * FEW_ROWS) {
+  if (values->length > INT64_C(8) * FEW_ROWS) {
     pp_array head = pp_array_view(values, 0, FEW_ROWS / 2);
     pp_tabulation trial = *request;
     trial.digits.values = &head;
