@@ -69,6 +69,12 @@ describe("one column of keys #device", function()
     end
   end)
 
+  it("may have few values that are spread evenly over all 64 bits", function()
+    check_column(sortable.of({ 2, -2, 2 }, "float64"))
+    check_column(sortable.of({ 2 ^ 62, 0, -2 ^ 63, -2 ^ 62, 0 }, "int64"))
+    check_column(sortable.of({ 2 ^ 63, 0, 0 }, "uint64"))
+  end)
+
   it("has all NaNs as one key, and both zeros, and reports the first of each", function()
     for _, zeros in ipairs({ { 0, NEGATIVE_ZERO }, { NEGATIVE_ZERO, 0 } }) do
       for _, dtype in ipairs(dtypes.floats) do

@@ -101,6 +101,10 @@ pp_status pp_tabulate_directly(const pp_tabulation *request, const pp_array *cod
                                pp_array *firsts, pp_error *error) {
   // Digits start at the base, so that where none is missing they are the codes already.
   marking job = {.digits = request->digits, .codes = codes};
+  if ((job.digits.highest + 1) << job.digits.shift == 0) { // no room is left above the highest
+    job.digits.shift--;
+    job.digits.highest *= 2;
+  }
   job.digits.lowest =
       (int64_t)((uint64_t)job.digits.lowest - ((uint64_t)request->base << job.digits.shift));
   job.digits.highest += (uint64_t)request->base;
