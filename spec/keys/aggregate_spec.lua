@@ -227,6 +227,12 @@ describe("pp.aggregate #device", function()
     gives({ 1, 1, -HUGE, HUGE, NAN }, 0, groups, "float32", { "quantile", q = 0 })
   end)
 
+  it("has a finite sum where only a running total overflows, on the CPU", function()
+    local a = pp.array({ 1e308, 1e308, -1e308, 1e308, 1e308, 5 })
+    local by = pp.aggregate({ 1, 1, 1, 2, 2, 3 }, { sum = { "sum", a } })
+    expect.list({ 1e308, math.huge, 5 }, by.sum:totable())
+  end)
+
   it("has quantiles that never fall as q rises", function()
     local random, wanted = prng.new(3), {}
     local pool = { 0.1, 0.1 + 2 ^ -56, 0.3, -1e308, 1e308, 1e-300, 7 }

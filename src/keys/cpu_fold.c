@@ -199,13 +199,13 @@ static bool write_results(const folding *job, const pp_array *out, int64_t *coun
   return has_odd_sum;
 }
 
-// A mean can be finite although its sum is not.
-static void mend_means(folding *job, double *means) {
+// A result can be finite although a sum on the way to it was not.
+static void mend_overflows(folding *job, double *results) {
   job->is_scaled = true;
   fold_slice(job, 0);
   for (int64_t bin = 0; bin < job->bins->addressing.rows; bin++)
-    if (!isfinite(means[bin]))
-      means[bin] = pp_double_of_bits(result_of(job, bin, merged_tally(job, bin))) / SAFE_SCALE;
+    if (!isfinite(results[bin]))
+      results[bin] = pp_double_of_bits(result_of(job, bin, merged_tally(job, bin))) / SAFE_SCALE;
 }
 
 static step step_for(const pp_bin_fold *fold) {
@@ -235,9 +235,9 @@ pp_status pp_cpu_fold_bins(const pp_bin_codes *bins, const pp_bin_fold *fold, co
   job.tables = memory;
   job.totals = (block_total *)(job.tables + job.slices * job.stride);
   pp_pool_run(job.slices, job.slices, fold_slice, &job);
-  if (!job.has_failed && write_results(&job, out, counts->data) && fold->op == PP_BIN_MEAN &&
+  if (!job.has_failed && write_results(&job, out, counts->data) &&
       fold->values->dtype == PP_FLOAT64)
-    mend_means(&job, out->data);
+    mend_overflows(&job, out->data);
   pp_release(memory);
   *is_declined = false;
   *invalid = PP_ALL_VALID;
