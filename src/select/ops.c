@@ -1,7 +1,6 @@
 #include "select/ops.h"
 
 #include "device/checks.h"
-#include "device/elements.h"
 #include "device/positions.h"
 #include "expression/ops.h"
 #include "gather/ops.h"
@@ -59,23 +58,29 @@ pp_status pp_select(const pp_array *a, const pp_array *mask, int64_t width, pp_a
   return pp_backend_of(a->device)->marked_values(&marks, a, &filled, &context->error);
 }
 
-// Writes the elements of `a`, or their indices if that is null, to an `out` that has room for them.
-static pp_status keep(const pp_array *a, const pp_array *mask, pp_array *out, int64_t *count,
+// Writes the marked elements of `a`, or their indices if that is null, from `first` on.
+static pp_status keep(const pp_array *a, const pp_marks *marks, const pp_array *out, int64_t first,
                       pp_context *context) {
-  return a ? pp_backend_of(a->device)->select_uncounted(a, mask, out, count, &context->error)
-           : pp_nonzero(mask, 0, out, count, context);
+  const pp_backend *backend = pp_backend_of(out->device);
+  const pp_array part = pp_array_view(out, first, marks->count);
+  return a ? backend->marked_values(marks, a, &part, &context->error)
+           : backend->marked_positions(marks, 0, &part, &context->error);
 }
 
-// Two selections by one copy of the mask, so that they fill `out` exactly even if the mask changes.
+// Both sides are marked before either is written, so that running out of memory spares `out`.
 static pp_status keep_both(const pp_array *a, const pp_array *mask, pp_array *out, int64_t *count,
                            pp_context *context) {
-  pp_array *own = pp_scratch(context);
-  PP_TRY(pp_duplicate(mask, PP_BOOL, mask->device, own, context));
-  PP_TRY(keep(a, own, out, count, context));
-  PP_TRY(pp_transform(PP_OP_XOR, &(pp_term){.array = own},
-                      &(pp_term){.value = pp_bool_scalar(true)}, own, context));
-  pp_array rest = pp_array_view(out, *count, out->length - *count);
-  return keep(a, own, &rest, &(int64_t){0}, context);
+  pp_array *inverse = pp_scratch(context);
+  pp_marks front, back;
+  PP_TRY(pp_mark(mask, PP_MARK_NONZERO, &front, context));
+  PP_TRY(pp_transform(PP_OP_XOR, &(pp_term){.array = mask},
+                      &(pp_term){.value = pp_bool_scalar(true)}, inverse, context));
+  PP_TRY(pp_mark(inverse, PP_MARK_NONZERO, &back, context));
+  if (front.count + back.count != mask->length)
+    return PP_REFUSE(&context->error, "mask changed during the call");
+  *count = front.count;
+  PP_TRY(keep(a, &front, out, 0, context));
+  return keep(a, &back, out, front.count, context);
 }
 
 pp_status pp_partition_indices(const pp_array *mask, pp_array *out, int64_t *count,
