@@ -30,6 +30,7 @@ static pp_array *distinct_result(pp_call *c, const pp_columns *columns) {
   return columns->held ? NULL : pp_result_like(c, columns->only.values);
 }
 
+// The distinct keys of columns take more memory, so this comes before any `out` is written.
 static pp_status return_distinct(pp_call *c, const pp_columns *columns, const pp_groups *groups) {
   if (!columns->held) {
     pp_cut_result(c, c->result_count - 1, groups->count);
@@ -50,7 +51,8 @@ static pp_status factorize(pp_call *c) {
   pp_array *codes = pp_result(c), *distinct = distinct_result(c, &columns);
   groups.has_wide_codes = c->gives_arrays && !pp_is_present(codes);
   PP_RUN(c, pp_factorize(columns.keys, &groups, codes, distinct, pp_columns_ready(c, &columns)));
-  return return_distinct(c, &columns, &groups);
+  PP_TRY(return_distinct(c, &columns, &groups));
+  return pp_deliver_codes(&groups, codes, distinct, pp_ready(c));
 }
 
 static pp_status group(pp_call *c) {
@@ -72,7 +74,8 @@ static pp_status group(pp_call *c) {
   PP_RUN(c,
          pp_group(columns.keys, &groups, order, offsets, distinct, pp_columns_ready(c, &columns)));
   pp_cut_result(c, 1, groups.count + 1);
-  return return_distinct(c, &columns, &groups);
+  PP_TRY(return_distinct(c, &columns, &groups));
+  return pp_deliver_groups(&groups, order, offsets, distinct, pp_ready(c));
 }
 
 const pp_function pp_keys_functions[] = {

@@ -100,17 +100,21 @@ pp_status pp_unique(const pp_key_column *a, pp_array *values, pp_array *counts, 
   return deliver(distinct, context);
 }
 
-pp_status pp_factorize(pp_keys keys, pp_groups *groups, pp_array *codes, pp_array *distinct,
-                       pp_context *context) {
+pp_status pp_factorize(pp_keys keys, pp_groups *groups, const pp_array *codes,
+                       const pp_array *distinct, pp_context *context) {
   PP_TRY(pp_check_keys(keys, codes, distinct, context));
   PP_TRY(pp_find_groups(keys, groups, context));
-  PP_TRY(pp_ensure_codes(groups, context));
+  return pp_ensure_codes(groups, context);
+}
+
+pp_status pp_deliver_codes(const pp_groups *groups, pp_array *codes, pp_array *distinct,
+                           pp_context *context) {
   return deliver_all(groups->codes, groups->count - 1 + groups->base, codes,
                      (delivery){groups->distinct, distinct, "out[2]"}, (delivery){0}, context);
 }
 
-pp_status pp_group(pp_keys keys, pp_groups *groups, pp_array *order, pp_array *offsets,
-                   pp_array *distinct, pp_context *context) {
+pp_status pp_group(pp_keys keys, pp_groups *groups, const pp_array *order, const pp_array *offsets,
+                   const pp_array *distinct, pp_context *context) {
   PP_TRY(pp_check_keys(keys, order, offsets, context));
   PP_TRY(PP_CHECK_OPERANDS(context, {PP_INPUT, "keys", keys.columns->values},
                            {PP_RESULT, "out", order}, {PP_RESULT, "out[2]", offsets},
@@ -119,6 +123,11 @@ pp_status pp_group(pp_keys keys, pp_groups *groups, pp_array *order, pp_array *o
   PP_TRY(pp_find_groups(keys, groups, context));
   PP_TRY(pp_ensure_order(groups, context));
   pp_array_release(groups->codes);
+  return PP_OK;
+}
+
+pp_status pp_deliver_groups(const pp_groups *groups, pp_array *order, pp_array *offsets,
+                            pp_array *distinct, pp_context *context) {
   return deliver_all(groups->order, groups->order->length - 1 + groups->base, order,
                      (delivery){groups->offsets, offsets, "out[2]"},
                      (delivery){groups->distinct, distinct, "out[3]"}, context);
