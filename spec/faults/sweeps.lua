@@ -47,16 +47,21 @@ local function right_effects(call)
 end
 
 --- A call either does all its work, or fails as `is_refusal` wants and leaves its inputs whole.
+--- If parprim's own memory runs out, it leaves `out` whole too.
 local function fail_in_turn(call, kind, lasts, is_refusal)
   local right, arguments = right_effects(call), call:arguments()
-  local inputs = snapshot.take(call:inputs(arguments))
+  local keeps_out = call.has_out and kind == "own"
+  local function kept()
+    return keeps_out and arguments or call:inputs(arguments)
+  end
+  local inputs = snapshot.take(kept())
   local nth = 1
   for tried = 0, math.huge do
     collectgarbage("stop")
     local outcome = attempt(call, arguments, kind, nth, lasts)
     local where = ("%s fault %d%s"):format(kind, nth, lasts and " and on" or "")
     if outcome.was_reached and is_refusal(call, outcome) then
-      call:expect(snapshot.matches(inputs, call:inputs(arguments)), "%s changed an input", where)
+      call:expect(snapshot.matches(inputs, kept()), "%s changed an argument", where)
       outcome, where =
         outcome_of(true, pcall(Call.invoke, call.func, list.unpack(arguments))),
         "the call after " .. where
@@ -68,7 +73,7 @@ local function fail_in_turn(call, kind, lasts, is_refusal)
     if not outcome.was_reached then
       return tried
     end
-    arguments = call.changes and call:arguments() or arguments
+    arguments = (call.changes or keeps_out) and call:arguments() or arguments
     nth = call.entry.sampled and 2 * nth or nth + 1
   end
 end
