@@ -18,15 +18,21 @@ typedef struct {
 } tally;
 
 // A real sum starts afresh after a block of values, so that its error does not grow with its
-// length. Its count is kept rotated, with the part below a block in the top bits: one addition then
-// both counts and, by its carry, ends the block.
-enum { BLOCK_BITS = 10, BLOCK = 1 << BLOCK_BITS };
-#define ONE_ROTATED (UINT64_C(1) << (64 - BLOCK_BITS))
+// length. Its tally counts within the block in its top bits, so that one addition both counts and,
+// by its carry, ends the block. The other bits are 0, or the place of the bin's total.
+enum { BLOCK_BITS = 10, PLACE_BITS = 64 - BLOCK_BITS };
+#define ONE_IN_BLOCK (UINT64_C(1) << PLACE_BITS)
 
-// The sum of a bin's full blocks, and what rounding took from it. It is unset until the first.
+// Of a bin's full blocks.
 typedef struct {
-  double sum, lost;
+  double sum, lost; // what rounding took from the sum
+  uint64_t blocks;
 } block_total;
+
+typedef struct {
+  uint64_t used;
+  block_total places[]; // zeros, and then room for one a block
+} block_totals;
 
 // Scales reals so that no number of them can overflow.
 #define SAFE_SCALE 0x1p-64
@@ -40,13 +46,17 @@ typedef struct {
   int slices;
   tally *tables;
   int64_t stride;
-  block_total *totals;
+  block_totals *totals;
   _Atomic bool has_failed;
 } folding;
 
-PP_ALWAYS_INLINE void end_block(tally *bin, block_total *total) {
-  if (bin->count++ == 0)
-    *total = (block_total){0, 0};
+PP_ALWAYS_INLINE void end_block(tally *bin, block_totals *totals) {
+  if (bin->count == 0) {
+    bin->count = ++totals->used;
+    totals->places[bin->count] = (block_total){0, 0, 0};
+  }
+  block_total *total = totals->places + bin->count;
+  total->blocks++;
   const double sum = total->sum + bin->real, taken = sum - total->sum;
   if (isfinite(sum))
     total->lost += (total->sum - (sum - taken)) + (bin->real - taken);
@@ -58,10 +68,10 @@ typedef struct {
   const void *values; // a batch of them, 8 bytes each
   int64_t flip;
   tally *tallies;
-  block_total *totals;
+  block_totals *totals;
 } operands;
 
-PP_ALWAYS_INLINE void fold_one(step how, operands all, int64_t at, int64_t bin, tally *into) {
+PP_ALWAYS_INLINE void fold_one(step how, operands all, int64_t at, tally *into) {
   if (how != REAL_SUM)
     into->count++;
   if (how == INTEGER_SUM)
@@ -71,8 +81,8 @@ PP_ALWAYS_INLINE void fold_one(step how, operands all, int64_t at, int64_t bin, 
   if (how != REAL_SUM)
     return;
   into->real += ((const double *)all.values)[at];
-  if (__builtin_expect(__builtin_add_overflow(into->count, ONE_ROTATED, &into->count), 0))
-    end_block(into, all.totals + bin);
+  if (__builtin_expect(__builtin_add_overflow(into->count, ONE_IN_BLOCK, &into->count), 0))
+    end_block(into, all.totals);
 }
 
 // Each update of a bin waits for the one before it to pass through memory. So a bin that has most
@@ -86,7 +96,7 @@ PP_ALWAYS_INLINE bool fold_batch(step how, pp_code_batch codes, operands all) {
     PP_FOR_BINS(codes, {
       if (how != COUNT && at % 8 == 0)
         pp_prefetch_later(all.values, at * 8);
-      fold_one(how, all, at, bin, all.tallies + bin);
+      fold_one(how, all, at, all.tallies + bin);
     });
     return true;
   }
@@ -94,9 +104,9 @@ PP_ALWAYS_INLINE bool fold_batch(step how, pp_code_batch codes, operands all) {
   for (int64_t at = 0; at < codes.count; at++) {
     const uint64_t bin = pp_bin_at(codes, codes.width, at);
     if (__builtin_expect(bin == common, 1))
-      fold_one(how, all, at, (int64_t)bin, &held);
+      fold_one(how, all, at, &held);
     else if (bin < codes.bins)
-      fold_one(how, all, at, (int64_t)bin, all.tallies + bin);
+      fold_one(how, all, at, all.tallies + bin);
     else
       return false;
   }
@@ -148,10 +158,13 @@ static void fold_slice(void *context, int64_t slice) {
       job->has_failed = true;
 }
 
-static tally merged_tally(const folding *job, int64_t bin) {
+PP_ALWAYS_INLINE tally merged_tally(const folding *job, int64_t bin) {
   tally all = job->tables[bin];
-  if (job->step == REAL_SUM)
-    all.count = all.count << BLOCK_BITS | all.count >> (64 - BLOCK_BITS);
+  if (job->step == REAL_SUM) {
+    const block_total *total = job->totals->places + all.count % ONE_IN_BLOCK;
+    all.count = (total->blocks << BLOCK_BITS) + (all.count >> PLACE_BITS);
+    all.real = total->sum + (total->lost + all.real);
+  }
   for (int slice = 1; slice < job->slices; slice++) {
     tally next = job->tables[slice * job->stride + bin];
     all.count += next.count;
@@ -162,13 +175,9 @@ static tally merged_tally(const folding *job, int64_t bin) {
 }
 
 // The bits of an integer, or of a double.
-static uint64_t result_of(const folding *job, int64_t bin, tally all) {
-  if (job->step == REAL_SUM) {
-    if (all.count >= BLOCK)
-      all.real = job->totals[bin].sum + (job->totals[bin].lost + all.real);
-    if (job->fold->op == PP_BIN_MEAN)
-      all.real = all.count ? all.real / (double)all.count : NAN;
-  }
+PP_ALWAYS_INLINE uint64_t result_of(const folding *job, tally all) {
+  if (job->fold->op == PP_BIN_MEAN)
+    return pp_bits_of_double(all.count ? all.real / (double)(int64_t)all.count : NAN);
   if (job->step != GREATEST)
     return all.bits;
   if (all.count == 0)
@@ -189,7 +198,7 @@ static bool write_results(const folding *job, const pp_array *out, int64_t *coun
     for (int64_t at = 0; at < count; at++) {
       tally all = merged_tally(job, first + at);
       counts[first + at] = (int64_t)all.count;
-      results.words[at] = result_of(job, first + at, all);
+      results.words[at] = result_of(job, all);
       has_odd_sum |= job->step == REAL_SUM && all.count > 0 && !isfinite(results.reals[at]);
     }
     if (out)
@@ -202,10 +211,11 @@ static bool write_results(const folding *job, const pp_array *out, int64_t *coun
 // A result can be finite although a sum on the way to it was not.
 static void mend_overflows(folding *job, double *results) {
   job->is_scaled = true;
+  job->totals->used = 0;
   fold_slice(job, 0);
   for (int64_t bin = 0; bin < job->bins->addressing.rows; bin++)
     if (!isfinite(results[bin]))
-      results[bin] = pp_double_of_bits(result_of(job, bin, merged_tally(job, bin))) / SAFE_SCALE;
+      results[bin] = pp_double_of_bits(result_of(job, merged_tally(job, bin))) / SAFE_SCALE;
 }
 
 static step step_for(const pp_bin_fold *fold) {
@@ -227,13 +237,15 @@ pp_status pp_cpu_fold_bins(const pp_bin_codes *bins, const pp_bin_fold *fold, co
   if (job.step == GREATEST && fold->values->dtype == PP_UINT64)
     job.flip ^= INT64_MIN;
   job.slices = job.step == REAL_SUM ? 1 : pp_slices_for(bins->codes->length, job.stride);
-  const bool has_totals = job.step == REAL_SUM;
+  const size_t totals = 1 + (size_t)(job.step == REAL_SUM ? bins->codes->length >> BLOCK_BITS : 0);
   void *memory;
-  PP_TRY(pp_allocate((size_t)job.stride *
-                         ((size_t)job.slices * sizeof(tally) + has_totals * sizeof(block_total)),
+  PP_TRY(pp_allocate((size_t)(job.slices * job.stride) * sizeof(tally) + sizeof(block_totals) +
+                         totals * sizeof(block_total),
                      &memory, error));
   job.tables = memory;
-  job.totals = (block_total *)(job.tables + job.slices * job.stride);
+  job.totals = (block_totals *)(job.tables + job.slices * job.stride);
+  job.totals->used = 0;
+  job.totals->places[0] = (block_total){0, 0, 0};
   pp_pool_run(job.slices, job.slices, fold_slice, &job);
   if (!job.has_failed && write_results(&job, out, counts->data) &&
       fold->values->dtype == PP_FLOAT64)
