@@ -7,8 +7,7 @@
 #include "cpu/threading.h"
 #include "sort/cpu_ordering.h"
 
-// Rows that take about 100 microseconds.
-enum { GRAIN = 1 << 17, MOST_MEASURED_SLICES = 64 };
+enum { MOST_MEASURED_SLICES = 64 };
 
 PP_KERNELS(pp_keys_kernels, keys)
 
@@ -18,29 +17,45 @@ const pp_keys_kernels *pp_cpu_keys_kernels(void) {
 
 int pp_slices_for(int64_t rows, int64_t table_entries) {
   int64_t most = pp_max(1, rows / pp_max(2 * table_entries, PP_KEY_BATCH));
-  return (int)pp_min(pp_threads_for(rows, GRAIN), most);
+  return (int)pp_min(pp_threads_for(rows, PP_KEY_GRAIN), most);
 }
 
-static pp_extent read_ordinals(const pp_digits *digits, int64_t first, int64_t count,
-                               int64_t *out) {
+static pp_extent to_ordinals(const pp_digits *digits, int64_t first, int64_t count, int64_t *out) {
   return pp_ordering_kernels_for(&digits->ordering)
       ->ordinal(&digits->ordering, pp_array_at(digits->values, first), count, out);
 }
 
-void pp_read_digits(const pp_digits *digits, int64_t first, int64_t count, int64_t *out) {
+// Whether the keys are their own ordinals.
+static bool are_ordinals(const pp_digits *digits) {
   const pp_dtype dtype = digits->values->dtype;
-  if (pp_is_integer(dtype) && pp_width(dtype) >= 4) {
-    keys_kernels()->to_digits(digits, pp_array_at(digits->values, first), pp_width(dtype),
-                              digits->ordering.flip, count, out);
-    return;
-  }
-  read_ordinals(digits, first, count, out);
-  keys_kernels()->to_digits(digits, out, 8, 0, count, out);
+  return (dtype == PP_INT32 || dtype == PP_INT64) && digits->ordering.flip == 0;
+}
+
+const int64_t *pp_read_ordinals(const pp_digits *digits, int64_t first, int64_t count,
+                                int64_t *room) {
+  if (are_ordinals(digits) && digits->values->dtype == PP_INT64)
+    return pp_array_at(digits->values, first);
+  to_ordinals(digits, first, count, room);
+  return room;
+}
+
+pp_code_batch pp_read_digits(const pp_digits *digits, int64_t first, int64_t end, int64_t *room) {
+  const int64_t count = pp_min(PP_KEY_BATCH, end - first);
+  if (are_ordinals(digits) && digits->shift == 0)
+    return (pp_code_batch){pp_array_at(digits->values, first), pp_width(digits->values->dtype),
+                           count, (uint64_t)digits->lowest, digits->highest + 1};
+  to_ordinals(digits, first, count, room);
+  keys_kernels()->to_digits(digits, room, count);
+  return (pp_code_batch){room, 8, count, 0, digits->highest + 1};
+}
+
+pp_status pp_refuse_changed_keys(pp_error *error) {
+  return PP_REFUSE(error, "keys changed during the call");
 }
 
 pp_status pp_find_invalid_code(const pp_bin_codes *bins, int64_t *invalid, pp_error *error) {
   PP_TRY(pp_cpu_check_positions(bins->codes, &bins->addressing, invalid, error));
-  return *invalid == PP_ALL_VALID ? PP_REFUSE(error, "keys changed during the call") : PP_OK;
+  return *invalid == PP_ALL_VALID ? pp_refuse_changed_keys(error) : PP_OK;
 }
 
 typedef struct {
@@ -62,8 +77,8 @@ static void measure_slice(void *context, int64_t slice) {
   pp_extent all = {job->first_ordinal, job->first_ordinal, 0};
   int64_t ordinals[PP_KEY_BATCH];
   for (int64_t at = pp_slice_start(rows, job->slices, slice); at < end; at += PP_KEY_BATCH) {
-    all = extent_of_both(all,
-                         read_ordinals(job->digits, at, pp_min(PP_KEY_BATCH, end - at), ordinals));
+    all =
+        extent_of_both(all, to_ordinals(job->digits, at, pp_min(PP_KEY_BATCH, end - at), ordinals));
     all.varying |= (uint64_t)(ordinals[0] ^ job->first_ordinal);
   }
   job->extents[slice] = all;
@@ -92,18 +107,15 @@ typedef struct {
 static void combine_range(void *context, int64_t begin, int64_t end) {
   const combining *job = context;
   int64_t high[PP_KEY_BATCH], low[PP_KEY_BATCH];
-  for (int64_t first = begin; first < end; first += PP_KEY_BATCH) {
-    int64_t count = pp_min(PP_KEY_BATCH, end - first);
-    pp_read_digits(job->high, first, count, high);
-    pp_read_digits(job->low, first, count, low);
-    keys_kernels()->combine(high, job->low->highest + 1, low, count, pp_width(job->out->dtype),
+  for (int64_t first = begin; first < end; first += PP_KEY_BATCH)
+    keys_kernels()->combine(pp_read_digits(job->high, first, end, high),
+                            pp_read_digits(job->low, first, end, low), pp_width(job->out->dtype),
                             pp_array_at(job->out, first));
-  }
 }
 
 pp_status pp_cpu_combine_digits(const pp_digits *high, const pp_digits *low, const pp_array *out,
                                 pp_error *error) {
-  pp_for_elements(out->length, GRAIN, combine_range, &(combining){high, low, out});
+  pp_for_elements(out->length, PP_KEY_GRAIN, combine_range, &(combining){high, low, out});
   return PP_OK;
 }
 
@@ -128,6 +140,7 @@ static void code_range(void *context, int64_t begin, int64_t end) {
 
 pp_status pp_cpu_code_segments(const pp_array *order, const pp_array *offsets, int base,
                                const pp_array *codes, pp_error *error) {
-  pp_for_elements(order->length, GRAIN / 4, code_range, &(coding){order, offsets, codes, base});
+  pp_for_elements(order->length, PP_KEY_GRAIN / 4, code_range,
+                  &(coding){order, offsets, codes, base});
   return PP_OK;
 }

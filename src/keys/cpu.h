@@ -8,14 +8,28 @@
 // Rows in a batch, of which a loop holds a few in the first-level cache.
 enum { PP_KEY_BATCH = 512 };
 
+// Rows that take about 100 microseconds.
+enum { PP_KEY_GRAIN = 1 << 17 };
+
+// A batch of codes, each `base` above its bin. They are not checked yet.
 typedef struct {
-  // From integers of 4 or 8 bytes, whose ordinals are their bits with those of `flip` inverted.
-  // `out` may be those of 8.
-  void (*to_digits)(const pp_digits *digits, const void *from, int width, int64_t flip,
-                    int64_t count, int64_t *out);
+  const void *data; // int32 or int64
+  int width;
+  int64_t count;
+  uint64_t base, bins;
+} pp_code_batch;
+
+PP_ALWAYS_INLINE uint64_t pp_bin_at(pp_code_batch batch, int width, int64_t at) {
+  const int64_t code =
+      width == 4 ? ((const int32_t *)batch.data)[at] : ((const int64_t *)batch.data)[at];
+  return (uint64_t)code - batch.base;
+}
+
+typedef struct {
   // Writes high * radix + low, in words of 4 or 8 bytes.
-  void (*combine)(const int64_t *high, uint64_t radix, const int64_t *low, int64_t count, int width,
-                  void *out);
+  void (*combine)(pp_code_batch high, pp_code_batch low, int width, void *out);
+  // Replaces ordinals by their digits.
+  void (*to_digits)(const pp_digits *digits, int64_t *ordinals, int64_t count);
   // Integers whose greatest is the values' least or greatest: see pp_extreme_key.
   void (*real_extreme_keys)(const double *values, int64_t flip, int64_t count, int64_t *keys);
 } pp_keys_kernels;
@@ -27,8 +41,12 @@ static inline int64_t pp_extreme_key(int64_t bits) {
   return bits < 0 ? bits ^ INT64_MAX : bits;
 }
 
-// Reads the digits of up to a batch of rows. If the input has changed, they may pass `highest`.
-void pp_read_digits(const pp_digits *digits, int64_t first, int64_t count, int64_t *out);
+// Of up to a batch of rows. Both give the keys' own memory if that serves, and else use `room`.
+const int64_t *pp_read_ordinals(const pp_digits *digits, int64_t first, int64_t count,
+                                int64_t *room);
+pp_code_batch pp_read_digits(const pp_digits *digits, int64_t first, int64_t end, int64_t *room);
+
+pp_status pp_refuse_changed_keys(pp_error *error);
 
 // Tables and results of more bytes than this miss the nearer caches. A batch's entries are then
 // asked for at once, as many more misses overlap that way than in the loop that uses them.

@@ -4,15 +4,8 @@
 
 #include "keys/cpu.h"
 
-// Up to PP_BATCH codes, which are not checked yet.
-typedef struct {
-  const void *data; // int32 or int64
-  int width;
-  int64_t count;
-  uint64_t base, bins;
-} pp_code_batch;
-
-// Other dtypes go through `room`. A code that is no whole number makes the batch have no bins.
+// Up to PP_BATCH. Other dtypes go through `room`. A code that is no whole number makes the batch
+// have no bins.
 static inline pp_code_batch pp_read_codes(const pp_bin_codes *bins, int64_t first, int64_t end,
                                           pp_batch *room) {
   const pp_dtype dtype = bins->codes->dtype;
@@ -25,12 +18,6 @@ static inline pp_code_batch pp_read_codes(const pp_bin_codes *bins, int64_t firs
     batch.bins = 0;
   batch.data = room;
   return batch;
-}
-
-PP_ALWAYS_INLINE uint64_t pp_bin_at(pp_code_batch batch, int width, int64_t at) {
-  const int64_t code =
-      width == 4 ? ((const int32_t *)batch.data)[at] : ((const int64_t *)batch.data)[at];
-  return (uint64_t)code - batch.base;
 }
 
 // Asks for what a loop over `data` will soon come to. Beyond the array this does no harm.

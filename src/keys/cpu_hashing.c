@@ -1,4 +1,5 @@
 // Keys that repeat are numbered through a hash table, so that only the distinct ones are sorted.
+// Each slice of the rows has a table and numbers of its own, which are then replaced by ranks.
 // A sample tells first whether they do. It can be fooled, so a table that grows too large gives up.
 #include "keys/cpu_hashing.h"
 
@@ -21,7 +22,7 @@ typedef struct {
 } slice_state;
 
 typedef struct {
-  pp_digits digits; // that are the ordinals themselves
+  const pp_digits *digits;
   const pp_array *codes;
   int slices;
   slice_state *states; // in `memory`, as their tables are
@@ -73,13 +74,13 @@ static void number_slice(void *context, int64_t slice) {
   slice_state own = job->states[slice];
   const int64_t end = pp_slice_start(job->codes->length, job->slices, slice + 1);
   const pp_cast_kernel store = pp_caster(PP_UINT32, job->codes->dtype);
-  int64_t ordinals[PP_KEY_BATCH];
+  int64_t room[PP_KEY_BATCH];
   uint32_t numbers[PP_KEY_BATCH];
   if (own.next_row < end)
     hashing_kernels()->rebuild(&own.table);
   while (own.next_row < end && !job->is_full) {
     const int64_t count = pp_min(PP_KEY_BATCH, end - own.next_row);
-    pp_read_digits(&job->digits, own.next_row, count, ordinals);
+    const int64_t *ordinals = pp_read_ordinals(job->digits, own.next_row, count, room);
     if (!hashing_kernels()->number(&own.table, ordinals, own.next_row, count, numbers)) {
       job->is_full = true;
       break;
@@ -122,6 +123,23 @@ static pp_status rank_keys(const hashing *job, int base, pp_array *firsts, pp_er
   return status;
 }
 
+static void renumber_slice(void *context, int64_t slice) {
+  const hashing *job = context;
+  const uint32_t *table = job->states[slice].table.first_rows;
+  const int64_t begin = pp_slice_start(job->codes->length, job->slices, slice),
+                end = pp_slice_start(job->codes->length, job->slices, slice + 1);
+  uint32_t *narrow = job->codes->data;
+  uint64_t *wide = job->codes->data;
+  if (pp_width(job->codes->dtype) == 4)
+#pragma GCC unroll 4
+    for (int64_t at = begin; at < end; at++)
+      narrow[at] = table[narrow[at]];
+  else
+#pragma GCC unroll 4
+    for (int64_t at = begin; at < end; at++)
+      wide[at] = table[wide[at]];
+}
+
 static pp_status tabulate_by_hashing(const pp_tabulation *request, int64_t expected, hashing *job,
                                      pp_array *firsts, pp_error *error) {
   int bits = 1;
@@ -138,7 +156,7 @@ static pp_status tabulate_by_hashing(const pp_tabulation *request, int64_t expec
   if (job->is_full)
     return PP_OK;
   PP_TRY(rank_keys(job, request->base, firsts, error));
-  pp_renumber_codes(job->codes, job->slices, job->states[0].table.first_rows, job->stride);
+  pp_pool_run(job->slices, job->slices, renumber_slice, job);
   return PP_OK;
 }
 
@@ -179,8 +197,7 @@ pp_status pp_cpu_tabulate(const pp_tabulation *request, const pp_array *codes, p
     PP_TRY(estimate_distinct(request, &expected, error));
   if (expected > request->most_distinct)
     return PP_OK;
-  const pp_digits *digits = &request->digits;
-  hashing job = {.digits = {digits->values, digits->ordering, 0, 0, UINT64_MAX}, .codes = codes};
+  hashing job = {.digits = &request->digits, .codes = codes};
   const pp_status status = tabulate_by_hashing(request, expected, &job, firsts, error);
   pp_release(job.memory);
   return status;

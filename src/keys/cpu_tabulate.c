@@ -5,6 +5,7 @@
 
 #include "core/memory.h"
 #include "cpu/pool.h"
+#include "cpu/threading.h"
 #include "keys/cpu_codes.h"
 
 #define NO_ROW UINT32_MAX
@@ -17,35 +18,7 @@ pp_status pp_allocate_firsts(pp_array *firsts, int64_t count, pp_error *error) {
 }
 
 typedef struct {
-  const pp_array *codes;
-  int slices;
-  const uint32_t *tables;
-  int64_t stride;
-} renumbering;
-
-static void renumber_slice(void *context, int64_t slice) {
-  const renumbering *job = context;
-  const uint32_t *table = job->tables + slice * job->stride;
-  const int64_t begin = pp_slice_start(job->codes->length, job->slices, slice),
-                end = pp_slice_start(job->codes->length, job->slices, slice + 1);
-  uint32_t *narrow = job->codes->data;
-  uint64_t *wide = job->codes->data;
-  if (pp_width(job->codes->dtype) == 4)
-#pragma GCC unroll 4
-    for (int64_t at = begin; at < end; at++)
-      narrow[at] = table[narrow[at]];
-  else
-#pragma GCC unroll 4
-    for (int64_t at = begin; at < end; at++)
-      wide[at] = table[wide[at]];
-}
-
-void pp_renumber_codes(const pp_array *codes, int slices, const uint32_t *tables, int64_t stride) {
-  pp_pool_run(slices, slices, renumber_slice, &(renumbering){codes, slices, tables, stride});
-}
-
-typedef struct {
-  pp_digits digits;
+  const pp_digits *digits;
   const pp_array *codes;
   int slices;
   uint32_t *tables; // the first row of each digit, for each slice
@@ -54,24 +27,22 @@ typedef struct {
 } marking;
 
 static bool note_first_rows(pp_code_batch digits, int64_t first, uint32_t *table) {
-  PP_FOR_BINS_OF_WIDTH(digits, 8, table[bin] = (uint32_t)pp_min(table[bin], first + at));
+  PP_FOR_BINS(digits, table[bin] = (uint32_t)pp_min(table[bin], first + at));
   return true;
 }
 
+// It stops once every digit has a row.
 static void mark_slice(void *context, int64_t slice) {
   marking *job = context;
   uint32_t *table = memset(job->tables + slice * job->stride, 0xff, (size_t)job->entries * 4);
   const int64_t rows = job->codes->length, end = pp_slice_start(rows, job->slices, slice + 1);
-  const pp_cast_kernel store = pp_caster(PP_INT64, job->codes->dtype);
-  int64_t digits[PP_KEY_BATCH];
-  for (int64_t first = pp_slice_start(rows, job->slices, slice); first < end;
-       first += PP_KEY_BATCH) {
-    const int64_t count = pp_min(PP_KEY_BATCH, end - first);
-    pp_read_digits(&job->digits, first, count, digits);
-    store(digits, count, pp_array_at(job->codes, first));
-    if (!note_first_rows((pp_code_batch){digits, 8, count, 0, (uint64_t)job->entries}, first,
-                         table))
+  int64_t room[PP_KEY_BATCH], unseen = 0;
+  for (int64_t first = pp_slice_start(rows, job->slices, slice);
+       first < end && unseen < job->entries; first += PP_KEY_BATCH) {
+    if (!note_first_rows(pp_read_digits(job->digits, first, end, room), first, table))
       job->has_changed = true;
+    while (unseen < job->entries && table[unseen] != NO_ROW)
+      unseen++;
   }
 }
 
@@ -97,31 +68,38 @@ static void rank_digits(uint32_t *table, int base, const pp_array *firsts) {
   }
 }
 
+static bool look_up_ranks(pp_code_batch digits, const uint32_t *ranks, int width, void *codes) {
+  if (width == 4)
+    PP_FOR_BINS(digits, ((uint32_t *)codes)[at] = ranks[bin]);
+  else
+    PP_FOR_BINS(digits, ((uint64_t *)codes)[at] = ranks[bin]);
+  return true;
+}
+
+static void code_range(void *context, int64_t begin, int64_t end) {
+  marking *job = context;
+  int64_t room[PP_KEY_BATCH];
+  for (int64_t first = begin; first < end; first += PP_KEY_BATCH)
+    if (!look_up_ranks(pp_read_digits(job->digits, first, end, room), job->tables,
+                       pp_width(job->codes->dtype), pp_array_at(job->codes, first)))
+      job->has_changed = true;
+}
+
 pp_status pp_tabulate_directly(const pp_tabulation *request, const pp_array *codes,
                                pp_array *firsts, pp_error *error) {
-  // Digits start at the base, so that where none is missing they are the codes already.
-  marking job = {.digits = request->digits, .codes = codes};
-  if ((job.digits.highest + 1) << job.digits.shift == 0) { // no room is left above the highest
-    job.digits.shift--;
-    job.digits.highest *= 2;
-  }
-  job.digits.lowest =
-      (int64_t)((uint64_t)job.digits.lowest - ((uint64_t)request->base << job.digits.shift));
-  job.digits.highest += (uint64_t)request->base;
-  job.entries = (int64_t)job.digits.highest + 1;
+  marking job = {.digits = &request->digits, .codes = codes};
+  job.entries = (int64_t)request->digits.highest + 1;
   job.stride = pp_table_stride(job.entries);
   job.slices = pp_slices_for(codes->length, job.entries);
   void *tables;
   PP_TRY(pp_allocate((size_t)(job.slices * job.stride) * sizeof *job.tables, &tables, error));
   job.tables = tables;
   pp_pool_run(job.slices, job.slices, mark_slice, &job);
-  pp_status status =
-      job.has_changed ? PP_OK : pp_allocate_firsts(firsts, merge_tables(&job), error);
-  if (firsts->data) {
+  const pp_status status = pp_allocate_firsts(firsts, merge_tables(&job), error);
+  if (status == PP_OK) {
     rank_digits(job.tables, request->base, firsts);
-    if (firsts->length < job.entries - request->base)
-      pp_renumber_codes(codes, pp_slices_for(codes->length, 1), job.tables, 0);
+    pp_for_elements(codes->length, PP_KEY_GRAIN, code_range, &job);
   }
   pp_release(tables);
-  return status;
+  return job.has_changed ? pp_refuse_changed_keys(error) : status;
 }

@@ -1,31 +1,39 @@
 #include "cpu/kernel.h"
 #include "keys/cpu.h"
 
-PP_INLINE void to_digits_from(pp_digits digits, const void *from, int width, int64_t flip,
-                              int64_t count, int64_t *out) {
-  PP_INDEPENDENT
-  for (int64_t at = 0; at < count; at++) {
-    int64_t bits = width == 4 ? ((const int32_t *)from)[at] : ((const int64_t *)from)[at];
-    out[at] = (int64_t)pp_digit_of(&digits, bits ^ flip);
+PP_INLINE void combine_as(pp_code_batch high, int high_width, pp_code_batch low, int low_width,
+                          int width, void *restrict out) {
+  for (int64_t at = 0; at < low.count; at++) {
+    const uint64_t upper = pp_bin_at(high, high_width, at), lower = pp_bin_at(low, low_width, at);
+    if (width == 4)
+      ((uint32_t *)out)[at] = (uint32_t)upper * (uint32_t)low.bins + (uint32_t)lower;
+    else
+      ((uint64_t *)out)[at] = upper * low.bins + lower;
   }
 }
 
-static void to_digits(const pp_digits *digits, const void *from, int width, int64_t flip,
-                      int64_t count, int64_t *out) {
-  if (width == 4)
-    to_digits_from(*digits, from, 4, flip, count, out);
+PP_INLINE void combine_into(pp_code_batch high, pp_code_batch low, int width, void *out) {
+  if (high.width == 4 && low.width == 4)
+    combine_as(high, 4, low, 4, width, out);
+  else if (high.width == 4)
+    combine_as(high, 4, low, 8, width, out);
+  else if (low.width == 4)
+    combine_as(high, 8, low, 4, width, out);
   else
-    to_digits_from(*digits, from, 8, flip, count, out);
+    combine_as(high, 8, low, 8, width, out);
 }
 
-static void combine(const int64_t *high, uint64_t radix, const int64_t *low, int64_t count,
-                    int width, void *out) {
+static void combine(pp_code_batch high, pp_code_batch low, int width, void *out) {
   if (width == 4)
-    for (int64_t at = 0; at < count; at++)
-      ((uint32_t *)out)[at] = (uint32_t)high[at] * (uint32_t)radix + (uint32_t)low[at];
+    combine_into(high, low, 4, out);
   else
-    for (int64_t at = 0; at < count; at++)
-      ((uint64_t *)out)[at] = (uint64_t)high[at] * radix + (uint64_t)low[at];
+    combine_into(high, low, 8, out);
+}
+
+static void to_digits(const pp_digits *given, int64_t *ordinals, int64_t count) {
+  const pp_digits digits = *given;
+  for (int64_t at = 0; at < count; at++)
+    ordinals[at] = (int64_t)pp_digit_of(&digits, ordinals[at]);
 }
 
 static void real_extreme_keys(const double *values, int64_t flip, int64_t count, int64_t *keys) {
@@ -37,4 +45,4 @@ static void real_extreme_keys(const double *values, int64_t flip, int64_t count,
   }
 }
 
-const pp_keys_kernels PP_KERNEL(keys) = {to_digits, combine, real_extreme_keys};
+const pp_keys_kernels PP_KERNEL(keys) = {combine, to_digits, real_extreme_keys};
