@@ -91,6 +91,7 @@ if #arg > 1 or count < 1 or count > 1e7 then
   os.exit(2)
 end
 
+pp.threading.set_max_threads("auto")
 local world = job.make_world(count)
 for frame = 1, FRAMES do
   local neighbours, order = job.run(world)

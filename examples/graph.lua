@@ -71,6 +71,7 @@ if #arg > 1 or count < 10 or count > 1e8 then
   os.exit(2)
 end
 
+pp.threading.set_max_threads("auto")
 local rank, clicks = job.run(job.make_links(count))
 local ranks, best = rank:topk(math.min(5, #rank))
 for place = 1, #best do

@@ -82,6 +82,7 @@ if #arg > 1 or rows < 20 or rows > 2e7 then
   os.exit(2)
 end
 
+pp.threading.set_max_threads("auto")
 local traffic, visits = job.run(job.make_tables(rows))
 local _, busiest = pp.topk(traffic.hits, 5)
 for place = 1, #busiest do

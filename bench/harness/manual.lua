@@ -74,6 +74,21 @@ local function expression_figures(rows)
   return table.concat(lines, "\n")
 end
 
+---A line for each whole job.
+local function job_figures(rows)
+  local lines =
+    { "| A whole job, against plain LuaJIT | One thread | All threads |", "|---|---|---|" }
+  local alone = {}
+  for _, row in ipairs(rows) do
+    if row.job and row.threaded then
+      lines[#lines + 1] = ("| %s | %s | %s |"):format(row.job, alone[row.job], ratio_of(row))
+    elseif row.job then
+      alone[row.job] = ratio_of(row)
+    end
+  end
+  return table.concat(lines, "\n")
+end
+
 ---The headlines, best first. Lest their choice flatter us, a count of all races follows, and the
 ---worst.
 local function figures(rows)
@@ -93,7 +108,11 @@ local function figures(rows)
   end
   table.sort(works, is_better)
   table.sort(races, is_better)
-  local lines = { "| Work | With `out`, or one value | With a new result |", "|---|---|---|" }
+  local lines = {
+    job_figures(rows) .. "\n",
+    "| Work | With `out`, or one value | With a new result |",
+    "|---|---|---|",
+  }
   for _, row in ipairs(works) do
     local both = named[row.headline]
     lines[#lines + 1] = ("| %s | %s | %s |"):format(row.headline, cell(both.reused), cell(both.new))

@@ -25,6 +25,7 @@ local timing = require("bench.harness.timing")
 ---@field limit? number how many times the reference's time ours may take
 ---@field only_against_baseline? boolean
 ---@field headline? string the work's name, if the manual's table shows it
+---@field job? string the whole job's name, for the manual's table of those
 ---@field is_new? boolean it makes a new result, for that table's columns
 ---@field goal? number the ratio that it should reach
 ---@field group? string the manual shows the range of the rows that have the same

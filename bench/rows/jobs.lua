@@ -112,6 +112,7 @@ for _, job in ipairs({
   for _, threads in ipairs({ 1, "auto" }) do
     rows[#rows + 1] = {
       name = job[1] .. (threads == 1 and "" or ", all threads"),
+      job = job[1],
       size = job.size, goal = job.goal, tolerance = job.tolerance,
       threaded = threads ~= 1, makes_garbage = true,
       prepare = function(n)
@@ -130,6 +131,7 @@ rows[#rows + 1] = {
 }
 rows[#rows + 1] = {
   name = "a sparse matrix times a vector",
+  headline = "a sparse matrix times a vector, as a lazy sum",
   goal = 1.5,
   tolerance = 1e-12,
   prepare = sparse_product,

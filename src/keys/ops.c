@@ -57,21 +57,17 @@ static pp_status deliver(delivery one, pp_context *context) {
   return pp_transfer(one.found, &filled, context);
 }
 
-// No `out` is written until all are known to have room. `highest` bounds the positions.
-static pp_status deliver_all(pp_array *found, int64_t highest, pp_array *out, delivery second,
-                             delivery third, pp_context *context) {
-  PP_TRY(check_room(second, context));
-  PP_TRY(check_room(third, context));
+// `highest` bounds them.
+static pp_status deliver_positions(pp_array *found, int64_t highest, pp_array *out,
+                                   pp_context *context) {
   if (!pp_is_present(out) && found->ownership == PP_OWNED) {
     *out = pp_array_take(found);
-  } else {
-    pp_positions positions = {.result = out};
-    PP_TRY(pp_prepare_positions(&positions, found->length, found->device, 0, highest, context));
-    PP_TRY(pp_convert(found, "out", positions.target->dtype, PP_EXACT, positions.target, context));
-    PP_TRY(pp_finish_positions(&positions, context));
+    return PP_OK;
   }
-  PP_TRY(deliver(second, context));
-  return deliver(third, context);
+  pp_positions positions = {.result = out};
+  PP_TRY(pp_prepare_positions(&positions, found->length, found->device, 0, highest, context));
+  PP_TRY(pp_convert(found, "out", positions.target->dtype, PP_EXACT, positions.target, context));
+  return pp_finish_positions(&positions, context);
 }
 
 pp_status pp_unique(const pp_key_column *a, pp_array *values, pp_array *counts, int64_t *length,
@@ -109,8 +105,10 @@ pp_status pp_factorize(pp_keys keys, pp_groups *groups, const pp_array *codes,
 
 pp_status pp_deliver_codes(const pp_groups *groups, pp_array *codes, pp_array *distinct,
                            pp_context *context) {
-  return deliver_all(groups->codes, groups->count - 1 + groups->base, codes,
-                     (delivery){groups->distinct, distinct, "out[2]"}, (delivery){0}, context);
+  const delivery keys = {groups->distinct, distinct, "out[2]"};
+  PP_TRY(check_room(keys, context));
+  PP_TRY(deliver_positions(groups->codes, groups->count - 1 + groups->base, codes, context));
+  return deliver(keys, context);
 }
 
 pp_status pp_group(pp_keys keys, pp_groups *groups, const pp_array *order, const pp_array *offsets,
@@ -120,15 +118,22 @@ pp_status pp_group(pp_keys keys, pp_groups *groups, const pp_array *order, const
                            {PP_RESULT, "out", order}, {PP_RESULT, "out[2]", offsets},
                            {PP_RESULT, "out[3]", distinct}));
   groups->needs_no_codes = true;
-  PP_TRY(pp_find_groups(keys, groups, context));
-  PP_TRY(pp_ensure_order(groups, context));
-  pp_array_release(groups->codes);
-  return PP_OK;
+  return pp_find_groups(keys, groups, context);
 }
 
 pp_status pp_deliver_groups(const pp_groups *groups, pp_array *order, pp_array *offsets,
                             pp_array *distinct, pp_context *context) {
-  return deliver_all(groups->order, groups->order->length - 1 + groups->base, order,
-                     (delivery){groups->offsets, offsets, "out[2]"},
-                     (delivery){groups->distinct, distinct, "out[3]"}, context);
+  const delivery bounds = {groups->offsets, offsets, "out[2]"},
+                 keys = {groups->distinct, distinct, "out[3]"};
+  const pp_bin_codes bins = pp_bins_of_groups(groups);
+  PP_TRY(pp_prepare_result(groups->offsets, PP_INT64, groups->count + 1, groups->distinct->device,
+                           context));
+  PP_TRY(check_room(bounds, context));
+  PP_TRY(check_room(keys, context));
+  PP_TRY(pp_is_present(groups->order)
+             ? deliver_positions(groups->order, groups->order->length - 1 + groups->base, order,
+                                 context)
+             : pp_group_by_bins(&bins, order, groups->offsets, context));
+  PP_TRY(deliver(bounds, context));
+  return deliver(keys, context);
 }

@@ -142,13 +142,6 @@ pp_status pp_ensure_codes(const pp_groups *groups, pp_context *context) {
       ->code_segments(order, groups->offsets, groups->base, groups->codes, &context->error);
 }
 
-pp_status pp_ensure_order(const pp_groups *groups, pp_context *context) {
-  if (pp_is_present(groups->order))
-    return PP_OK;
-  const pp_bin_codes bins = pp_bins_of_groups(groups);
-  return pp_group_by_bins(&bins, groups->order, groups->offsets, context);
-}
-
 pp_status pp_first_values(const pp_groups *groups, const pp_array *column, pp_array *out,
                           pp_context *context) {
   return gather(column, groups->distinct, groups->first_rows_base, out, context);

@@ -5,7 +5,7 @@
 #include "keys/ops_bins.h"
 
 // The caller sets the first four, and gives blank arrays. A table fills the codes, and a sort the
-// order and the offsets. Either form can be made from the other.
+// order and the offsets.
 typedef struct {
   int base;            // of codes and positions
   bool has_wide_codes; // int64, although int32 would hold them
@@ -34,9 +34,8 @@ pp_status pp_group_column(pp_digits column, pp_groups *groups, pp_context *conte
 pp_status pp_group_dense_codes(const pp_array *column, int64_t count, pp_groups *groups,
                                pp_context *context);
 
-// Each does nothing if the groups have that form already.
+// Makes them from the order, unless the groups have them already.
 pp_status pp_ensure_codes(const pp_groups *groups, pp_context *context);
-pp_status pp_ensure_order(const pp_groups *groups, pp_context *context);
 
 static inline pp_bin_codes pp_bins_of_groups(const pp_groups *groups) {
   return pp_bins_of(groups->codes, groups->base, groups->count);
