@@ -57,6 +57,9 @@ for _, kind in ipairs(KINDS) do
     rows[#rows + 1] = {
       name = ("`join`, 2 x 10^6 rows of %s ids, %s"):format(report.count(id_count), kind.name),
       size = LEFT_ROWS,
+      goal = 2,
+      headline = kind == KINDS[1] and id_count == MANY_IDS and "`join`, 2 x 10^6 rows to 2 x 10^5",
+      is_new = true,
       makes_garbage = true,
       prepare = function(n)
         local ids = data.random(math.min(id_count, n / 10), "int64")

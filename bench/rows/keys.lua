@@ -83,6 +83,7 @@ end
 for _, bins in ipairs({ 100, 2e5 }) do
   add({
     name = ("`aggregate`, count and sum, %s bins"):format(report.count(bins)),
+    headline = bins == 100 and "`aggregate`, count and sum in 100 bins, 2 x 10^6 rows",
     goal = 1,
     tolerance = SUM_TOLERANCE,
     prepare = function(n)
@@ -133,6 +134,7 @@ end
 
 add({
   name = "`eval` and `group`, 1.5 x 10^5 points into a grid of 256 x 256",
+  headline = "`eval` and `group`, 1.5 x 10^5 points into a grid",
   size = 1.5e5,
   goal = 1.3,
   is_new = false,

@@ -8,29 +8,34 @@
 
 typedef enum { COUNT, INTEGER_SUM, REAL_SUM, GREATEST } step;
 
-typedef struct {
-  uint64_t count;
-  union {
-    int64_t integer;
-    uint64_t bits;
-    double real;
-  };
-} tally;
-
 // A real sum starts afresh after a block of values, so that its error does not grow with its
-// length. Its tally counts within the block in its top bits, so that one addition both counts and,
-// by its carry, ends the block. The other bits are 0, or the place of the bin's total.
-enum { BLOCK_BITS = 10, PLACE_BITS = 64 - BLOCK_BITS };
-#define ONE_IN_BLOCK (UINT64_C(1) << PLACE_BITS)
+// length. It lies beside a countdown, and one vector addition updates both. The countdown rises
+// from -BLOCK, and its fraction, in units of PLACE, is 0 or the place of the bin's total.
+enum { BLOCK = 1024 };
+#define PLACE 0x1p-32
+enum { COUNTDOWN, SUM };
+typedef double running_sum __attribute__((vector_size(2 * sizeof(double))));
+
+typedef union {
+  struct {
+    int64_t count;
+    union {
+      int64_t integer;
+      uint64_t bits;
+      double real;
+    };
+  };
+  running_sum running;
+} tally;
 
 // Of a bin's full blocks.
 typedef struct {
   double sum, lost; // what rounding took from the sum
-  uint64_t blocks;
+  int64_t blocks;
 } block_total;
 
 typedef struct {
-  uint64_t used;
+  int64_t used;
   block_total places[]; // zeros, and then room for one a block
 } block_totals;
 
@@ -50,18 +55,19 @@ typedef struct {
   _Atomic bool has_failed;
 } folding;
 
-PP_ALWAYS_INLINE void end_block(tally *bin, block_totals *totals) {
-  if (bin->count == 0) {
-    bin->count = ++totals->used;
-    totals->places[bin->count] = (block_total){0, 0, 0};
+PP_ALWAYS_INLINE running_sum end_block(running_sum full, block_totals *totals) {
+  int64_t place = (int64_t)(full[COUNTDOWN] / PLACE);
+  if (place == 0) {
+    place = ++totals->used;
+    totals->places[place] = (block_total){0, 0, 0};
   }
-  block_total *total = totals->places + bin->count;
+  block_total *total = totals->places + place;
   total->blocks++;
-  const double sum = total->sum + bin->real, taken = sum - total->sum;
+  const double sum = total->sum + full[SUM], taken = sum - total->sum;
   if (isfinite(sum))
-    total->lost += (total->sum - (sum - taken)) + (bin->real - taken);
+    total->lost += (total->sum - (sum - taken)) + (full[SUM] - taken);
   total->sum = sum;
-  bin->real = 0;
+  return (running_sum){(double)place * PLACE - BLOCK, 0};
 }
 
 typedef struct {
@@ -80,18 +86,18 @@ PP_ALWAYS_INLINE void fold_one(step how, operands all, int64_t at, tally *into) 
     into->integer = pp_max(into->integer, ((const int64_t *)all.values)[at] ^ all.flip);
   if (how != REAL_SUM)
     return;
-  into->real += ((const double *)all.values)[at];
-  if (__builtin_expect(__builtin_add_overflow(into->count, ONE_IN_BLOCK, &into->count), 0))
-    end_block(into, all.totals);
+  into->running += (running_sum){1, ((const double *)all.values)[at]};
+  if (__builtin_expect(into->running[COUNTDOWN] >= 0, 0))
+    into->running = end_block(into->running, all.totals);
 }
 
-// Each update of a bin waits for the one before it to pass through memory. So a bin that has most
-// of a batch is kept in registers.
+// Each update of a bin waits for the one before it to pass through memory. So a bin that has nearly
+// all of a batch is kept in registers.
 PP_ALWAYS_INLINE bool fold_batch(step how, pp_code_batch codes, operands all) {
   const uint64_t common = pp_bin_at(codes, codes.width, 0);
   bool is_common = common < codes.bins;
-  for (int quarter = 1; quarter <= 4; quarter++)
-    is_common &= pp_bin_at(codes, codes.width, (codes.count - 1) * quarter / 4) == common;
+  for (int eighth = 1; eighth <= 8 && is_common; eighth++)
+    is_common = pp_bin_at(codes, codes.width, (codes.count - 1) * eighth / 8) == common;
   if (!is_common) {
     PP_FOR_BINS(codes, {
       if (how != COUNT && at % 8 == 0)
@@ -147,7 +153,9 @@ static bool fold_rows(const folding *job, pp_code_batch codes, int64_t first, ta
 static void fold_slice(void *context, int64_t slice) {
   folding *job = context;
   tally *tallies = job->tables + slice * job->stride;
-  const tally nothing = {0, {job->step == GREATEST ? INT64_MIN : 0}};
+  tally nothing = {.integer = job->step == GREATEST ? INT64_MIN : 0};
+  if (job->step == REAL_SUM)
+    nothing.running = (running_sum){-BLOCK, 0};
   for (int64_t bin = 0, count = job->bins->addressing.rows; bin < count; bin++)
     tallies[bin] = nothing;
   const int64_t rows = job->bins->codes->length, end = pp_slice_start(rows, job->slices, slice + 1);
@@ -161,9 +169,11 @@ static void fold_slice(void *context, int64_t slice) {
 PP_ALWAYS_INLINE tally merged_tally(const folding *job, int64_t bin) {
   tally all = job->tables[bin];
   if (job->step == REAL_SUM) {
-    const block_total *total = job->totals->places + all.count % ONE_IN_BLOCK;
-    all.count = (total->blocks << BLOCK_BITS) + (all.count >> PLACE_BITS);
-    all.real = total->sum + (total->lost + all.real);
+    const double counted = all.running[COUNTDOWN] + BLOCK, sum = all.running[SUM];
+    const int64_t count = (int64_t)counted;
+    const block_total *total = job->totals->places + (int64_t)((counted - (double)count) / PLACE);
+    all.count = total->blocks * BLOCK + count;
+    all.real = total->sum + (total->lost + sum);
   }
   for (int slice = 1; slice < job->slices; slice++) {
     tally next = job->tables[slice * job->stride + bin];
@@ -177,7 +187,7 @@ PP_ALWAYS_INLINE tally merged_tally(const folding *job, int64_t bin) {
 // The bits of an integer, or of a double.
 PP_ALWAYS_INLINE uint64_t result_of(const folding *job, tally all) {
   if (job->fold->op == PP_BIN_MEAN)
-    return pp_bits_of_double(all.count ? all.real / (double)(int64_t)all.count : NAN);
+    return pp_bits_of_double(all.count ? all.real / (double)all.count : NAN);
   if (job->step != GREATEST)
     return all.bits;
   if (all.count == 0)
@@ -197,7 +207,7 @@ static bool write_results(const folding *job, const pp_array *out, int64_t *coun
     const int64_t count = pp_min(PP_BATCH, bins - first);
     for (int64_t at = 0; at < count; at++) {
       tally all = merged_tally(job, first + at);
-      counts[first + at] = (int64_t)all.count;
+      counts[first + at] = all.count;
       results.words[at] = result_of(job, all);
       has_odd_sum |= job->step == REAL_SUM && all.count > 0 && !isfinite(results.reals[at]);
     }
@@ -237,7 +247,7 @@ pp_status pp_cpu_fold_bins(const pp_bin_codes *bins, const pp_bin_fold *fold, co
   if (job.step == GREATEST && fold->values->dtype == PP_UINT64)
     job.flip ^= INT64_MIN;
   job.slices = job.step == REAL_SUM ? 1 : pp_slices_for(bins->codes->length, job.stride);
-  const size_t totals = 1 + (size_t)(job.step == REAL_SUM ? bins->codes->length >> BLOCK_BITS : 0);
+  const size_t totals = 1 + (size_t)(job.step == REAL_SUM ? bins->codes->length / BLOCK : 0);
   void *memory;
   PP_TRY(pp_allocate((size_t)(job.slices * job.stride) * sizeof(tally) + sizeof(block_totals) +
                          totals * sizeof(block_total),
