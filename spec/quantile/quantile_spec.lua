@@ -200,6 +200,8 @@ describe("pp.quantile #device", function()
     refuses({ "out[2]", "2" }, a, { 0, 1 }, { width = 3, out = { first, device.zeros(3) } })
     refuses({ "out", "float64" }, a, 0, { width = 3, out = device.zeros(2, "float32") })
     refuses({ "out", "single value" }, a, 0, { out = device.zeros(1) })
+    refuses({ "out", "each q gives a number" }, a, { 0, 1 }, { out = device.zeros(1) })
+    refuses({ "out", "empty q" }, a, {}, { width = 3, out = first })
   end)
 
   it("refuses a q that is no share, and too many", function()

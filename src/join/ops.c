@@ -113,8 +113,9 @@ static pp_status check_column(const pp_join_codes *keys, const pp_join_column *c
   const pp_array *const *values = column->values;
   if ((values[PP_LEFT]->dtype == PP_BOOL) != (values[PP_RIGHT]->dtype == PP_BOOL) &&
       values[PP_LEFT]->length > 0 && values[PP_RIGHT]->length > 0)
-    return PP_REFUSE(&context->error, "%s and %s must be of one kind, got booleans and numbers",
-                     column->names[PP_LEFT], column->names[PP_RIGHT]);
+    return PP_REFUSE(&context->error, "%s and %s must be of one kind, but only %s holds booleans",
+                     column->names[PP_LEFT], column->names[PP_RIGHT],
+                     column->names[values[PP_LEFT]->dtype == PP_BOOL ? PP_LEFT : PP_RIGHT]);
   for (int side = PP_LEFT; side <= PP_RIGHT; side++) {
     const pp_array *codes = keys->codes[side];
     if (!pp_is_present(codes))

@@ -65,6 +65,10 @@ static pp_status quantile(pp_call *c) {
   const pp_quantile_request request = {a, pp_segments_option(c), q.data, (int)q.length,
                                        .may_overwrite = !pp_operand_of(c, a)->box};
   pp_out_option(c);
+  if (c->out_count > 0 && request.count == 0)
+    pp_raise(c, "out is for array results, and an empty q gives none");
+  if (c->out_count > 0 && request.count > 1 && pp_is_whole_array(request.segments))
+    pp_raise(c, "out is for array results, and without offsets or width each q gives a number");
   // Each result is on the stack twice at the end.
   if (!lua_checkstack(c->L, 2 * request.count + 4 * LUA_MINSTACK))
     pp_raise(c, "not enough memory for Lua's stack");
