@@ -283,6 +283,7 @@ if not (runtime.sanitized or runtime.qemu) then
         return pp.eval("(i * 7919 %% count) * 1099511627791", { count = count }, { length = n })
       end
       local few, ids, values = column(100), column(math.floor(n)), pp.random(n)
+      local dense = pp.permutation(n)
       local wanted = { sum = { "sum", values }, p50 = { "quantile", values, q = 0.5 } }
       local before = status("VmHWM")
       local kept = { %s }
@@ -292,6 +293,9 @@ if not (runtime.sanitized or runtime.qemu) then
     -- The call, the bytes of its results, and the manual's figure.
     for _, case in ipairs({
       { "pp.unique(few)", 0, 8 },
+      { "pp.unique(dense)", 16, 24 },
+      { "pp.argsort(few)", 8, 5 },
+      { "pp.argsort(dense)", 8, 25 },
       { "pp.factorize(ids)", 16, 32 },
       { "pp.group(ids)", 24, 16 },
       { "pp.aggregate(few, wanted)", 0, 16 },
