@@ -1,5 +1,5 @@
--- A game's frame: move the bodies, bin them into a grid, count each one's neighbours on the ground,
--- and sort them by depth.
+-- A game's frame: move the bodies, bin them into a grid, count each one's neighbours in x and y,
+-- and sort them by their depth, z.
 
 local pp = require("parprim")
 
@@ -9,8 +9,8 @@ local RADIUS, FRAMES = 1, 60
 
 local job = {}
 
----A cube that is just so large that a body has about ten neighbours. Coordinates stay whole 256ths,
----so no step rounds.
+---A cube whose size gives each body about ten neighbours. Coordinates stay multiples of 1/256, so
+---moving never rounds them.
 function job.make_world(count)
   local world = { size = math.ceil(math.sqrt(count * math.pi / 10)) * RADIUS, dt = 1 / 64 }
   local function draw(seed, min, max, steps)
@@ -56,11 +56,12 @@ function job.bin(world)
   return grid
 end
 
--- Five cells side by side hold one range of the bodies: a segment, with its body as the `row`.
+-- A body's neighbours lie in three lines of five cells, and each five hold one range of the sorted
+-- bodies. RANGE gives its start and length. In IS_NEAR, `row` is the body and `col` walks it.
 local RANGE = "local f = offsets[cell + shift - 2] return f, offsets[cell + shift + 3] - f"
 local IS_NEAR = "local k = first[row] + col return (x[k] - x[row])^2 + (y[k] - y[row])^2 < r^2"
 
----In the grid's order.
+---Gives each body's number of neighbours, in the grid's order.
 function job.count_neighbours(grid)
   grid.total:fill(-1) -- each body finds itself
   for line = -1, 1 do

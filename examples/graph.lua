@@ -32,7 +32,7 @@ function job.pagerank(graph)
   local incoming = pp.lazy("share[sources]", state)
   for _ = 1, ITERATIONS do
     state.unlinked = unlinked:sum()
-    pp.eval("share = rank / float32(degree)", state)
+    pp.eval("share = rank / float32(degree)", state) -- infinite only where no link reads it
     incoming:sum({ offsets = graph.offsets, out = state.rank })
     pp.eval("rank = d * rank + (1 - d + d * unlinked) / n", state)
   end

@@ -26,7 +26,7 @@ local function sum_of(values, term)
   return sum
 end
 
---- Of the elements `offset + unit * value`, in two passes. Each comes with the contract's slack.
+--- Of the elements `offset + unit * value`, in two passes. Each comes with the manual's bound.
 local function model(values, ddof, offset, unit)
   local mean = sum_of(values, function(value)
     return value

@@ -59,7 +59,7 @@ PP_INLINE uint32_t find_or_add(pp_key_table *table, uint64_t at, int64_t ordinal
   return number;
 }
 
-// Of 64 numbers.
+// A bit for each of 64 numbers, set where it is 0.
 PP_INLINE uint64_t zeros_among(const uint32_t *numbers) {
   uint64_t zeros = 0;
   PP_UNROLLED

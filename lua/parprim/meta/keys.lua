@@ -6,11 +6,11 @@ local pp = {}
 ---One column, or a list of columns of one length in which the first counts most.
 ---@alias parprim.Keys parprim.Input|parprim.Input[]
 
----One column, or a list of them if the keys were one.
+---One column; or a list of columns, if the keys were such a list.
 ---@alias parprim.Distinct parprim.Data|parprim.Data[]
 
 ---@class parprim.BinOptions
----@field bins? integer the keys are so many possible positions, which each get a result
+---@field bins? integer the keys are positions among this many bins, and every bin gets a result
 ---@field base? 0|1
 
 ---@class parprim.Aggregation

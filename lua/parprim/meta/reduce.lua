@@ -9,7 +9,7 @@ local pp = {}
 ---@field empty? parprim.Value the min or max of no elements
 
 ---@class parprim.VarianceOptions: parprim.SegmentOptions
----@field ddof? integer is taken off the count that divides the squares; 0 by default
+---@field ddof? integer the sum of squares is divided by n - ddof; 0 by default, and 1 for a sample
 
 ---One value for the whole of `a`, or one element for each segment.
 ---@param a parprim.Input
