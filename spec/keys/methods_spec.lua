@@ -203,7 +203,7 @@ describe("the borders between methods", function()
 
   it("lose no row, where one key just widens the range too far for a table", function()
     local n = 16384
-    for _, range in ipairs(sweep.around({ n / 8, n, 2 * n })) do
+    for _, range in ipairs(sweep.around({ n / 32, n / 4, n / 2, 2 * n })) do
       check(n, 100, { ("c < count and c or %d"):format(range + 1) })
     end
   end)
@@ -283,7 +283,7 @@ if not (runtime.sanitized or runtime.qemu) then
         return pp.eval("(i * 7919 %% count) * 1099511627791", { count = count }, { length = n })
       end
       local few, ids, values = column(100), column(math.floor(n)), pp.random(n)
-      local dense = pp.permutation(n)
+      local close, repeated = pp.eval("i * 7919 %% 262144", nil, { length = n }), column(116508)
       local wanted = { sum = { "sum", values }, p50 = { "quantile", values, q = 0.5 } }
       local before = status("VmHWM")
       local kept = { %s }
@@ -293,9 +293,10 @@ if not (runtime.sanitized or runtime.qemu) then
     -- The call, the bytes of its results, and the manual's figure.
     for _, case in ipairs({
       { "pp.unique(few)", 0, 8 },
-      { "pp.unique(dense)", 16, 24 },
+      { "pp.unique(repeated)", 2, 20 },
       { "pp.argsort(few)", 8, 5 },
-      { "pp.argsort(dense)", 8, 25 },
+      { "pp.argsort(close)", 8, 20 },
+      { "pp.argsort(repeated)", 8, 20 },
       { "pp.factorize(ids)", 16, 32 },
       { "pp.group(ids)", 24, 16 },
       { "pp.aggregate(few, wanted)", 0, 16 },

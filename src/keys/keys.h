@@ -24,13 +24,13 @@ PP_SHARED uint64_t pp_digit_of(const pp_digits *digits, int64_t ordinal) {
 typedef struct {
   pp_digits digits;      // of at least one key; `highest` may be UINT64_MAX for "not measured"
   int64_t most_distinct; // beyond about this many, a sort is quicker
+  int64_t most_digits;   // likewise for a table with an entry for every digit
   uint64_t seed;         // for a hash
   int base;              // the lowest code
 } pp_tabulation;
 
-// Whether a table with an entry for every digit is worth its while.
 static inline bool pp_has_few_digits(const pp_tabulation *request) {
-  return request->digits.highest / 8 < (uint64_t)request->most_distinct;
+  return request->digits.highest < (uint64_t)request->most_digits;
 }
 
 typedef struct {

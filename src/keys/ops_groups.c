@@ -67,7 +67,9 @@ pp_status pp_tabulate(pp_digits column, int64_t most_distinct, pp_groups *groups
     PP_TRY(is_quickly_sorted(values, &declines, context));
   if (declines)
     return PP_OK;
-  pp_tabulation request = {column, most_distinct, pp_hash_seed(), groups->base};
+  // A direct table beats hashing, and a sort must still be turned into codes if those are wanted.
+  const int64_t most_digits = most_distinct * (groups->needs_no_codes ? 2 : 8);
+  pp_tabulation request = {column, most_distinct, most_digits, pp_hash_seed(), groups->base};
   if (column.highest == UINT64_MAX)
     PP_TRY(measure_if_close(&request, context));
   PP_TRY(pp_array_allocate(groups->codes, dtype_for_codes(groups, values->length), values->length,
