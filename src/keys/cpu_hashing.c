@@ -147,7 +147,7 @@ static pp_status tabulate_by_hashing(const pp_tabulation *request, int64_t expec
     bits++;
   // Every slice may meet every key, and together they keep near the limit.
   job->slices = (int)pp_min(pp_slices_for(job->codes->length, expected),
-                            pp_max(1, request->most_distinct / expected));
+                            pp_max(1, request->most_distinct / pp_max(1, expected)));
   do {
     job->is_full = false;
     PP_TRY(make_tables(job, bits, request->seed, error));

@@ -95,7 +95,7 @@ PP_INLINE void give_quantile(const group *some, double (*sorted)[LANES],
   const pp_doubles fractions = places - lowers;
   const lane_masks lower = (lane_masks)(lowers + 0x1p52) & (PP_LONGEST_SHORT - 1);
   const lane_masks upper = lower - (lane_masks)(fractions > 0);
-  pp_doubles low, high;
+  pp_doubles low = {0}, high = {0};
   for (int lane = 0; lane < LANES; lane++) {
     low[lane] = sorted[lower[lane]][lane];
     high[lane] = sorted[upper[lane]][lane];
