@@ -194,6 +194,16 @@ describe("the borders between methods", function()
     end
   end)
 
+  it("keep rows that ascend already, and their ties in either direction", function()
+    local n = 20000
+    local keys = pp.eval("(i - 1) // 2 * 0.5", nil, { length = n })
+    local falling = pp.eval("n - (i - 1) // 2 * 2 - i % 2", { n = n }, { length = n })
+    same(pp.range(1, n, "int64"), pp.argsort(keys), "ascending")
+    same(falling, pp.argsort(keys, { descending = true }), "descending")
+    local narrow = pp.argsort(keys, { base = 0, out = pp.zeros(n, "int32") })
+    same(pp.range(0, n - 1, "int32"), narrow, "from 0")
+  end)
+
   it("lose no row, where the distinct keys just fill a table or just do not", function()
     local n = 16384
     for _, count in ipairs(sweep.around({ n / 64, n / 8, n / 4 })) do

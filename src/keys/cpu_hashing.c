@@ -14,6 +14,8 @@
 #include "sort/cpu.h"
 #include "sort/cpu_quicksort.h"
 
+enum { HANDFUL = 128 };
+
 PP_KERNELS(pp_hashing_kernels, hashing)
 
 typedef struct {
@@ -195,7 +197,9 @@ pp_status pp_cpu_tabulate(const pp_tabulation *request, const pp_array *codes, p
   int64_t expected = codes->length;
   if (request->most_distinct < expected)
     PP_TRY(estimate_distinct(request, &expected, error));
-  if (expected > request->most_distinct)
+  const bool is_counted_sooner =
+      request->is_for_argsort && expected <= HANDFUL && pp_slices_for(codes->length, expected) == 1;
+  if (expected > request->most_distinct || is_counted_sooner)
     return PP_OK;
   hashing job = {.digits = &request->digits, .codes = codes};
   const pp_status status = tabulate_by_hashing(request, expected, &job, firsts, error);

@@ -27,6 +27,7 @@ typedef struct {
   int64_t most_digits;   // likewise for a table with an entry for every digit
   uint64_t seed;         // for a hash
   int base;              // the lowest code
+  bool is_for_argsort;   // whose sort counts a handful of keys by itself, on one thread
 } pp_tabulation;
 
 static inline bool pp_has_few_digits(const pp_tabulation *request) {

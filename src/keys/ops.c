@@ -1,5 +1,6 @@
 #include "keys/ops.h"
 
+#include "array/ops_generate.h"
 #include "device/elements.h"
 #include "select/ops.h"
 #include "sort/ops.h"
@@ -12,24 +13,37 @@ static int64_t most_distinct(const pp_array *values, int repeats) {
   return values->length < TABULATED_FROM ? 0 : values->length / repeats;
 }
 
+static pp_status keep_order(const pp_sort_request *request, pp_array *out, pp_context *context) {
+  const int64_t rows = request->a->length;
+  pp_positions positions = {.result = out};
+  PP_TRY(pp_prepare_order(request, rows, &positions, context));
+  PP_TRY(pp_make_range(pp_integer_scalar(request->base),
+                       pp_integer_scalar(request->base + rows - 1), pp_integer_scalar(1),
+                       positions.target->dtype, request->a->device, positions.target, context));
+  return pp_finish_positions(&positions, context);
+}
+
 pp_status pp_argsort_keys(pp_keys keys, pp_segments segments, int base, pp_array *out,
                           pp_context *context) {
   PP_TRY(pp_check_keys(keys, out, NULL, context));
   pp_array *words = pp_scratch(context);
   pp_digits merged;
   PP_TRY(pp_merge_columns(keys, words, &merged, context));
+  const pp_sort_request request = {merged.values, segments,
+                                   merged.values != words && keys.columns->descending, base};
   const int64_t most =
       pp_width(merged.values->dtype) == 1 ? 0 : most_distinct(merged.values, REPEATS);
   if (pp_is_whole_array(segments) && most > 0) {
     pp_groups groups = pp_blank_groups(base, context);
-    groups.needs_no_codes = true;
+    groups.needs_no_codes = groups.is_for_argsort = true;
     PP_TRY(pp_tabulate(merged, most, &groups, context));
+    if (groups.was_ascending && !request.descending)
+      return keep_order(&request, out, context);
     const pp_bin_codes bins = pp_bins_of_groups(&groups);
     if (pp_is_present(groups.codes))
       return pp_group_by_bins(&bins, out, groups.offsets, context);
   }
-  bool descending = merged.values != words && keys.columns->descending;
-  return pp_argsort(&(pp_sort_request){merged.values, segments, descending, base}, out, context);
+  return pp_argsort(&request, out, context);
 }
 
 // A result whose `out` may be longer.

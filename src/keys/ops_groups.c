@@ -50,26 +50,27 @@ static pp_status measure_if_close(pp_tabulation *request, pp_context *context) {
   return backend->measure_digits(&request->digits, &context->error);
 }
 
-// The CPU sorts few rows, and rows that are in order already, sooner than it numbers them.
-static pp_status is_quickly_sorted(const pp_array *values, bool *is_quick, pp_context *context) {
-  int64_t descent = PP_ALL_VALID;
-  if (values->device == PP_CPU && values->length > FEW_ROWS)
-    PP_TRY(pp_backend_of(PP_CPU)->check_ascending(values, &descent, &context->error));
-  *is_quick = values->device == PP_CPU && descent == PP_ALL_VALID;
-  return PP_OK;
-}
-
 pp_status pp_tabulate(pp_digits column, int64_t most_distinct, pp_groups *groups,
                       pp_context *context) {
   const pp_array *values = column.values;
-  bool declines = most_distinct == 0;
-  if (!declines && groups->needs_no_codes)
-    PP_TRY(is_quickly_sorted(values, &declines, context));
-  if (declines)
+  if (most_distinct == 0)
     return PP_OK;
+  // The CPU sorts few rows, and rows that are in order already, sooner than it numbers them.
+  if (groups->needs_no_codes && values->device == PP_CPU) {
+    if (values->length <= FEW_ROWS)
+      return PP_OK;
+    int64_t descent;
+    PP_TRY(pp_backend_of(PP_CPU)->check_ascending(values, &descent, &context->error));
+    groups->was_ascending = descent == PP_ALL_VALID;
+    if (groups->was_ascending)
+      return PP_OK;
+  }
   // A direct table beats hashing, and a sort must still be turned into codes if those are wanted.
-  const int64_t most_digits = most_distinct * (groups->needs_no_codes ? 2 : 8);
-  pp_tabulation request = {column, most_distinct, most_digits, pp_hash_seed(), groups->base};
+  // But it reads keys three times, which for floats costs more than argsort's own counting.
+  const bool avoids_digits = groups->is_for_argsort && pp_is_float(values->dtype);
+  const int64_t most_digits = avoids_digits ? 0 : most_distinct * (groups->needs_no_codes ? 2 : 8);
+  pp_tabulation request = {column,         most_distinct, most_digits,
+                           pp_hash_seed(), groups->base,  groups->is_for_argsort};
   if (column.highest == UINT64_MAX)
     PP_TRY(measure_if_close(&request, context));
   PP_TRY(pp_array_allocate(groups->codes, dtype_for_codes(groups, values->length), values->length,

@@ -4,16 +4,18 @@
 
 #include "keys/ops_bins.h"
 
-// The caller sets the first four, and gives blank arrays. A table fills the codes, and a sort the
+// The caller sets the first five, and gives blank arrays. A table fills the codes, and a sort the
 // order and the offsets.
 typedef struct {
   int base;            // of codes and positions
   bool has_wide_codes; // int64, although int32 would hold them
   bool has_first_rows; // `distinct` is to hold each group's first row, and not its key
   bool needs_no_codes; // so a sort leaves less to do than a table
+  bool is_for_argsort; // as in pp_tabulation
   pp_array *codes, *order, *offsets, *distinct;
   int64_t count;
   int first_rows_base;
+  bool was_ascending; // if so, no table was made
 } pp_groups;
 
 // With its arrays in the context's scratch.
