@@ -35,12 +35,13 @@ PP_ALWAYS_INLINE void pp_prefetch_later(const void *data, int64_t offset) {
     int64_t first_of_eight = 0;                                                                    \
     for (; first_of_eight + 8 <= (batch).count; first_of_eight += 8) {                             \
       uint64_t eight[8];                                                                           \
-      pp_prefetch_later((batch).data, first_of_eight *(width));                                    \
-      PP_UNROLLED_8 for (int nth = 0; nth < 8;                                                     \
-                         nth++) if ((eight[nth] =                                                  \
-                                         pp_bin_at(batch, width, first_of_eight + nth)) >=         \
-                                    (batch).bins) return false;                                    \
-      PP_UNROLLED_8 for (int nth = 0; nth < 8; nth++) {                                            \
+      pp_prefetch_later((batch).data, (width)*first_of_eight);                                     \
+      _Pragma("GCC unroll 8") for (int nth = 0; nth < 8; nth++) {                                  \
+        eight[nth] = pp_bin_at(batch, width, first_of_eight + nth);                                \
+        if (eight[nth] >= (batch).bins)                                                            \
+          return false;                                                                            \
+      }                                                                                            \
+      _Pragma("GCC unroll 8") for (int nth = 0; nth < 8; nth++) {                                  \
         const int64_t at = first_of_eight + nth, bin = (int64_t)eight[nth];                        \
         (void)at;                                                                                  \
         __VA_ARGS__;                                                                               \
@@ -53,8 +54,6 @@ PP_ALWAYS_INLINE void pp_prefetch_later(const void *data, int64_t offset) {
       __VA_ARGS__;                                                                                 \
     }                                                                                              \
   } while (0)
-
-#define PP_UNROLLED_8 _Pragma("GCC unroll 8")
 
 #define PP_FOR_BINS(batch, ...)                                                                    \
   do {                                                                                             \

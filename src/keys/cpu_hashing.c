@@ -1,6 +1,6 @@
 // Keys that repeat are numbered through a hash table, so that only the distinct ones are sorted.
-// Each slice of the rows has a table and numbers of its own, which are then replaced by ranks.
 // A sample tells first whether they do. It can be fooled, so a table that grows too large gives up.
+// Each slice of the rows has a table and numbers of its own, which are then replaced by ranks.
 #include "keys/cpu_hashing.h"
 
 #include <string.h>
@@ -14,6 +14,7 @@
 #include "sort/cpu.h"
 #include "sort/cpu_quicksort.h"
 
+// So few keys that sort/cpu_argsort_counting.c surely takes them.
 enum { HANDFUL = 128 };
 
 PP_KERNELS(pp_hashing_kernels, hashing)

@@ -1,4 +1,4 @@
-// The keys are grouped once. Each entry is then read, computed and stored in a step of its own.
+// The keys are grouped once. Each entry is then read, computed and stored in a scope of its own.
 #include "keys/lua_aggregate.h"
 
 #include "device/checks.h"

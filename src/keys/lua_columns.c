@@ -11,7 +11,7 @@ struct pp_held_column {
 };
 
 pp_scope pp_open_scope(pp_call *c) {
-  if (c->context == &c->own_context) // the safe one lies on the stack, and must outlast the step
+  if (c->context == &c->own_context) // the safe one lies on the stack, and must outlast the scope
     pp_call_scratch(c);
   return (pp_scope){lua_gettop(c->L), c->context->scratch_count, c->operand_count};
 }
