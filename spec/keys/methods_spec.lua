@@ -194,6 +194,19 @@ describe("the borders between methods", function()
     end
   end)
 
+  it("lose no row, where a sample promises few keys and the hash table gives up", function()
+    -- Half of the rows share 600 keys, which a sample often has twice. The rest all differ.
+    local n = 2 ^ 16
+    local source = "i % 2 == 0 and i // 2 * 7 % 600 + 1 or (i - 1) // 2 * 7919 % 32768 + 601"
+    local codes = pp.eval(source, nil, { length = n })
+    local groups = model.of_bins(codes:totable(), 600 + n / 2)
+    local keys = pp.eval("c * 1000003", { c = codes })
+    sweep.setups("a fooled sample", function(setup)
+      same(codes, (pp.factorize(keys)), setup)
+      checks.result(sortable.integers(groups.order), pp.argsort(keys), setup)
+    end)
+  end)
+
   it("keep rows that ascend already, and their ties in either direction", function()
     local n = 20000
     local keys = pp.eval("(i - 1) // 2 * 0.5", nil, { length = n })

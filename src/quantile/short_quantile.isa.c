@@ -95,11 +95,12 @@ PP_INLINE void give_quantile(const group *some, double (*sorted)[LANES],
   const pp_doubles fractions = places - lowers;
   const lane_masks lower = (lane_masks)(lowers + 0x1p52) & (PP_LONGEST_SHORT - 1);
   const lane_masks upper = lower - (lane_masks)(fractions > 0);
-  pp_doubles low = {0}, high = {0};
+  double lows[LANES], highs[LANES];
   for (int lane = 0; lane < LANES; lane++) {
-    low[lane] = sorted[lower[lane]][lane];
-    high[lane] = sorted[upper[lane]][lane];
+    lows[lane] = sorted[lower[lane]][lane];
+    highs[lane] = sorted[upper[lane]][lane];
   }
+  const pp_doubles low = *(const pp_doubles *)lows, high = *(const pp_doubles *)highs;
   const pp_doubles gaps = high - low;
   const pp_doubles results =
       choose((lane_masks)(fractions < 0.5), low + gaps * fractions, high - gaps * (1 - fractions)) +
