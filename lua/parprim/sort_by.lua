@@ -175,12 +175,12 @@ local function sorted_items(fn, list, key, descending, k, out)
   local items, columns = core.snapshot(fn, "list", list, spare), {}
   for nth = 1, #keys do
     -- Only the few items that still tie need their last key, so a field of strings is left in them.
-    local last = k and nth > 1 and nth == #keys and keys[nth]
-    columns[nth] = last
-        and type(last) ~= "function"
-        and core.have_string_field(items, last)
-        and last
-      or key_column(fn, items, keys[nth], #keys > 1 and nth or nil, k ~= nil)
+    local one, breaks_last_ties = keys[nth], k and nth > 1 and nth == #keys
+    if breaks_last_ties and type(one) ~= "function" and core.have_string_field(items, one) then
+      columns[nth] = one
+    else
+      columns[nth] = key_column(fn, items, one, #keys > 1 and nth or nil, k ~= nil)
+    end
   end
   local sorted = core.order_items(fn, items, columns, descending, k, out)
   spare_items[size_of(#items)] = items

@@ -5,6 +5,7 @@
 #include "cpu/backend.h"
 #include "cpu/pool.h"
 #include "keys/cpu_codes.h"
+#include "reduce/moments.h"
 
 typedef enum { COUNT, INTEGER_SUM, REAL_SUM, GREATEST } step;
 
@@ -39,9 +40,6 @@ typedef struct {
   block_total places[]; // zeros, and then room for one a block
 } block_totals;
 
-// Scales reals so that no number of them can overflow.
-#define SAFE_SCALE 0x1p-64
-
 typedef struct {
   const pp_bin_codes *bins;
   const pp_bin_fold *fold;
@@ -63,10 +61,10 @@ PP_ALWAYS_INLINE running_sum end_block(running_sum full, block_totals *totals) {
   }
   block_total *total = totals->places + place;
   total->blocks++;
-  const double sum = total->sum + full[SUM], taken = sum - total->sum;
-  if (isfinite(sum))
-    total->lost += (total->sum - (sum - taken)) + (full[SUM] - taken);
-  total->sum = sum;
+  const pp_double_double sum = pp_two_sum(total->sum, full[SUM]);
+  if (isfinite(sum.high))
+    total->lost += sum.low;
+  total->sum = sum.high;
   return (running_sum){(double)place * PLACE - BLOCK, 0};
 }
 
@@ -124,7 +122,7 @@ static const double *read_addends(const folding *job, int64_t first, int64_t cou
                                   pp_batch *room) {
   const double *reals = pp_read_reals(job->fold->values, first, count, room);
   for (int64_t at = 0; job->is_scaled && at < count; at++)
-    room->reals[at] = reals[at] * SAFE_SCALE;
+    room->reals[at] = reals[at] * PP_SHRINK;
   return job->is_scaled ? room->reals : reals;
 }
 
@@ -225,7 +223,7 @@ static void mend_overflows(folding *job, double *results) {
   fold_slice(job, 0);
   for (int64_t bin = 0; bin < job->bins->addressing.rows; bin++)
     if (!isfinite(results[bin]))
-      results[bin] = pp_double_of_bits(result_of(job, merged_tally(job, bin))) / SAFE_SCALE;
+      results[bin] = pp_double_of_bits(result_of(job, merged_tally(job, bin))) / PP_SHRINK;
 }
 
 static step step_for(const pp_bin_fold *fold) {

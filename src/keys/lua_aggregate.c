@@ -39,7 +39,7 @@ static pp_status add_fold(pp_call *c, const job *self, pp_entry *entry) {
                     empty = is_extreme ? option : none;
   pp_argument given =
       pp_push_entry_part(c, &self->wanted, entry, PP_ENTRY_VALUES, values_name.text);
-  const pp_array *values = given.type == LUA_TTABLE && !pp_fold_is_moment(op)
+  const pp_array *values = given.type == LUA_TTABLE
                                ? pp_list_to_fold(c, given, op, PP_OWN_DTYPE, empty)
                                : pp_input(c, given, PP_OWN_DTYPE);
   const pp_reduce_options options =

@@ -10,18 +10,6 @@ struct pp_held_column {
   char name[24];
 };
 
-pp_scope pp_open_scope(pp_call *c) {
-  if (c->context == &c->own_context) // the safe one lies on the stack, and must outlast the scope
-    pp_call_scratch(c);
-  return (pp_scope){lua_gettop(c->L), c->context->scratch_count, c->operand_count};
-}
-
-void pp_close_scope(pp_call *c, pp_scope scope) {
-  c->operand_count = scope.operand_count;
-  pp_release_scratch(c->context, scope.scratch_count);
-  lua_settop(c->L, scope.top);
-}
-
 pp_key_column pp_key_column_of(pp_call *c, const pp_array *input, const char *name) {
   int strings = c->has_list ? pp_operand_of(c, input)->strings : 0;
   return (pp_key_column){input, name, false, strings ? (int64_t)lua_rawlen(c->L, strings) : 0};
@@ -134,7 +122,7 @@ pp_context *pp_columns_ready(pp_call *c, const pp_columns *columns) {
 }
 
 pp_groups pp_groups_for(pp_call *c, const pp_columns *columns, int base) {
-  pp_open_scope(c);
+  pp_protect_scratch(c);
   pp_groups groups = pp_blank_groups(base, c->context);
   groups.has_first_rows = columns->held != NULL;
   return groups;

@@ -11,16 +11,6 @@ static inline bool pp_is_column_list(pp_call *c, pp_argument keys) {
   return type == LUA_TTABLE || type == LUA_TUSERDATA;
 }
 
-// A call has room for few operands and little scratch. A step that may come any number of times
-// gives back what it took of those, and of Lua's stack.
-typedef struct {
-  int top, scratch_count;
-  uint8_t operand_count;
-} pp_scope;
-
-pp_scope pp_open_scope(pp_call *c);
-void pp_close_scope(pp_call *c, pp_scope scope);
-
 typedef struct {
   pp_keys keys;
   pp_key_column only;          // unless they came as a list of columns

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "reduce/ops.h"
+#include "strings/order.h"
 
 pp_entry_label pp_label_entry(const pp_entry *entry, const char *suffix) {
   pp_entry_label label;
@@ -108,8 +109,7 @@ static void read_entry(pp_call *c, const pp_wanted *wanted, pp_entry *entry) {
 
 static int compare_names(const void *a, const void *b) {
   const pp_byte_string x = ((const pp_entry *)a)->name, y = ((const pp_entry *)b)->name;
-  int order = memcmp(x.bytes, y.bytes, x.length < y.length ? x.length : y.length);
-  return order ? order : (x.length > y.length) - (x.length < y.length);
+  return pp_string_precedes(y, x, false) - pp_string_precedes(x, y, false);
 }
 
 static int hold_entries(pp_call *c, pp_argument given, int holder) {

@@ -123,13 +123,9 @@ pp_status pp_group_dense_codes(const pp_array *column, int64_t count, pp_groups 
                                pp_context *context) {
   groups->count = count;
   PP_TRY(count_from(0, count, column->dtype, column->device, groups->distinct, context));
-  if (groups->base == 0 && !groups->has_wide_codes) {
+  if (groups->base == 0) {
     *groups->codes = pp_array_view(column, 0, column->length);
     return PP_OK;
-  }
-  if (groups->has_wide_codes) {
-    PP_TRY(pp_convert(column, "keys", PP_INT64, PP_EXACT, groups->codes, context));
-    column = groups->codes;
   }
   return pp_transform(PP_OP_ADD, &(pp_term){.array = column},
                       &(pp_term){.value = pp_integer_scalar(groups->base)}, groups->codes, context);

@@ -32,7 +32,8 @@ pp_status pp_tabulate(pp_digits column, int64_t most_distinct, pp_groups *groups
 
 pp_status pp_group_column(pp_digits column, pp_groups *groups, pp_context *context);
 
-// For a column that holds every code from 0 to below `count`, and no other.
+// For a column that holds every code from 0 to below `count`, and no other. The codes keep its
+// dtype.
 pp_status pp_group_dense_codes(const pp_array *column, int64_t count, pp_groups *groups,
                                pp_context *context);
 

@@ -138,10 +138,25 @@ static void take_safe_context(pp_call *c) {
   c->needs_finishing = true;
 }
 
-pp_array *pp_call_scratch(pp_call *c) {
+void pp_protect_scratch(pp_call *c) {
   if (c->context == &c->own_context)
     take_safe_context(c);
+}
+
+pp_array *pp_call_scratch(pp_call *c) {
+  pp_protect_scratch(c);
   return pp_scratch(c->context);
+}
+
+pp_scope pp_open_scope(pp_call *c) {
+  pp_protect_scratch(c); // its userdata lies on the stack, and must outlast the scope
+  return (pp_scope){lua_gettop(c->L), c->context->scratch_count, c->operand_count};
+}
+
+void pp_close_scope(pp_call *c, pp_scope scope) {
+  c->operand_count = scope.operand_count;
+  pp_release_scratch(c->context, scope.scratch_count);
+  lua_settop(c->L, scope.top);
 }
 
 pp_array *pp_allocate_scratch(pp_call *c, pp_dtype dtype, int64_t length, int device) {

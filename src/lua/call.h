@@ -161,6 +161,9 @@ void pp_check(pp_call *c, pp_status status);
     PP_TRY(run_status);                                                                            \
   } while (0)
 
+// From here on, no scratch of the call's context leaks if Lua raises an error.
+void pp_protect_scratch(pp_call *c);
+
 // A blank array that lasts until the call ends, and does not leak even if Lua raises an error.
 pp_array *pp_call_scratch(pp_call *c);
 
@@ -170,6 +173,16 @@ pp_array *pp_allocate_scratch(pp_call *c, pp_dtype dtype, int64_t length, int de
 // Scratch for `count` structs on the CPU.
 #define PP_SCRATCH_STRUCTS(c, type, count)                                                         \
   ((type *)pp_allocate_scratch(c, PP_UINT8, (count) * (int64_t)sizeof(type), PP_CPU)->data)
+
+// A call has room for few operands and little scratch. A step that may come any number of times
+// gives back what it took of those, and of Lua's stack.
+typedef struct {
+  int top, scratch_count;
+  uint8_t operand_count;
+} pp_scope;
+
+pp_scope pp_open_scope(pp_call *c);
+void pp_close_scope(pp_call *c, pp_scope scope);
 
 // Null unless the value is a userdata of that class.
 void *pp_to_object(pp_call *c, int index, pp_class class);

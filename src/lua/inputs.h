@@ -67,7 +67,14 @@ PP_ALWAYS_INLINE pp_array *pp_input(pp_call *c, pp_argument data, pp_dtype list_
   return array ? array : pp_list_input(c, pp_read_list(c, data, list_dtype));
 }
 
-// Likewise, with a list that is read as `reading` says.
+// As pp_input_uncomputed, and a list too.
+PP_ALWAYS_INLINE const pp_array *pp_sequence_input(pp_call *c, pp_argument data,
+                                                   const pp_expression **source) {
+  const pp_array *array = pp_input_uncomputed(c, data, source);
+  return array ? array : pp_input(c, data, PP_OWN_DTYPE);
+}
+
+// As pp_input, with a list that is read as `reading` says.
 PP_ALWAYS_INLINE pp_array *pp_input_as(pp_call *c, pp_argument data, pp_reading reading) {
   pp_array *array = pp_input_if_array(c, data);
   return array ? array : pp_list_input(c, pp_read_list_as(c, data, reading));

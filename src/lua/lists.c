@@ -170,8 +170,8 @@ static bool convert_numbers(pp_call *c, pp_argument list, const pp_array *array)
   enum { BATCH = 1024 };
   lua_State *L = c->L;
   double numbers[BATCH];
-  bool is_whole = true;
-  for (int64_t first = 0; first < array->length && is_whole; first += BATCH) {
+  bool all_fit = true;
+  for (int64_t first = 0; first < array->length && all_fit; first += BATCH) {
     const pp_array batch =
         pp_borrow(numbers, pp_min(BATCH, array->length - first), PP_FLOAT64, PP_CPU);
     pp_array part = pp_array_view(array, first, batch.length);
@@ -181,11 +181,11 @@ static bool convert_numbers(pp_call *c, pp_argument list, const pp_array *array)
     lua_pushlightuserdata(L, numbers);
     lua_pushinteger(L, first);
     lua_call(L, 4, 1);
-    is_whole = lua_toboolean(L, -1) &&
-               pp_convert(&batch, "", part.dtype, PP_EXACT, &part, c->context) == PP_OK;
+    all_fit = lua_toboolean(L, -1) &&
+              pp_convert(&batch, "", part.dtype, PP_EXACT, &part, c->context) == PP_OK;
     lua_pop(L, 1);
   }
-  return is_whole;
+  return all_fit;
 }
 
 pp_array *pp_read_compiled(pp_call *c, pp_argument list, pp_dtype dtype) {

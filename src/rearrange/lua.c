@@ -66,7 +66,7 @@ static pp_status join_items(pp_call *c, pp_argument parts, int count) {
 // Replaces a list or a lazy array by an array, in the call's own list of the parts. That takes none
 // of the call's few places for operands and scratch, so there may be any number of them.
 static pp_status store_part(pp_call *c, pp_argument parts, int index, const pp_concatenation *all) {
-  const int operands = c->operand_count, scratch = c->context->scratch_count;
+  const pp_scope scope = pp_open_scope(c);
   const pp_text name = pp_part_name(index);
   pp_argument part = push_part(c, parts, index);
   part.name = name.text;
@@ -83,9 +83,7 @@ static pp_status store_part(pp_call *c, pp_argument parts, int index, const pp_c
     pp_push_scratch_as_array(c, own);
     lua_rawseti(c->L, parts.index, index + 1);
   }
-  lua_settop(c->L, part.index - 1);
-  c->operand_count = (uint8_t)operands;
-  pp_release_scratch(c->context, scratch);
+  pp_close_scope(c, scope);
   return PP_OK;
 }
 

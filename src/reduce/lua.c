@@ -17,8 +17,7 @@ static pp_status fold(pp_call *c, pp_fold op, bool takes_empty, bool takes_ddof)
   const pp_expression *source;
   const pp_array *a = pp_input_uncomputed(c, given, &source);
   if (!a)
-    a = pp_fold_is_moment(op) ? pp_input(c, given, PP_OWN_DTYPE)
-                              : pp_list_to_fold(c, given, op, PP_OWN_DTYPE, given_empty);
+    a = pp_list_to_fold(c, given, op, PP_OWN_DTYPE, given_empty);
   pp_dtype dtype = pp_reduced_dtype(op, a->dtype);
   const pp_reduce_options options = pp_read_reduce_options(c, op, a->dtype, given_empty, ddof);
   if (!is_whole) {
@@ -72,9 +71,7 @@ static pp_status arg_extreme(pp_call *c, pp_fold op) {
   pp_options_after(c, 1);
   pp_argument given = pp_positional(c, 1, "a");
   const pp_expression *source;
-  const pp_array *a = pp_input_uncomputed(c, given, &source);
-  if (!a)
-    a = pp_input(c, given, PP_OWN_DTYPE);
+  const pp_array *a = pp_sequence_input(c, given, &source);
   pp_segments segments = pp_segments_option(c);
   int base = pp_base_option(c);
   pp_out_option(c);

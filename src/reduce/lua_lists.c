@@ -9,6 +9,8 @@ static bool sum_cannot_wrap(pp_call *c, const pp_array *list, pp_argument start)
 
 pp_array *pp_list_to_fold(pp_call *c, pp_argument list, pp_fold op, pp_dtype dtype,
                           pp_argument start) {
+  if (pp_fold_is_moment(op))
+    return pp_input(c, list, PP_OWN_DTYPE);
   bool has_float_out = pp_has_float_out(c);
   if (dtype == PP_OWN_DTYPE && !has_float_out)
     dtype = pp_out_dtype(c, 1);

@@ -11,8 +11,8 @@ static inline pp_reduce_options pp_read_reduce_options(pp_call *c, pp_fold op, p
   // The result is made in one step: copying fields that were just stored stalls a short call.
   const pp_scalar value =
       pp_is_given(empty) ? pp_value(c, empty, pp_reduced_dtype(op, dtype)) : pp_bool_scalar(false);
-  const int64_t lost = pp_integer_or(c, ddof, 0, INT64_MAX, 0);
-  return (pp_reduce_options){pp_is_given(empty), pp_is_given(ddof), value, lost};
+  const int64_t degrees = pp_integer_or(c, ddof, 0, INT64_MAX, 0);
+  return (pp_reduce_options){pp_is_given(empty), pp_is_given(ddof), value, degrees};
 }
 
 #endif

@@ -52,9 +52,7 @@ static pp_status first_nonzero(pp_call *c) {
   pp_options_after(c, 1);
   pp_argument given = pp_positional(c, 1, "a");
   const pp_expression *source;
-  const pp_array *a = pp_input_uncomputed(c, given, &source);
-  if (!a)
-    a = pp_input(c, given, PP_OWN_DTYPE);
+  const pp_array *a = pp_sequence_input(c, given, &source);
   int base = pp_base_option(c);
   int64_t index;
   PP_RUN(c, pp_first_nonzero(a, source, &index, pp_ready(c)));
