@@ -49,21 +49,20 @@ local function is_better(a, b)
   return a.outcome.ratio > b.outcome.ratio
 end
 
----A line for each group of expressions, with its worst, middle and best ratios.
-local function expression_figures(rows)
+---A line for each group or family of rows, with its worst, middle and best ratios.
+---@param field "group"|"family"
+local function spread_figures(heading, rows, field)
   local groups = {}
   for _, row in ipairs(rows) do
-    if row.group then
-      if not groups[row.group] then
-        groups[#groups + 1], groups[row.group] = row.group, {}
+    local name = row[field]
+    if name then
+      if not groups[name] then
+        groups[#groups + 1], groups[name] = name, {}
       end
-      table.insert(groups[row.group], row)
+      table.insert(groups[name], row)
     end
   end
-  local lines = {
-    "| [Expressions](expressions.md) | Races | Worst | Middle | Best |",
-    "|---|---|---|---|---|",
-  }
+  local lines = { "| " .. heading .. " | Races | Worst | Middle | Best |", "|---|---|---|---|---|" }
   for _, name in ipairs(groups) do
     local group = groups[name]
     table.sort(group, is_better)
@@ -107,7 +106,6 @@ local function figures(rows)
     end
   end
   table.sort(works, is_better)
-  table.sort(races, is_better)
   local lines = {
     job_figures(rows) .. "\n",
     "| Work | With `out`, or one value | With a new result |",
@@ -117,7 +115,9 @@ local function figures(rows)
     local both = named[row.headline]
     lines[#lines + 1] = ("| %s | %s | %s |"):format(row.headline, cell(both.reused), cell(both.new))
   end
-  lines[#lines + 1] = "\n" .. expression_figures(rows)
+  lines[#lines + 1] = "\n" .. spread_figures("[Expressions](expressions.md)", rows, "group")
+  lines[#lines + 1] = "\n" .. spread_figures("Family", races, "family")
+  table.sort(races, is_better)
   local tally =
     "\nOf all %d races against peers, parprim won %d and lost %d by more than 5%%. Its worst:\n"
   lines[#lines + 1] = tally:format(#races, won, lost)

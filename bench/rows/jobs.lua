@@ -125,6 +125,7 @@ end
 
 rows[#rows + 1] = {
   name = "counting the neighbours of 10^5 bodies",
+  headline = "counting the neighbours of 10^5 bodies, as a lazy sum",
   size = 1e5,
   goal = 1.5,
   prepare = counting_neighbours,

@@ -58,7 +58,7 @@ for _, kind in ipairs(KINDS) do
       name = ("`join`, 2 x 10^6 rows of %s ids, %s"):format(report.count(id_count), kind.name),
       size = LEFT_ROWS,
       goal = 2,
-      headline = kind == KINDS[1] and id_count == MANY_IDS and "`join`, 2 x 10^6 rows to 2 x 10^5",
+      headline = kind == KINDS[1] and "`join`, 2 x 10^6 rows to " .. report.count(id_count),
       is_new = true,
       makes_garbage = true,
       prepare = function(n)

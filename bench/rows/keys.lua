@@ -83,7 +83,7 @@ end
 for _, bins in ipairs({ 100, 2e5 }) do
   add({
     name = ("`aggregate`, count and sum, %s bins"):format(report.count(bins)),
-    headline = bins == 100 and "`aggregate`, count and sum in 100 bins, 2 x 10^6 rows",
+    headline = ("`aggregate`, count and sum in %s bins, 2 x 10^6 rows"):format(report.count(bins)),
     goal = 1,
     tolerance = SUM_TOLERANCE,
     prepare = function(n)
@@ -188,7 +188,7 @@ for _, distinct in ipairs({ 100, 2e5 }) do
   local name, inputs = report.count(distinct) .. " distinct ids", ids(distinct)
   add_against_python({
     name = "`aggregate`, mean and max, " .. name,
-    headline = distinct == 100 and "`aggregate`, mean and max by 100 ids, 2 x 10^6 rows",
+    headline = "`aggregate`, mean and max by " .. name .. ", 2 x 10^6 rows",
     goal = 2,
     tolerance = SUM_TOLERANCE,
     inputs = inputs,
@@ -200,6 +200,7 @@ for _, distinct in ipairs({ 100, 2e5 }) do
   })
   add_against_python({
     name = "`aggregate`, p50 and p99, " .. name,
+    headline = "`aggregate`, p50 and p99 by " .. name .. ", 2 x 10^6 rows",
     goal = 2,
     tolerance = SUM_TOLERANCE,
     inputs = inputs,
@@ -212,6 +213,7 @@ for _, distinct in ipairs({ 100, 2e5 }) do
   })
   add_against_python({
     name = "`unique`, " .. name,
+    headline = "`unique`, " .. name .. ", 2 x 10^6 rows",
     goal = 1,
     inputs = inputs,
     ours = function(a)

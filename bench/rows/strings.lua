@@ -90,8 +90,11 @@ local rows = {}
 
 local function add_against_loops(name, distinct, ...)
   local loops = { ... }
+  local work = ("`%s`, 2 x 10^6 strings, %s distinct"):format(name, report.count(distinct))
   rows[#rows + 1] = {
-    name = ("`%s`, 2 x 10^6 strings, %s distinct"):format(name, report.count(distinct)),
+    name = work,
+    headline = name == "factorize" and work,
+    is_new = true,
     size = 2e6,
     goal = 1,
     makes_garbage = true,
