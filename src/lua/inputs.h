@@ -114,6 +114,14 @@ PP_ALWAYS_INLINE pp_segments pp_segments_option(pp_call *c) {
   return segments;
 }
 
+// The option `across`: the segments of that width are rows, and the call works down the columns.
+PP_ALWAYS_INLINE bool pp_across_option(pp_call *c, pp_segments segments) {
+  bool is_across = pp_flag(c, pp_option(c, "across"));
+  if (is_across && !segments.width)
+    pp_raise(c, "across needs width, the number of columns");
+  return is_across;
+}
+
 // Sends the call's lists to this device, wherever its arrays are.
 static inline void pp_work_on(pp_call *c, int device) {
   c->has_device = true;
