@@ -217,6 +217,13 @@ PP_INLINE pp_int32s pp_permute_lanes(pp_int32s lanes, uint32_t sources) {
   return (pp_int32s)_mm256_permutevar8x32_epi32((__m256i)lanes, indices);
 }
 
+#define PP_HAS_BYTE_SHUFFLE
+
+PP_INLINE pp_bytes pp_shuffle_bytes(const uint8_t *table, pp_bytes indices) {
+  __m256i twice = _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)table));
+  return (pp_bytes)_mm256_shuffle_epi8(twice, (__m256i)indices);
+}
+
 #define PP_HAS_WIDE_MULTIPLY
 
 PP_INLINE pp_bytes pp_multiply_wide(pp_bytes lanes, uint32_t factor) {

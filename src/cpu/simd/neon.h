@@ -96,6 +96,12 @@ PP_INLINE pp_int32s pp_max_int32s(pp_int32s a, pp_int32s b) {
   return (pp_int32s)vmaxq_s32((int32x4_t)a, (int32x4_t)b);
 }
 
+#define PP_HAS_BYTE_SHUFFLE
+
+PP_INLINE pp_bytes pp_shuffle_bytes(const uint8_t *table, pp_bytes indices) {
+  return (pp_bytes)vqtbl1q_u8(vld1q_u8(table), (uint8x16_t)(indices & 0x8f));
+}
+
 #define PP_NATIVE_SUBTRACT_MULTIPLE
 
 PP_INLINE pp_doubles pp_subtract_multiple(pp_doubles a, pp_doubles times, pp_doubles b) {

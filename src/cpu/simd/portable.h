@@ -212,6 +212,9 @@ PP_INLINE void pp_transpose(const pp_int32s *rows, pp_int32s *to, int64_t stride
 // Likewise pp_multiply_wide(lanes, factor) and PP_HAS_WIDE_MULTIPLY. It multiplies the lower half
 // of each lane of uint64, and gives the whole product.
 
+// Likewise pp_shuffle_bytes(table, indices) and PP_HAS_BYTE_SHUFFLE. Each byte's low four bits pick
+// one of the table's 16, unless its top bit is set, which gives 0.
+
 // Lanes of float.
 
 #ifndef PP_NATIVE_MULTIPLY_ADD
