@@ -16,6 +16,7 @@
 #include "rank/rank.h"
 #include "rearrange/rearrange.h"
 #include "reduce/reduce.h"
+#include "rolling/rolling.h"
 #include "scan/scan.h"
 #include "scatter/scatter.h"
 #include "searchsorted/searchsorted.h"
@@ -36,6 +37,7 @@
   X(set)                                                                                           \
   X(reduce)                                                                                        \
   X(scan)                                                                                          \
+  X(rolling)                                                                                       \
   X(expression)                                                                                    \
   X(transform)                                                                                     \
   X(sort)                                                                                          \
