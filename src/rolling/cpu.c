@@ -11,6 +11,7 @@
 #include "cpu/threading.h"
 
 PP_KERNELS_BY_WIDTH(pp_rolling_kernels, rolling)
+PP_KERNELS(pp_series_kernels, series)
 
 // In bytes of one plane.
 enum { LEAST_TILE = 8192, MOST_HALO = 65536, LEAST_STEP = 32, STACK_ROOM = 16384 };
@@ -18,6 +19,8 @@ enum { LEAST_TILE = 8192, MOST_HALO = 65536, LEAST_STEP = 32, STACK_ROOM = 16384
 enum { MOST_SWEPT = 4096, MOST_SWEPT_HALO = 2048, LONGEST_SWEPT_SEGMENT = 32 };
 // A node of the tree totals this many rows of the level below. Level 0 is the data.
 enum { BRANCHES = 256, MOST_LEVELS = 6 };
+// The series kernel needs this many windows to pay, and takes several tiles at a time.
+enum { LEAST_SERIES = 64, SERIES_TILES = 8 };
 enum { MOST_TAPS = 9, BUFFERS = 3, ROLLING_GRAIN = 200000 };
 
 typedef struct {
@@ -29,8 +32,9 @@ typedef struct {
   pp_monoid monoid;
   const pp_monoid_kernels *kernels; // of every monoid
   int64_t width;                    // of a plane's elements
-  int64_t rows, tile_rows, halo_rows, strip_columns, strips;
-  int64_t plane; // bytes, in a buffer
+  int64_t rows, task_rows, tile_rows, halo_rows, strip_columns, strips;
+  int64_t plane;  // bytes, in a buffer
+  bool is_series; // whether the series kernel takes the windows that no edge cuts
   pp_states tree[MOST_LEVELS];
   // What the threads are doing: a level of the tree, or else the results.
   int level;
@@ -180,16 +184,15 @@ static void merge_windows(const tile *t, pp_states from, int64_t length, int64_t
                                                               rest, t->merged, count);
 }
 
-// Whether these rows of the array are states as they stand, with room for a kernel's slack.
-static bool needs_no_lifting(const tile *t, int64_t end) {
+// Whether the array's elements are states as they stand.
+static bool needs_no_lifting(const tile *t) {
   const rolling_job *job = t->job;
   return (t->monoid == PP_INTEGER_SUM || t->monoid == PP_REAL_SUM) && job->strips == 1 &&
-         !job->cast && !job->lifting.skips_nan && !job->lifting.is_mending &&
-         (job->rows - end) * t->columns * job->width >= PP_STATES_SLACK;
+         !job->cast && !job->lifting.skips_nan && !job->lifting.is_mending;
 }
 
 // Windows of one length, for the rows from `first` to before `end` of one segment.
-static void slide_rows(tile *t, span segment, int64_t first, int64_t end) {
+static void slide_tile(tile *t, span segment, int64_t first, int64_t end) {
   const rolling_job *job = t->job;
   const int64_t before = pp_min(job->windows.before, end - 1 - segment.first);
   const int64_t after = pp_min(job->windows.after, segment.end - 1 - first);
@@ -199,7 +202,8 @@ static void slide_rows(tile *t, span segment, int64_t first, int64_t end) {
     use_monoid(t, PP_REAL_SUM);
   if (length <= job->halo_rows) {
     pp_states from = t->lifted;
-    if (is_inside && needs_no_lifting(t, end + after))
+    const bool has_slack = (job->rows - end - after) * t->columns * job->width >= PP_STATES_SLACK;
+    if (is_inside && has_slack && needs_no_lifting(t))
       from.data = pp_array_at(job->a, index_of(t, first - before));
     else
       load_within(t, segment, first - before, end - first + length - 1, from);
@@ -217,6 +221,52 @@ static void slide_rows(tile *t, span segment, int64_t first, int64_t end) {
     }
   }
   use_monoid(t, job->monoid);
+}
+
+static void slide_tiles(tile *t, span segment, int64_t first, int64_t end) {
+  for (; first < end; first += t->job->tile_rows)
+    slide_tile(t, segment, first, pp_min(first + t->job->tile_rows, end));
+}
+
+static int64_t longest_window(const rolling_job *job) {
+  return job->windows.before + 1 + job->windows.after;
+}
+
+// For a multiple of 4 windows that no edge cuts.
+static void slide_series(tile *t, span segment, int64_t first, int64_t end) {
+  rolling_job *job = t->job;
+  const bool is_extreme = job->monoid == PP_GREATEST, is_narrow = job->out->dtype != PP_FLOAT64;
+  use_monoid(t, is_extreme ? PP_GREATEST : PP_REAL_SUM);
+  const bool is_lifted = !is_extreme && !needs_no_lifting(t);
+  for (int64_t rows; first < end; first += rows) {
+    rows = is_lifted ? pp_min(end - first, job->tile_rows / 4 * 4) : end - first;
+    const int64_t start = first - job->windows.before;
+    if (is_lifted)
+      load_rows(t, 0, start, first + rows + job->windows.after, t->lifted);
+    const bool is_plain = series_kernels()->slide(
+        job->windows.op, is_lifted ? (void *)t->lifted.data : pp_array_at(job->a, start),
+        longest_window(job), rows, (void *)t->spare.data,
+        is_narrow ? (void *)t->merged.data : pp_array_at(job->out, first));
+    if (is_narrow)
+      finish_rows(t, t->merged, first, first + rows, 0);
+    else if (!is_plain && is_extreme)
+      slide_tiles(t, segment, first, first + rows);
+    else if (!is_plain)
+      job->may_have_overflowed = true;
+  }
+  use_monoid(t, job->monoid);
+}
+
+static void slide_rows(tile *t, span segment, int64_t first, int64_t end) {
+  const rolling_job *job = t->job;
+  const int64_t inside = pp_max(first, segment.first + job->windows.before);
+  const int64_t windows = (pp_min(end, segment.end - job->windows.after) - inside) / 4 * 4;
+  if (job->is_series && windows >= LEAST_SERIES) {
+    slide_tiles(t, segment, first, inside);
+    slide_series(t, segment, inside, inside + windows);
+    first = inside + windows;
+  }
+  slide_tiles(t, segment, first, end);
 }
 
 // Moves `*nth` on to the segment that holds this row.
@@ -251,7 +301,7 @@ static int64_t sweep_rows(const tile *t, int64_t *nth, int64_t first, int64_t en
   const int64_t shared = is_long ? origin + job->halo_rows - 1 : end;
   const int64_t dropped = is_long ? first - shared - 1 : 0;
   int64_t row = first, start = origin;
-  for (end = pp_min(end, first + MOST_SWEPT); row < end; row++) {
+  for (end = pp_min(end, first + pp_min(job->tile_rows, MOST_SWEPT)); row < end; row++) {
     if (row == segment.end) {
       segment = segment_at(job->bounds, nth, row);
       start = row;
@@ -275,7 +325,7 @@ static int64_t sweep_rows(const tile *t, int64_t *nth, int64_t first, int64_t en
   return row;
 }
 
-static void roll_tile(tile *t, int64_t first, int64_t end) {
+static void roll_rows(tile *t, int64_t first, int64_t end) {
   const pp_bounds bounds = t->job->bounds;
   int64_t nth = pp_segment_holding(bounds, 0, bounds.count, first);
   while (first < end) {
@@ -308,7 +358,7 @@ static void do_tasks(rolling_job *job, int64_t thread, int64_t first, int64_t en
     if (job->level > 0)
       build_node(&t, job->level, down);
     else
-      roll_tile(&t, down * job->tile_rows, pp_min((down + 1) * job->tile_rows, job->rows));
+      roll_rows(&t, down * job->task_rows, pp_min((down + 1) * job->task_rows, job->rows));
   }
 }
 
@@ -330,10 +380,6 @@ static void run_level(rolling_job *job, int level, int64_t down, int threads) {
   pp_pool_run(threads, threads, take_tasks, job);
 }
 
-static int64_t longest_window(const rolling_job *job) {
-  return job->windows.before + 1 + job->windows.after;
-}
-
 // Of each column; 0 where no window could hold one.
 static int64_t nodes_in(const rolling_job *job, int level) {
   const int shift = level * __builtin_ctz(BRANCHES);
@@ -344,7 +390,7 @@ static int64_t nodes_in(const rolling_job *job, int level) {
 static void roll(rolling_job *job, int threads) {
   for (int level = 1; nodes_in(job, level) > 0; level++)
     run_level(job, level, nodes_in(job, level), threads);
-  run_level(job, 0, pp_divide_up(job->rows, job->tile_rows), threads);
+  run_level(job, 0, pp_divide_up(job->rows, job->task_rows), threads);
 }
 
 static void choose_monoid(rolling_job *job) {
@@ -392,6 +438,15 @@ static void shape_tiles(rolling_job *job) {
   job->plane = whole_lines((job->tile_rows + halo) * strip + PP_STATES_SLACK + 4 * LEAST_STEP);
 }
 
+static bool suits_series_kernel(const rolling_job *job) {
+  const int64_t length = longest_window(job);
+  if (job->windows.columns > 1 || job->windows.firsts || length < 4 || length > job->halo_rows)
+    return false;
+  return job->monoid == PP_GREATEST      ? job->a->dtype == PP_FLOAT64
+         : job->monoid == PP_COUNTED_SUM ? !job->lifting.skips_nan
+                                         : job->monoid == PP_REAL_SUM;
+}
+
 static int64_t level_plane(const rolling_job *job, int level) {
   return nodes_in(job, level) * job->windows.columns * job->width;
 }
@@ -418,6 +473,8 @@ pp_status pp_cpu_rolling(const pp_windows *windows, const pp_array *a, pp_segmen
   job.bounds = pp_bounds_of(segments, job.rows);
   choose_monoid(&job);
   shape_tiles(&job);
+  job.is_series = suits_series_kernel(&job);
+  job.task_rows = job.tile_rows * (job.is_series ? SERIES_TILES : 1);
   const int threads = a->length > PP_CHUNK ? pp_threads_for(a->length, ROLLING_GRAIN) : 1;
   const int planes = pp_planes_of(job.monoid);
   int64_t bytes = threads * thread_bytes(&job);
@@ -437,6 +494,7 @@ pp_status pp_cpu_rolling(const pp_windows *windows, const pp_array *a, pp_segmen
   if (job.may_have_overflowed && a->dtype == PP_FLOAT64 &&
       rolling_kernels(8)->has_huge(a->data, a->length)) {
     job.lifting.is_mending = true;
+    job.is_series = false;
     roll(&job, threads);
   }
   pp_release(block);

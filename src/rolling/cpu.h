@@ -70,4 +70,12 @@ typedef struct {
   int64_t (*measure_firsts)(const int64_t *firsts, int64_t count, int base);
 } pp_rolling_kernels;
 
+typedef struct {
+  // Any op but a variance, for `count` windows, a multiple of 4, whose length is at least 4. `ring`
+  // is room for a window and 4 more. False where more care may be needed: an extreme has met a NaN
+  // or a -0, or another result is not finite.
+  bool (*slide)(pp_fold op, const double *from, int64_t length, int64_t count, double *ring,
+                double *out);
+} pp_series_kernels;
+
 #endif
