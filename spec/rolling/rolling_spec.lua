@@ -104,7 +104,7 @@ describe("pp.rolling #device", function()
   end
 
   it("matches the model for every short window", function()
-    local values = prng.new(1):ints(90, 0, 99)
+    local values = prng.new(1):ints(120, 0, 99)
     for w = 1, device.is_cpu and 48 or 12 do
       local dtype = ({ "float64", "uint8", "int16", "float32", "int64" })[w % 5 + 1]
       check(values, dtype, w, { center = w % 3 == 0 })
@@ -171,7 +171,7 @@ describe("pp.rolling #device", function()
   end)
 
   it("overflows only where the result does", function()
-    for _, n in ipairs({ 8, 80 }) do
+    for _, n in ipairs({ 8, 200 }) do
       local a = device.full(n, LARGEST)
       a[n - 1], a[n] = 5e-324, 5e-324
       local means = everywhere(a, 2, "mean", {})
@@ -219,6 +219,20 @@ describe("pp.rolling #device", function()
           expect.list({ zero, zero, zero, 0, NAN, -INF, -INF }, results("min", true))
           expect.list({ 0, zero, 0, 0, NAN, -INF, INF }, results("max", true))
           expect.list({ 0, 0, 0, 0, 0, -INF, NAN }, results("sum", true))
+        end
+      end
+    end
+  end)
+
+  it("notices a NaN or a -0 wherever it lies in a series of doubles", function()
+    local zero = dtypes.NEGATIVE_ZERO
+    for w = 12, device.is_cpu and 19 or 12 do
+      for at = 1, 90, device.is_cpu and 1 or 11 do
+        for _, case in ipairs({ { "max", 1, NAN }, { "min", 0, zero }, { "max", zero, 0 } }) do
+          local a, wanted = device.full(90, case[2]), device.full(90, case[2])
+          a[at] = case[3]
+          wanted:slice(at, math.min(at + w - 1, 90)):fill(case[3])
+          expect.list(wanted:totable(), everywhere(a, w, case[1], {}):totable(), "at " .. at)
         end
       end
     end

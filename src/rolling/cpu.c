@@ -16,7 +16,7 @@ PP_KERNELS(pp_series_kernels, series)
 // In bytes of one plane.
 enum { LEAST_TILE = 8192, MOST_HALO = 65536, LEAST_STEP = 32, STACK_ROOM = 16384 };
 // Windows with lengths of their own go in batches of rows. The limits also bound a sum's error.
-enum { MOST_SWEPT = 4096, MOST_SWEPT_HALO = 2048, LONGEST_SWEPT_SEGMENT = 32 };
+enum { MOST_SWEPT = 4096, MOST_SWEPT_HALO = 2048, LONGEST_SWEPT_SEGMENT = 16 };
 // A node of the tree totals this many rows of the level below. Level 0 is the data.
 enum { BRANCHES = 256, MOST_LEVELS = 6 };
 // The series kernel needs this many windows to pay, and takes several tiles at a time.
@@ -276,17 +276,16 @@ static span segment_at(pp_bounds bounds, int64_t *nth, int64_t row) {
   return (span){pp_segment_start(bounds, *nth), pp_segment_start(bounds, *nth + 1)};
 }
 
-static bool is_swept(const rolling_job *job, span segment) {
-  return job->windows.firsts ||
-         (segment.end - segment.first) * job->windows.columns <= LONGEST_SWEPT_SEGMENT;
+static bool is_swept(const pp_windows *windows, span segment) {
+  return windows->firsts ||
+         (segment.end - segment.first) * windows->columns <= LONGEST_SWEPT_SEGMENT;
 }
 
-// The first row of a window, and not before `least`. It is sound even if `firsts` has changed.
-PP_ALWAYS_INLINE int64_t window_start(const pp_windows *windows, int64_t row, int64_t least) {
-  least = pp_max(least, row - windows->before);
+// The first row of a window that no segment cuts. It is sound even if `firsts` has changed.
+PP_ALWAYS_INLINE int64_t window_start(const pp_windows *windows, int64_t row) {
   if (!windows->firsts)
-    return least;
-  return pp_min(pp_max(windows->firsts[row], least + windows->base) - windows->base, row);
+    return row - windows->before;
+  return pp_min((int64_t)((uint64_t)windows->firsts[row] - (uint64_t)windows->base), row);
 }
 
 // Windows of any lengths, in any segments from the nth on. Gives the row where it stopped.
@@ -295,20 +294,25 @@ static int64_t sweep_rows(const tile *t, int64_t *nth, int64_t first, int64_t en
   const pp_windows windows = job->windows;
   uint16_t firsts[MOST_SWEPT], ends[MOST_SWEPT];
   span segment = segment_at(job->bounds, nth, first);
-  const int64_t origin = window_start(&windows, first, segment.first);
+  const int64_t origin =
+      pp_max(window_start(&windows, first), pp_max(first - windows.before, segment.first));
   // The rows from `shared` to before `first` become one, if the halo cannot hold them.
   const bool is_long = first - origin > job->halo_rows;
   const int64_t shared = is_long ? origin + job->halo_rows - 1 : end;
   const int64_t dropped = is_long ? first - shared - 1 : 0;
-  int64_t row = first, start = origin;
-  for (end = pp_min(end, first + pp_min(job->tile_rows, MOST_SWEPT)); row < end; row++) {
+  end = pp_min(end, first + pp_min(job->tile_rows, MOST_SWEPT));
+  firsts[0] = 0;
+  ends[0] = (uint16_t)(pp_min(first + windows.after + 1, segment.end) - origin - dropped);
+  int64_t row = first + 1;
+  for (int64_t start = origin; row < end; row++) {
     if (row == segment.end) {
       segment = segment_at(job->bounds, nth, row);
       start = row;
-      if (!is_swept(job, segment))
+      if (!is_swept(&windows, segment))
         break;
     }
-    if (row > first && (start = window_start(&windows, row, start)) > shared)
+    start = pp_max(start, window_start(&windows, row));
+    if (start > shared)
       break;
     firsts[row - first] = (uint16_t)(start - origin);
     ends[row - first] = (uint16_t)(pp_min(row + windows.after + 1, segment.end) - origin - dropped);
@@ -330,7 +334,7 @@ static void roll_rows(tile *t, int64_t first, int64_t end) {
   int64_t nth = pp_segment_holding(bounds, 0, bounds.count, first);
   while (first < end) {
     const span segment = segment_at(bounds, &nth, first);
-    if (is_swept(t->job, segment)) {
+    if (is_swept(&t->job->windows, segment)) {
       first = sweep_rows(t, &nth, first, end);
     } else {
       slide_rows(t, segment, first, pp_min(segment.end, end));
@@ -440,7 +444,7 @@ static void shape_tiles(rolling_job *job) {
 
 static bool suits_series_kernel(const rolling_job *job) {
   const int64_t length = longest_window(job);
-  if (job->windows.columns > 1 || job->windows.firsts || length < 4 || length > job->halo_rows)
+  if (job->windows.columns > 1 || job->windows.firsts || length < 8 || length > job->halo_rows)
     return false;
   return job->monoid == PP_GREATEST      ? job->a->dtype == PP_FLOAT64
          : job->monoid == PP_COUNTED_SUM ? !job->lifting.skips_nan

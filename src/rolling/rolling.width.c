@@ -20,7 +20,7 @@ typedef key keys PP_VECTOR;
 
 enum { LANES = PP_LANES(word), MOST_PLANES = 4, AT_ONCE = 4 };
 enum { SUM, ORIGIN = SUM, COUNT, SHIFT, SQUARES }; // the planes
-_Static_assert(AT_ONCE *PP_VECTOR_BYTES <= PP_STATES_SLACK, "a fold must stay within the slack");
+_Static_assert(PP_VECTOR_BYTES <= PP_STATES_SLACK / AT_ONCE, "a fold must stay within the slack");
 
 #define SIGN ((word)((word)1 << (8 * WIDTH - 1)))
 #define EACH_PLANE(monoid) PP_UNROLLED for (int plane = 0; plane < pp_planes_of(monoid); plane++)
@@ -112,53 +112,69 @@ PP_INLINE void clear(pp_monoid monoid, pp_states to, int64_t count) {
     store(monoid, to, at, false, nothing(monoid));
 }
 
+// That a loop keeps in registers.
+PP_INLINE int64_t vectors_for(pp_monoid monoid) {
+  return AT_ONCE / pp_planes_of(monoid);
+}
+
+#define EACH_VECTOR PP_UNROLLED for (int64_t v = 0; v < vectors; v++)
+
 PP_INLINE void fold(pp_monoid monoid, pp_states from, int64_t step, int64_t taps, pp_states onto,
                     pp_states to, int64_t count) {
-  const int64_t vectors = monoid == PP_SPREAD ? 1 : AT_ONCE;
+  const int64_t vectors = vectors_for(monoid);
   for (int64_t at = 0; at < count; at += vectors * LANES) {
     state merged[AT_ONCE];
-    PP_UNROLLED
-    for (int64_t v = 0; v < vectors; v++)
-      merged[v] = load(monoid, onto.data ? onto : from, at + v * LANES, false);
-    for (int64_t tap = !onto.data; tap < taps; tap++) {
-      PP_UNROLLED
-      for (int64_t v = 0; v < vectors; v++)
-        merged[v] =
-            merge(monoid, merged[v], load(monoid, from, at + tap * step + v * LANES, false));
-    }
-    PP_UNROLLED
-    for (int64_t v = 0; v < vectors; v++)
-      store(monoid, to, at + v * LANES, false, merged[v]);
+    EACH_VECTOR merged[v] = load(monoid, onto.data ? onto : from, at + v * LANES, false);
+    for (int64_t tap = !onto.data; tap < taps; tap++)
+      EACH_VECTOR merged[v] =
+          merge(monoid, merged[v], load(monoid, from, at + tap * step + v * LANES, false));
+    EACH_VECTOR store(monoid, to, at + v * LANES, false, merged[v]);
   }
 }
 
 // The method of van Herk, and of Gil and Werman: with blocks as long as a window, each window is a
 // suffix of one block and a prefix of the next. These windows start from `first` to before `end`.
-PP_INLINE void slide_block(pp_monoid monoid, pp_states from, int64_t step, int64_t block,
-                           pp_states onto, pp_states to, int64_t first, int64_t end) {
-  state suffix = nothing(monoid), prefix = nothing(monoid);
-  int64_t at = first + block - step;
-  for (; at >= end; at -= step)
-    suffix = merge(monoid, suffix, load(monoid, from, at, false));
-  for (; at >= first; at -= step) {
-    suffix = merge(monoid, suffix, load(monoid, from, at, false));
-    store(monoid, to, at, false,
-          onto.data ? merge(monoid, suffix, load(monoid, onto, at, false)) : suffix);
+PP_INLINE void slide_block(pp_monoid monoid, int64_t vectors, pp_states from, int64_t step,
+                           int64_t block, pp_states onto, pp_states to, int64_t first,
+                           int64_t end) {
+  state suffix[AT_ONCE], prefix[AT_ONCE];
+  EACH_VECTOR suffix[v] = prefix[v] = nothing(monoid);
+  int64_t row = first + block - step;
+  for (; row >= end; row -= step)
+    EACH_VECTOR suffix[v] = merge(monoid, suffix[v], load(monoid, from, row + v * LANES, false));
+  for (; row >= first; row -= step) {
+    EACH_VECTOR {
+      const int64_t at = row + v * LANES;
+      suffix[v] = merge(monoid, suffix[v], load(monoid, from, at, false));
+      store(monoid, to, at, false,
+            onto.data ? merge(monoid, suffix[v], load(monoid, onto, at, false)) : suffix[v]);
+    }
   }
-  for (at = first + step; at < end; at += step) {
-    prefix = merge(monoid, prefix, load(monoid, from, at + block - step, false));
-    store(monoid, to, at, false, merge(monoid, load(monoid, to, at, false), prefix));
+  for (row = first + step; row < end; row += step) {
+    EACH_VECTOR {
+      const int64_t at = row + v * LANES;
+      prefix[v] = merge(monoid, prefix[v], load(monoid, from, at + block - step, false));
+      store(monoid, to, at, false, merge(monoid, load(monoid, to, at, false), prefix[v]));
+    }
   }
 }
 
-// A step's last vector overlaps the one before it.
-PP_INLINE void slide(pp_monoid monoid, pp_states from, int64_t step, int64_t taps, pp_states onto,
-                     pp_states to, int64_t count) {
+// A step's last vectors overlap those before them.
+PP_INLINE void slide_blocks(pp_monoid monoid, int64_t vectors, pp_states from, int64_t step,
+                            int64_t taps, pp_states onto, pp_states to, int64_t count) {
   const int64_t block = taps * step, whole = pp_divide_up(count, step) * step;
   for (int64_t start = 0; start < whole; start += block)
-    for (int64_t column = 0; column < step; column += LANES)
-      slide_block(monoid, from, step, block, onto, to, start + pp_min(column, step - LANES),
-                  pp_min(start + block, whole));
+    for (int64_t column = 0; column < step; column += vectors * LANES)
+      slide_block(monoid, vectors, from, step, block, onto, to,
+                  start + pp_min(column, step - vectors * LANES), pp_min(start + block, whole));
+}
+
+PP_INLINE void slide(pp_monoid monoid, pp_states from, int64_t step, int64_t taps, pp_states onto,
+                     pp_states to, int64_t count) {
+  if (step >= 2 * vectors_for(monoid) * LANES && vectors_for(monoid) > 1)
+    slide_blocks(monoid, vectors_for(monoid), from, step, taps, onto, to, count);
+  else
+    slide_blocks(monoid, 1, from, step, taps, onto, to, count);
 }
 
 // A queue of two stacks: a block ends where a window does, once the last block has been left.
