@@ -14,6 +14,7 @@ local function distinct_ids(n, setting)
   return (pp.unique(ids(n, setting):slice(1, math.floor(n / 2))))
 end
 
+local ascending = inputs.ascending
 local how, rows = inputs.one_of("inner", "left"), inputs.positions("int32")
 
 -- stylua: ignore
@@ -23,5 +24,9 @@ return {
     { digits, first(digits, 12), { how = "left" } },
     { first(inputs.few_apart, 40), inputs.few_apart },
     { { rows, inputs.floats, inputs.mask }, { rows, inputs.floats, inputs.mask } },
+    { ids, ids, { how = "asof" } },
+    { { digits, ascending }, { digits, ascending }, { how = "asof" } },
+    { { inputs.few_apart, inputs.floats }, { inputs.few_apart, inputs.doubles }, { how = "asof" } },
+    { { words, words }, { words, words }, { how = "asof" }, small = true },
     { { words, digits }, { words, digits }, small = true } },
 }

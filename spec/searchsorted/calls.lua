@@ -12,6 +12,7 @@ return {
   { "searchsorted(sorted, values, {base, out, side})", positions = true,
     { sorted(inputs.other_data), inputs.data, { side = inputs.one_of("left", "right") } },
     { ascending, inputs.doubles, { side = "right" } },
+    { sorted(inputs.other_data), sorted(inputs.data) },
     { ascending, 3, small = true },
     { sorted(words), words, small = true } },
 }

@@ -10,6 +10,7 @@ local sweep = require("spec.support.sweep")
 
 local NAN, NEGATIVE_ZERO = dtypes.NAN, dtypes.NEGATIVE_ZERO
 local SIDES, RIGHT = { "left", "right" }, { side = "right" }
+local WIDE = list.words("int32 uint32 int64 uint64 float32 float64")
 local refuses = refusal.of("searchsorted")
 
 -- Ascending, so a value's rung is all that the model compares. Strings are integers that no double
@@ -95,11 +96,90 @@ describe("pp.searchsorted #device", function()
   end)
 
   it("shares many values among threads", function()
-    local sorted, values = list.range(1, 50), prng.new(1):ints(3000, -3, 54)
+    local sorted, values = list.range(1, 50), prng.new(1):ints(9000, -3, 54)
     local expected = insertion_points(sorted, values, "left", 1)
     for _, dtype in ipairs({ "int32", "float32" }) do
       check(dtype, device.array(sorted, "int32"), device.array(values, dtype), expected, {})
     end
+  end)
+
+  describe("of values that ascend", function()
+    local function ascending(random, n, low, high)
+      local values = random:ints(n, low, high)
+      table.sort(values)
+      return values
+    end
+
+    -- Walks either way from the last place, so the values may also fall back.
+    local function check_walk(context, sorted, values, seed)
+      for nth, side in ipairs(SIDES) do
+        local before = 0
+        local function is_before(element, value)
+          return element and (element < value or side == "right" and element == value)
+        end
+        local expected = list.map(values, function(value)
+          while before > 0 and not is_before(sorted[before], value) do
+            before = before - 1
+          end
+          while is_before(sorted[before + 1], value) do
+            before = before + 1
+          end
+          return value ~= value and #sorted + 1 or before + 1
+        end)
+        local dtype = seed and WIDE[(seed + nth) % #WIDE + 1] or "float64"
+        local a = sweep.guarded(pp.array(sorted, dtype):tobytes(), dtype)
+        local b = sweep.guarded(pp.array(values, dtype):tobytes(), dtype)
+        check(("%s, %s, %s"):format(context, dtype, side), a, b, expected, { side = side })
+      end
+    end
+
+    it("takes any ratio of the two lengths", function()
+      for seed, lengths in ipairs({
+        { 1, 600 },
+        { 3, 2500 },
+        { 40, 2500 },
+        { 300, 2500 },
+        { 1500, 4500 },
+        { 2500, 2500 },
+        { 4000, 500 },
+        { 4000, 100 },
+      }) do
+        local random = prng.new(seed)
+        local sorted = ascending(random, lengths[1], 500, 9500)
+        local values = ascending(random, lengths[2], 0, 10000)
+        check_walk(table.concat(lengths, " and "), sorted, values, seed)
+        check_walk(table.concat(lengths, " and "), sorted, values, seed + 3)
+      end
+    end)
+
+    it("starts windows over even samples, and over those with a gap", function()
+      local times = list.range(100, 1500)
+      for seed = 1, 4 do
+        check_walk(
+          "even",
+          times,
+          list.map(times, function(time)
+            return time - 60
+          end),
+          seed
+        )
+        table.remove(times, 300 * seed)
+      end
+    end)
+
+    it("notices a value that falls back, leaps ahead or is NaN", function()
+      local random = prng.new(4)
+      for _, length in ipairs({ 2, 20, 100, 700, 5000 }) do
+        for _, stray in ipairs({ 0, 1e4, NAN }) do
+          local values = ascending(random, 700, 0, 10000)
+          for _ = 1, 3 do
+            values[random:int(1, 700)] = stray
+          end
+          local context = ("%s among %d"):format(stray, length)
+          check_walk(context, ascending(random, length, 0, 10000), values)
+        end
+      end
+    end)
   end)
 
   it("keeps a NaN, wherever it is, from moving the other values", function()

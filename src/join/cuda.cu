@@ -55,4 +55,10 @@ pp_status write_matches(const pp_joining *joining, const pp_array *starts, const
                 *i, *j);
 }
 
+// A sweep is serial, and a search for each left row is not.
+pp_status sweep_asof(const pp_asof *, const pp_array *, bool *is_declined, pp_error *) {
+  *is_declined = true;
+  return PP_OK;
+}
+
 } // namespace parprim

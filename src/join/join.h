@@ -6,6 +6,8 @@
 
 #include "core/segments.h"
 
+enum { PP_LEFT, PP_RIGHT };
+
 // The integers `lowest` to `lowest + count - 1`, as their bits.
 typedef struct {
   uint64_t lowest, count;
@@ -47,6 +49,13 @@ PP_SHARED int64_t pp_pairs_of(const pp_joining *joining, int64_t code) {
   return pp_max(pp_matches_of(joining, code), joining->keeps_unmatched);
 }
 
+// An as-of join with leading columns, of which both sides have codes. Neither side is empty.
+typedef struct {
+  const pp_array *codes[2], *times[2]; // by side; the times are the last column
+  int64_t highest;                     // of the codes
+  int base;
+} pp_asof;
+
 // What a backend does for this family, under the rules of device/backend.h.
 // clang-format off
 #define PP_BACKEND_join(X)                                                                         \
@@ -57,7 +66,9 @@ PP_SHARED int64_t pp_pairs_of(const pp_joining *joining, int64_t code) {
   X(count_matches, const pp_joining *joining, const pp_array *counts)                              \
   /* `starts` are the offsets that those counts make. */                                           \
   X(write_matches, const pp_joining *joining, const pp_array *starts, const pp_array *i,           \
-    const pp_array *j)
+    const pp_array *j)                                                                             \
+  /* One pass through both sides. It declines unless their times ascend, and may do so anyway. */  \
+  X(sweep_asof, const pp_asof *asof, const pp_array *j, bool *is_declined)
 // clang-format on
 
 #endif

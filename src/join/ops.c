@@ -7,7 +7,7 @@
 #include "device/checks.h"
 #include "device/positions.h"
 #include "gather/ops.h"
-#include "keys/ops_bins.h"
+#include "keys/ops_groups.h"
 #include "reduce/ops.h"
 #include "scan/ops.h"
 #include "scatter/ops.h"
@@ -16,6 +16,9 @@
 
 // The product of two codes up to this fits int64.
 #define MOST_COMBINED_CODES (INT64_C(1) << 31)
+
+// The keys of an as-of join repeat. Where each comes this often, only the distinct ones fill a set.
+enum { REPEATS = 8 };
 
 // The right rows are grouped in any case, so the left is indexed only if it is far shorter.
 static int indexed_side(const pp_array *const sides[2]) {
@@ -57,11 +60,21 @@ static pp_status measure_span(const pp_array *const values[2], int64_t widest, p
 static pp_status hash_codes(pp_join_codes *keys, const pp_array *const values[2], bool is_last,
                             pp_context *context) {
   const int kept = context->scratch_count, indexed = indexed_side(values);
+  pp_groups groups = pp_blank_groups(1, context);
+  if (keys->is_asof)
+    PP_TRY(pp_tabulate(pp_digits_of(values[indexed], false), values[indexed]->length / REPEATS,
+                       &groups, context));
+  const bool is_tabulated = pp_is_present(groups.codes);
   pp_set set;
-  PP_TRY(pp_build_scratch_set(&set, values[indexed], context));
+  PP_TRY(pp_build_scratch_set(&set, is_tabulated ? groups.distinct : values[indexed], context));
   keys->highest = set.key_count;
-  keys->are_right_rows = is_last && indexed == PP_RIGHT && set.distinct == set.key_count;
+  keys->are_right_rows =
+      is_last && !keys->is_asof && indexed == PP_RIGHT && set.distinct == set.key_count;
   for (int side = PP_LEFT; side <= (keys->are_right_rows ? PP_LEFT : PP_RIGHT); side++) {
+    if (is_tabulated && side == indexed) {
+      pp_array_replace(keys->codes[side], groups.codes);
+      continue;
+    }
     pp_array *codes = pp_scratch(context);
     PP_TRY(allocate_codes(codes, keys->highest, values[side], context));
     PP_TRY(pp_backend_of(codes->device)
@@ -108,9 +121,12 @@ static pp_status extend(pp_join_codes *keys, const pp_array *const values[2], pp
   return PP_OK;
 }
 
-static pp_status check_column(const pp_join_codes *keys, const pp_join_column *column,
-                              pp_context *context) {
+pp_status pp_check_join_column(const pp_join_codes *keys, const pp_join_column *column,
+                               const pp_array *i, const pp_array *j, pp_context *context) {
   const pp_array *const *values = column->values;
+  PP_TRY(PP_CHECK_OPERANDS(context, {PP_INPUT, column->names[PP_LEFT], values[PP_LEFT]},
+                           {PP_INPUT, column->names[PP_RIGHT], values[PP_RIGHT]},
+                           {PP_RESULT, "out", i}, {PP_RESULT, "out[2]", j}));
   if ((values[PP_LEFT]->dtype == PP_BOOL) != (values[PP_RIGHT]->dtype == PP_BOOL) &&
       values[PP_LEFT]->length > 0 && values[PP_RIGHT]->length > 0)
     return PP_REFUSE(&context->error, "%s and %s must be of one kind, but only %s holds booleans",
@@ -133,10 +149,7 @@ static pp_status check_column(const pp_join_codes *keys, const pp_join_column *c
 pp_status pp_add_join_column(pp_join_codes *keys, const pp_join_column *column, const pp_array *i,
                              const pp_array *j, pp_context *context) {
   const pp_array *const *values = column->values;
-  PP_TRY(PP_CHECK_OPERANDS(context, {PP_INPUT, column->names[PP_LEFT], values[PP_LEFT]},
-                           {PP_INPUT, column->names[PP_RIGHT], values[PP_RIGHT]},
-                           {PP_RESULT, "out", i}, {PP_RESULT, "out[2]", j}));
-  PP_TRY(check_column(keys, column, context));
+  PP_TRY(pp_check_join_column(keys, column, i, j, context));
   pp_key_span span;
   PP_TRY(measure_span(values, column->is_alone ? most_bins(values) : MOST_COMBINED_CODES, &span,
                       context));
@@ -209,6 +222,11 @@ static pp_status count_pairs(const pp_joining *joining, pp_array *starts, int64_
                      "repeated keys would make %" PRId64 " pairs, which is above the limit of 2^40",
                      *total);
   return PP_OK;
+}
+
+pp_status pp_narrow_join_codes(pp_join_codes *keys, pp_context *context) {
+  const pp_array *codes[2] = {keys->codes[PP_LEFT], keys->codes[PP_RIGHT]};
+  return keys->highest > most_bins(codes) ? renumber(keys, true, context) : PP_OK;
 }
 
 pp_status pp_plan_join(pp_join_codes *keys, bool keeps_unmatched, int base, pp_join_plan *plan,

@@ -4,13 +4,11 @@
 
 #include "device/operands.h"
 
-enum { PP_LEFT, PP_RIGHT };
-
 // One column of each side.
 typedef struct {
   const pp_array *values[2];
   const char *names[2];
-  bool is_alone; // no other comes before it or after
+  bool is_alone; // no other column of equal keys comes before it or after
 } pp_join_column;
 
 // The caller gives two blank arrays, which must outlast the scratch of each step, and zeros.
@@ -18,11 +16,17 @@ typedef struct {
   pp_array *codes[2];  // of the columns so far
   int64_t highest;     // no code is above it
   bool are_right_rows; // the right keys are distinct, and their codes are their positions
+  bool is_asof;        // which the caller sets
 } pp_join_codes;
 
-// It only checks the results, `i` and `j`.
+// These two only check the results, `i` and `j`.
+pp_status pp_check_join_column(const pp_join_codes *keys, const pp_join_column *column,
+                               const pp_array *i, const pp_array *j, pp_context *context);
 pp_status pp_add_join_column(pp_join_codes *keys, const pp_join_column *column, const pp_array *i,
                              const pp_array *j, pp_context *context);
+
+// For an as-of join: leaves the highest code low enough for a table with an entry for each.
+pp_status pp_narrow_join_codes(pp_join_codes *keys, pp_context *context);
 
 // A join whose pairs are counted, and not yet made. It lasts as long as the scratch.
 typedef struct {

@@ -60,7 +60,7 @@ pp_status pp_tabulate(pp_digits column, int64_t most_distinct, pp_groups *groups
     if (values->length <= FEW_ROWS)
       return PP_OK;
     int64_t descent;
-    PP_TRY(pp_backend_of(PP_CPU)->check_ascending(values, &descent, &context->error));
+    PP_TRY(pp_backend_of(PP_CPU)->check_ascending(values, NULL, &descent, &context->error));
     groups->was_ascending = descent == PP_ALL_VALID;
     if (groups->was_ascending)
       return PP_OK;

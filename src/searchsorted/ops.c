@@ -16,7 +16,8 @@ pp_status pp_searchsorted(const pp_array *sorted, const pp_array *values, pp_ins
   pp_positions positions = {.result = out};
   PP_TRY(pp_prepare_positions(&positions, values->length, sorted->device, rule.first,
                               rule.first + sorted->length, context));
-  PP_TRY(backend->searchsorted(sorted, values, rule, positions.target, &context->error));
+  const pp_search_segments whole = {0};
+  PP_TRY(backend->searchsorted(sorted, values, rule, &whole, positions.target, &context->error));
   return pp_finish_positions(&positions, context);
 }
 

@@ -126,19 +126,31 @@ pp_status pp_cpu_sort(const pp_sorting *sorting, const pp_array *out, pp_error *
 typedef struct {
   pp_ordering ordering;
   const void *values;
+  pp_bounds bounds;
   _Atomic int64_t invalid;
 } order_check;
 
 static void check_range(void *context, int64_t begin, int64_t end) {
   order_check *job = context;
-  int64_t at = pp_ordering_kernels_for(&job->ordering)
-                   ->find_descent(&job->ordering, job->values, pp_max(begin, 1), end);
-  if (at < end)
-    pp_note_invalid(&job->invalid, at);
+  const pp_ordering_kernels *kernels = pp_ordering_kernels_for(&job->ordering);
+  const pp_bounds bounds = job->bounds;
+  for (int64_t segment = pp_segment_holding(bounds, 0, bounds.count, begin);
+       pp_segment_start(bounds, segment) < end; segment++) {
+    const int64_t from = pp_max(begin, pp_segment_start(bounds, segment) + 1),
+                  to = pp_min(end, pp_segment_start(bounds, segment + 1));
+    const int64_t at =
+        from < to ? kernels->find_descent(&job->ordering, job->values, from, to) : to;
+    if (at < to) {
+      pp_note_invalid(&job->invalid, at);
+      return;
+    }
+  }
 }
 
-pp_status pp_cpu_check_ascending(const pp_array *values, int64_t *invalid, pp_error *error) {
-  order_check job = {pp_plan_ordering(values->dtype, false), values->data, PP_ALL_VALID};
+pp_status pp_cpu_check_ascending(const pp_array *values, const pp_array *offsets, int64_t *invalid,
+                                 pp_error *error) {
+  order_check job = {pp_plan_ordering(values->dtype, false), values->data,
+                     pp_bounds_of((pp_segments){offsets, 0}, values->length), PP_ALL_VALID};
   pp_for_elements(values->length, PP_GRAIN_BYTES / pp_width(values->dtype), check_range, &job);
   *invalid = job.invalid;
   return PP_OK;

@@ -81,7 +81,7 @@ pp_status pp_topk(const pp_sort_request *request, int64_t k, pp_array *out, pp_a
 
 pp_status pp_check_ascending(const pp_array *array, const char *name, pp_context *context) {
   int64_t invalid;
-  PP_TRY(pp_backend_of(array->device)->check_ascending(array, &invalid, &context->error));
+  PP_TRY(pp_backend_of(array->device)->check_ascending(array, NULL, &invalid, &context->error));
   if (invalid == PP_ALL_VALID)
     return PP_OK;
   pp_scalar value, before;

@@ -15,8 +15,10 @@ typedef int8_t bits;
 typedef int16_t bits;
 #elif WIDTH == 4
 typedef int32_t bits;
+typedef float real;
 #else
 typedef int64_t bits;
+typedef double real;
 #endif
 
 #if WIDTH == 8
@@ -256,6 +258,19 @@ PP_INLINE bool descends(coding how, const bits *from, int64_t at) {
   return ordinal_of(how, from[at]) < ordinal_of(how, from[at - 1]);
 }
 
+// Floats compare sooner than their ordinals are found. True also beside a NaN.
+PP_INLINE bool may_descend(coding how, const bits *from, int64_t at) {
+#if WIDTH >= 4
+  if (how.is_float) {
+    real before, value;
+    memcpy(&before, from + at - 1, WIDTH);
+    memcpy(&value, from + at, WIDTH);
+    return !(before <= value);
+  }
+#endif
+  return descends(how, from, at);
+}
+
 // A block is tested on vectors, and only one that fails is searched.
 PP_INLINE int64_t find_descent_as(coding how, const bits *from, int64_t begin, int64_t end) {
   enum { BLOCK = 1024 };
@@ -263,7 +278,7 @@ PP_INLINE int64_t find_descent_as(coding how, const bits *from, int64_t begin, i
     int64_t stop = pp_min(first + BLOCK, end);
     bits descents = 0;
     for (int64_t at = first; at < stop; at++)
-      descents |= (bits) - (bits)descends(how, from, at);
+      descents |= (bits) - (bits)may_descend(how, from, at);
     for (int64_t at = first; descents && at < stop; at++)
       if (descends(how, from, at))
         return at;

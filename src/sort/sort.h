@@ -66,8 +66,9 @@ typedef struct {
 // Positions count from `base` at the start of the whole array.
 // clang-format off
 #define PP_BACKEND_sort(X)                                                                         \
-  /* The element at fault is one that a sort would put before the one before it. */                \
-  X(check_ascending, const pp_array *values, int64_t *invalid)                                     \
+  /* The element at fault is one that a sort would put before the one before it. `offsets` is      \
+     null for a whole array. */                                                                    \
+  X(check_ascending, const pp_array *values, const pp_array *offsets, int64_t *invalid)            \
   /* `out` may be the values. */                                                                   \
   X(sort, const pp_sorting *sorting, const pp_array *out)                                          \
   X(argsort, const pp_sorting *sorting, const pp_array *positions)                                 \

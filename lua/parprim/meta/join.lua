@@ -4,7 +4,9 @@
 local pp = {}
 
 ---@class parprim.JoinOptions: parprim.PositionOptions
----@field how? "inner"|"left" with "left", a left row that matches nothing comes once, with none
+---@field how? "inner"|"left"|"asof" with "left", a left row that matches nothing comes once, with
+---none. "asof" gives each left row the right row of its key whose last column is the greatest that
+---is not above its own, or none
 
 ---The positions of every pair of equal keys, ordered by `i` and then by `j`.
 ---@param left parprim.Input|parprim.Input[] one column, or a list of them

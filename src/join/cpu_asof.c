@@ -1,0 +1,118 @@
+// Goes through both sides in the order of time, with a table of each code's latest right row.
+// Threads take parts of the left rows, and each starts from a table of the right rows before it.
+#include "core/memory.h"
+#include "cpu/backend.h"
+#include "cpu/pool.h"
+#include "cpu/threading.h"
+#include "searchsorted/cpu.h"
+
+enum { SWEEP_GRAIN = 100000, MOST_PARTS = 64, ROWS = 2048 };
+
+typedef struct {
+  const pp_asof *asof;
+  const pp_array *j;
+  pp_search search; // counts the right rows that are not later than a left row
+  int parts;
+  int64_t starts[MOST_PARTS]; // the right rows before each part
+  int32_t *tables;            // `stride` apart. An entry counts from 1, and 0 is none
+  int64_t stride;
+} sweep;
+
+static int64_t first_row_of(const sweep *job, int64_t part) {
+  return job->j->length * part / job->parts;
+}
+
+PP_ALWAYS_INLINE void note_rows(int32_t *latest, const int32_t *codes, int64_t first,
+                                int64_t count) {
+#pragma GCC unroll 16
+  for (int64_t at = 0; at < count; at++)
+    latest[codes[first + at]] = (int32_t)(first + at + 1);
+}
+
+static void start_table(void *context, int64_t part) {
+  const sweep *job = context;
+  int32_t *latest = job->tables + part * job->stride;
+  memset(latest, 0, (size_t)job->stride * sizeof *latest);
+  if (part > 0)
+    note_rows(latest, job->asof->codes[PP_RIGHT]->data, job->starts[part - 1],
+              job->starts[part] - job->starts[part - 1]);
+}
+
+// Replaces each left row's count of right rows by its match. To note the last few rows again does
+// no harm, so a left row notes `block` of them however few are new, which saves a branch.
+PP_ALWAYS_INLINE int64_t match_rows(const pp_asof *asof, int64_t first, int64_t count,
+                                    int32_t *latest, int64_t noted, int block, int64_t *rows) {
+  const int32_t *left = pp_array_at(asof->codes[PP_LEFT], first),
+                *right = asof->codes[PP_RIGHT]->data;
+  const int64_t none = asof->base - 1;
+  for (int64_t at = 0; at < count; at++) {
+    const int64_t passed = rows[at];
+    if (__builtin_expect(passed < noted, 0)) { // its time is NaN
+      rows[at] = none;
+      continue;
+    }
+    for (; noted + block < passed; noted += block)
+      note_rows(latest, right, noted, block);
+    if (__builtin_expect(passed >= block, 1))
+      note_rows(latest, right, passed - block, block);
+    else
+      for (; noted < passed; noted++)
+        note_rows(latest, right, noted, 1);
+    noted = passed;
+    rows[at] = none + latest[left[at]];
+  }
+  return noted;
+}
+
+static void sweep_part(void *context, int64_t part) {
+  const sweep *job = context;
+  int32_t *latest = job->tables + part * job->stride;
+  int64_t rows[ROWS], noted = job->starts[part];
+  for (int64_t at = first_row_of(job, part), end = first_row_of(job, part + 1); at < end;
+       at += ROWS) {
+    const int64_t count = pp_min(ROWS, end - at);
+    pp_search_values(&job->search, at, count, rows);
+    const int64_t right_rows = rows[count - 1] - noted;
+    if (right_rows < count / 6)
+      noted = match_rows(job->asof, at, count, latest, noted, 1, rows);
+    else if (right_rows < 2 * count)
+      noted = match_rows(job->asof, at, count, latest, noted, 4, rows);
+    else
+      noted = match_rows(job->asof, at, count, latest, noted, 16, rows);
+    pp_caster(PP_INT64, job->j->dtype)(rows, count, pp_array_at(job->j, at));
+  }
+}
+
+pp_status pp_cpu_sweep_asof(const pp_asof *asof, const pp_array *j, bool *is_declined,
+                            pp_error *error) {
+  const pp_array *right_times = asof->times[PP_RIGHT];
+  *is_declined = true;
+  for (int side = PP_LEFT; side <= PP_RIGHT; side++) {
+    int64_t descent;
+    PP_TRY(pp_cpu_check_ascending(asof->times[side], NULL, &descent, error));
+    if (descent != PP_ALL_VALID || asof->codes[side]->dtype != PP_INT32 ||
+        right_times->length > INT32_MAX)
+      return PP_OK;
+  }
+  *is_declined = false;
+  sweep job = {.asof = asof,
+               .j = j,
+               .search = {right_times, asof->times[PP_LEFT], {true, 0, true}, {.offsets = NULL}},
+               .stride = asof->highest + PP_CACHE_LINE};
+  // The tables after the first have no more entries than there are left rows.
+  job.parts = (int)pp_min(pp_min(pp_threads_for(j->length, SWEEP_GRAIN), MOST_PARTS),
+                          1 + j->length / job.stride);
+  for (int part = 1; part < job.parts; part++) {
+    pp_search_values(&job.search, first_row_of(&job, part), 1, job.starts + part);
+    job.starts[part] = pp_max(job.starts[part], job.starts[part - 1]);
+  }
+  void *tables;
+  PP_TRY(pp_allocate((size_t)(job.parts * job.stride) * sizeof *job.tables, &tables, error));
+  job.tables = tables;
+  pp_pool_run(job.parts, job.parts, start_table, &job);
+  for (int64_t at = job.stride; at < job.parts * job.stride; at++)
+    job.tables[at] = (int32_t)pp_max(job.tables[at], job.tables[at - job.stride]);
+  pp_pool_run(job.parts, job.parts, sweep_part, &job);
+  pp_release(tables);
+  return PP_OK;
+}
