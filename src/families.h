@@ -53,11 +53,13 @@
   X(merge)                                                                                         \
   X(keys)                                                                                          \
   X(join)                                                                                          \
+  X(text)                                                                                          \
   X(io)
 // clang-format on
 
 // These need nothing of a backend.
 #define PP_BACKEND_threading(X)
+#define PP_BACKEND_text(X)
 #define PP_BACKEND_io(X)
 
 #endif

@@ -1,4 +1,5 @@
 // An array's own methods. A lazy array has them too, and those that need memory refuse it.
+#include "array/lua_indexing.h"
 #include "array/lua_wrap.h"
 #include "array/ops.h"
 #include "lua/signature.h"
@@ -9,12 +10,8 @@ static pp_argument self(pp_call *c) {
 
 static pp_status slice(pp_call *c) {
   pp_no_options_after(c, 3);
-  int64_t length = pp_stored_input(c, self(c), "sliced")->length;
-  int64_t first = pp_integer(c, pp_positional(c, 2, "first"), INT64_MIN, INT64_MAX);
-  int64_t last = pp_integer_or(c, pp_positional(c, 3, "last"), INT64_MIN, INT64_MAX, -1);
-  first = pp_min(pp_max(first < 0 ? first + length + 1 : first, 1), length + 1);
-  last = pp_max(pp_min(last < 0 ? last + length + 1 : last, length), first - 1);
-  pp_push_view(c, self(c), first - 1, last - first + 1);
+  const pp_slice part = pp_read_slice(c, pp_stored_input(c, self(c), "sliced")->length);
+  pp_push_view(c, self(c), part.first, part.length);
   return pp_return(c);
 }
 

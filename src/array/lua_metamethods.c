@@ -1,6 +1,7 @@
 // An array's `a[i]`, `a[i] = v`, `#a`, fields and text. Under LuaJIT's compiler,
 // lua/parprim/ffi/elements.lua stands in for the first three. A lazy array shares them, and none
 // computes it.
+#include "array/lua_indexing.h"
 #include "array/ops.h"
 #include "lua/signature.h"
 
@@ -16,16 +17,6 @@ static const pp_array *shape(pp_call *c) {
   if (!array)
     pp_refuse_argument(c, self(c), "an array");
   return array;
-}
-
-// From 0, or -1 for a key that is no position of the array. An array or a list is NumPy's way to
-// index, and `advice` names ours.
-static int64_t index_of_key(pp_call *c, const pp_array *a, const char *advice) {
-  pp_scalar key;
-  bool is_whole = pp_to_number(c, 2, &key) && pp_scalar_make_integer(&key, PP_EXACT);
-  if (!is_whole && pp_is_data(c, pp_argument_at(c, 2, "the key")))
-    pp_raise(c, "the key must be one position, got %s; %s", pp_describe(c, 2).text, advice);
-  return is_whole && key.integer > 0 && key.integer <= a->length ? key.integer - 1 : -1;
 }
 
 static bool key_is(lua_State *L, const char *name) {
@@ -49,8 +40,9 @@ static pp_status get(pp_call *c) {
   if (pp_positional(c, 2, "the key").type == LUA_TSTRING)
     return get_field(c);
   const pp_array *a = pp_stored_input(c, self(c), "indexed");
-  int64_t index =
-      c->argument_count < 2 ? -1 : index_of_key(c, a, "use a:select(mask) or a:gather(positions)");
+  int64_t index = c->argument_count < 2
+                      ? -1
+                      : pp_index_of_key(c, a->length, "use a:select(mask) or a:gather(positions)");
   if (index < 0) {
     lua_pushnil(c->L);
     return pp_return(c);
@@ -64,8 +56,8 @@ static pp_status get(pp_call *c) {
 static pp_status set(pp_call *c) {
   lua_settop(c->L, 3);
   const pp_array *a = pp_stored_input(c, self(c), "written to");
-  int64_t index = index_of_key(
-      c, a, "use pp.where(mask, values, a, {out = a}) or a:scatter(positions, values)");
+  int64_t index = pp_index_of_key(
+      c, a->length, "use pp.where(mask, values, a, {out = a}) or a:scatter(positions, values)");
   if (index < 0)
     pp_raise(c, "cannot write at %s: it is out of range for an array of length %" PRId64,
              pp_describe(c, 2).text, a->length);

@@ -156,16 +156,34 @@ void pp_end_wraps(pp_call *c, pp_argument owner) {
   lua_settop(L, owners - 1);
 }
 
+static int64_t length_of_string(pp_call *c, int64_t bytes, pp_dtype dtype) {
+  if (bytes % pp_width(dtype) != 0)
+    pp_raise(c, "the string's length, %" PRId64 ", is not a multiple of the %d bytes of one %s",
+             bytes, pp_width(dtype), pp_dtype_name(dtype));
+  return bytes / pp_width(dtype);
+}
+
 static pp_status wrap(pp_call *c) {
   lua_State *L = c->L;
-  pp_options_after(c, 3);
+  const bool is_string = lua_type(L, 1) == LUA_TSTRING;
+  if (is_string)
+    pp_options_after_optional(c, lua_istable(L, 2) ? 2 : 3);
+  else
+    pp_options_after(c, 3);
   pp_argument given = pp_positional(c, 1, "memory"), owner = pp_option(c, "owner");
   extent memory = {.start = given.userdata, .bytes = UNKNOWN_SIZE};
   bool is_address = given.index && lua_islightuserdata(L, given.index);
-  if (!is_address && !inspect_cdata(c, given, false, &memory))
-    pp_refuse_argument(c, given, "an FFI pointer, array or struct, or a light userdata");
-  int64_t length = pp_length_at(c, 2);
-  pp_dtype dtype = pp_named_dtype(c, pp_positional(c, 3, "dtype"));
+  if (is_string)
+    memory = (extent){
+        .start = lua_tostring(L, 1), .bytes = (int64_t)lua_rawlen(L, 1), .read_only = true};
+  else if (!is_address && !inspect_cdata(c, given, false, &memory))
+    pp_refuse_argument(c, given, "a string, an FFI pointer, array or struct, or a light userdata");
+  const bool is_whole = is_string && !pp_is_given(pp_positional(c, 2, "n"));
+  int64_t length = is_whole ? 0 : pp_length_at(c, 2);
+  const pp_argument given_dtype = pp_positional(c, 3, "dtype");
+  pp_dtype dtype =
+      is_string ? pp_dtype_or(c, given_dtype, PP_UINT8) : pp_named_dtype(c, given_dtype);
+  length = is_whole ? length_of_string(c, memory.bytes, dtype) : length;
   check_element_type(c, &memory, dtype);
   pp_array array = pp_borrow((void *)memory.start, length, dtype,
                              pp_device_or(c, pp_option(c, "device"), PP_CPU));

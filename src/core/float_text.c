@@ -5,35 +5,50 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "core/scalar.h"
-
 typedef struct {
+  bool is_negative;
+  double special;        // NaN or infinity, or else 0
+  pp_byte_string digits; // with the point
   int64_t written_exponent;
   uint64_t leading; // the first 19 significant digits
   int64_t scale;    // the number is about leading * 10^scale
+  bool is_cut;      // it has other digits that are not 0
 } decimal;
+
+// Here and below, `end` may be null for text that ends in a byte of no number.
+static char peek(const char *at, const char *end) {
+  return at == end ? '\0' : *at;
+}
 
 static bool is_digit(char byte) {
   return byte >= '0' && byte <= '9';
 }
 
-static const char *read_digits(const char *at, bool is_fraction, decimal *number) {
-  for (; is_digit(*at); at++) {
+static const char *read_digits(const char *at, const char *end, bool is_fraction, decimal *number) {
+  for (; is_digit(peek(at, end)); at++) {
     bool has_room = number->leading < UINT64_C(1000000000000000000);
     if (has_room)
       number->leading = number->leading * 10 + (uint64_t)(*at - '0');
+    else
+      number->is_cut |= *at != '0';
     number->scale += !has_room - is_fraction;
   }
   return at;
 }
 
-static const char *read_exponent(const char *at, int64_t *exponent) {
-  bool negative = *at == '-';
-  at += negative || *at == '+';
-  if (!is_digit(*at))
+static const char *read_sign(const char *at, const char *end, bool *is_negative) {
+  const char sign = peek(at, end);
+  *is_negative = sign == '-';
+  return at + (sign == '-' || sign == '+');
+}
+
+static const char *read_exponent(const char *at, const char *end, int64_t *exponent) {
+  bool negative;
+  at = read_sign(at, end, &negative);
+  if (!is_digit(peek(at, end)))
     return NULL;
-  for (; is_digit(*at); at++) // cut where no count of digits could make up for it
-    *exponent = pp_min(*exponent * 10 + (*at - '0'), INT64_C(1) << 50);
+  for (; is_digit(peek(at, end)); at++) // cut where no count of digits could make up for it
+    *exponent = pp_min(*exponent * 10 + (uint8_t)(*at - '0'), INT64_C(1) << 50);
   *exponent = negative ? -*exponent : *exponent;
   return at;
 }
@@ -81,38 +96,104 @@ double pp_nearest_double(pp_byte_string digits, int64_t exponent, bool is_hexade
 }
 
 // strncasecmp would ask the locale, and Turkish has another capital of "i".
-static const char *after_word(const char *at, const char *lowercase) {
+static const char *after_word(const char *at, const char *end, const char *lowercase) {
   for (; *lowercase; at++, lowercase++)
-    if ((*at | ('a' ^ 'A')) != *lowercase)
+    if ((peek(at, end) | ('a' ^ 'A')) != *lowercase)
       return NULL;
   return at;
 }
 
-static const char *read_special(const char *at, float *value) {
-  const char *end = after_word(at, "nan");
-  *value = end ? NAN : INFINITY;
-  end = end ? end : after_word(at, "infinity");
-  return end ? end : after_word(at, "inf");
+static const char *read_special(const char *at, const char *end, double *value) {
+  const char *after = after_word(at, end, "nan");
+  *value = after ? NAN : INFINITY;
+  after = after ? after : after_word(at, end, "infinity");
+  return after ? after : after_word(at, end, "inf");
 }
 
-static const char *read_magnitude(const char *at, float *value) {
-  if (!is_digit(at[*at == '.']))
-    return read_special(at, value);
-  decimal number = {0};
-  pp_byte_string digits = {.bytes = at};
-  at = read_digits(at, false, &number);
-  at = *at == '.' ? read_digits(at + 1, true, &number) : at;
-  digits.length = (size_t)(at - digits.bytes);
-  if (*at == 'e' || *at == 'E')
-    at = read_exponent(at + 1, &number.written_exponent);
-  if (!estimate(&number, value))
-    *value = (float)pp_nearest_double(digits, number.written_exponent, false);
-  return at;
+// Returns the byte after it, or null.
+PP_ALWAYS_INLINE const char *read_decimal(const char *at, const char *end, decimal *number) {
+  *number = (decimal){0};
+  at = read_sign(at, end, &number->is_negative);
+  if (!is_digit(peek(at + (peek(at, end) == '.'), end)))
+    return read_special(at, end, &number->special);
+  number->digits.bytes = at;
+  at = read_digits(at, end, false, number);
+  at = peek(at, end) == '.' ? read_digits(at + 1, end, true, number) : at;
+  number->digits.length = (size_t)(at - number->digits.bytes);
+  const bool has_exponent = (peek(at, end) | ('e' ^ 'E')) == 'e';
+  return has_exponent ? read_exponent(at + 1, end, &number->written_exponent) : at;
 }
 
 const char *pp_parse_float(const char *text, float *value) {
-  bool negative = *text == '-';
-  const char *end = read_magnitude(text + (negative || *text == '+'), value);
-  *value = negative ? -*value : *value;
-  return end;
+  decimal number;
+  const char *after = read_decimal(text, NULL, &number);
+  if (number.special != 0)
+    *value = (float)number.special;
+  else if (!estimate(&number, value))
+    *value = (float)pp_nearest_double(number.digits, number.written_exponent, false);
+  *value = number.is_negative ? -*value : *value;
+  return after;
+}
+
+// In integers, where the power of five fits a word. Their last bit stands for any remainder, so
+// only the conversion rounds.
+static bool round_exactly(const decimal *number, double *value) {
+  enum { MOST_FIVES = 27 };
+  int64_t power = number->scale + number->written_exponent;
+  if (number->is_cut || llabs(power) > MOST_FIVES)
+    return false;
+  uint64_t fives = 1;
+  for (uint64_t left = (uint64_t)llabs(power), square = 5; left > 0; left /= 2, square *= square)
+    fives *= left % 2 ? square : 1;
+  pp_uint128 whole = (pp_uint128)number->leading * fives;
+  if (power < 0) {
+    const int shift = __builtin_clzll(number->leading) + 62 - __builtin_clzll(fives);
+    const pp_uint128 dividend = (pp_uint128)number->leading << shift, quotient = dividend / fives;
+    whole = quotient | (quotient * fives != dividend);
+    power -= shift;
+  }
+  const double rounded = whole >> 63 ? (double)whole : (double)(int64_t)whole;
+  *value = rounded * pp_double_of_bits((uint64_t)(1023 + power) << 52);
+  return true;
+}
+
+bool pp_parse_double(pp_byte_string text, double *value) {
+  const char *end = text.bytes + text.length;
+  decimal number;
+  if (read_decimal(text.bytes, end, &number) != end)
+    return false;
+  if (number.special != 0 || number.leading == 0)
+    *value = number.special;
+  else if (!round_exactly(&number, value))
+    *value = pp_nearest_double(number.digits, number.written_exponent, false);
+  *value = number.is_negative ? -*value : *value;
+  return true;
+}
+
+// False if that takes it past 64 bits.
+static bool append_digit(uint64_t *whole, uint8_t digit) {
+  return !__builtin_mul_overflow(*whole, 10, whole) &&
+         !__builtin_add_overflow(*whole, digit, whole);
+}
+
+bool pp_parse_whole(pp_byte_string text, pp_scalar *value) {
+  const char *end = text.bytes + text.length;
+  decimal number;
+  if (read_decimal(text.bytes, end, &number) != end || number.special != 0)
+    return false;
+  const pp_byte_string digits = number.digits;
+  const char *point = memchr(digits.bytes, '.', digits.length);
+  int64_t places =
+      (point ? point - digits.bytes : (int64_t)digits.length) + number.written_exponent;
+  uint64_t magnitude = 0;
+  for (const char *at = digits.bytes; at < digits.bytes + digits.length; at++)
+    if (at != point &&
+        !(places-- > 0 ? append_digit(&magnitude, (uint8_t)(*at - '0')) : *at == '0'))
+      return false;
+  for (; places > 0 && magnitude > 0; places--)
+    if (!append_digit(&magnitude, 0))
+      return false;
+  *value = number.is_negative ? pp_integer_scalar((int64_t)(0 - magnitude))
+                              : pp_unsigned_scalar(magnitude);
+  return !number.is_negative || magnitude <= (uint64_t)INT64_MAX + 1;
 }

@@ -1,3 +1,4 @@
+#include "device/checks.h"
 #include "gather/ops.h"
 #include "lua/signature.h"
 
@@ -9,6 +10,11 @@ static pp_status gather(pp_call *c) {
   pp_gather_request request = {.base = pp_base_option(c), .has_default = otherwise.index != 0};
   request.width = pp_integer_or(c, pp_option(c, "width"), 1, PP_MAX_LENGTH, 1);
   pp_out_option(c);
+  if (otherwise.type == LUA_TSTRING && pp_to_string_column(c, given)) {
+    request.default_value = pp_unsigned_scalar(pp_push_column_with(c, given.index, otherwise));
+    given = pp_argument_at(c, lua_gettop(c->L), given.name);
+    otherwise = pp_left_out("");
+  }
   int64_t length;
   const pp_array *a = pp_input_unless_items(c, given, pp_out_dtype(c, 1), otherwise, &length);
   if (!a) {
@@ -17,10 +23,19 @@ static pp_status gather(pp_call *c) {
                  otherwise.index);
     return pp_return(c);
   }
-  if (request.has_default)
+  if (otherwise.index)
     request.default_value = pp_value(c, otherwise, a->dtype);
   pp_array *result = pp_result_like(c, a);
   return pp_gather(a, positions, &request, result, pp_ready(c));
+}
+
+static pp_status column_of_pieces(pp_call *c, pp_argument whole, int64_t index, int64_t width) {
+  const int64_t length = pp_item_count(c, whole.index);
+  if (c->out_count > 0 || c->out_list)
+    pp_refuse_out_for_items(c);
+  PP_TRY(pp_check_whole_rows(length, width, c->context));
+  pp_push_column_view(c, whole.index, index, length / width, width);
+  return pp_return(c);
 }
 
 static pp_status column(pp_call *c) {
@@ -30,7 +45,10 @@ static pp_status column(pp_call *c) {
   pp_end_options(c);
   int64_t width = pp_integer(c, pp_positional(c, 3, "width"), 1, PP_MAX_LENGTH);
   int64_t j = pp_integer(c, pp_positional(c, 2, "j"), base, width - 1 + base);
-  const pp_array *a = pp_input(c, pp_positional(c, 1, "a"), pp_out_dtype(c, 1));
+  const pp_argument given = pp_positional(c, 1, "a");
+  if (pp_to_string_column(c, given))
+    return column_of_pieces(c, given, j - base, width);
+  const pp_array *a = pp_input(c, given, pp_out_dtype(c, 1));
   pp_array *result = pp_result_like(c, a);
   return pp_column(a, j - base, width, result, pp_ready(c));
 }

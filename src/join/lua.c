@@ -36,7 +36,10 @@ static void note_arrays(pp_call *c, join_side *side) {
   for (int nth = 0; nth < side->count; nth++) {
     pp_scope scope = pp_open_scope(c);
     const pp_expression *source;
-    const pp_array *array = pp_input_uncomputed(c, column_of(c, side, nth), &source);
+    const pp_argument column = column_of(c, side, nth);
+    const pp_array *array = pp_input_uncomputed(c, column, &source);
+    if (pp_to_string_column(c, column))
+      pp_give_arrays(c);
     if (array && !c->has_device)
       pp_work_on(c, array->device);
     pp_close_scope(c, scope);
@@ -70,9 +73,10 @@ static void read_column(pp_call *c, const pp_argument given[2], const pp_array *
     has_strings[side] = pp_is_string_list(c, given[side]);
   }
   if (has_strings[PP_RIGHT])
-    values[PP_RIGHT] = pp_list_input(c, pp_key_codes(c, given[PP_RIGHT], false, &dictionary));
+    values[PP_RIGHT] =
+        pp_list_input(c, pp_key_codes(c, given[PP_RIGHT], given[PP_LEFT], &dictionary));
   if (has_strings[PP_LEFT])
-    values[PP_LEFT] = pp_list_input(c, pp_codes_among_keys(c, given[PP_LEFT], dictionary));
+    values[PP_LEFT] = pp_list_input(c, pp_codes_among_keys(c, given[PP_LEFT], &dictionary));
   for (int side = PP_RIGHT; side >= PP_LEFT; side--)
     if (!values[side])
       values[side] = read_list_beside(c, given[side], values[!side], false, outliers + side);

@@ -12,7 +12,7 @@ struct pp_held_column {
 
 pp_key_column pp_key_column_of(pp_call *c, const pp_array *input, const char *name) {
   int strings = c->has_list ? pp_operand_of(c, input)->strings : 0;
-  return (pp_key_column){input, name, false, strings ? (int64_t)lua_rawlen(c->L, strings) : 0};
+  return (pp_key_column){input, name, false, strings ? pp_item_count(c, strings) : 0};
 }
 
 // The holder has a column's array at 2 nth + 1, and its strings after that.

@@ -20,6 +20,7 @@ typedef enum {
   PP_EMBEDDING_CLASS,
   PP_BATCH_CLASS,
   PP_LAZY_CLASS,
+  PP_STRING_COLUMN_CLASS,
   PP_SCRATCH_CLASS,
 } pp_class;
 
@@ -84,6 +85,7 @@ typedef struct {
   const char *name;
   int kinds;                  // of a list's items
   int strings;                // the stack index of the strings that the elements are codes of, or 0
+  bool are_pieces;            // or rather, the elements are words of that string column
   const struct pp_lazy *lazy; // that `array` was computed from, or is the shape of
 } pp_call_operand;
 
@@ -100,6 +102,7 @@ typedef struct {
   pp_array *array;     // null for a plain Lua value
   pp_array *unrounded; // what the operation writes, if it is then rounded into `array`
   int strings;         // the stack index of the strings that it holds codes of, or 0
+  bool are_pieces;     // or rather, it holds words of that string column
   int index;           // on the stack; 0 while it has yet to become a list
   int target_list;     // the stack index of a list that is to get the items, or 0
   bool is_new;         // an array that is released if the call fails

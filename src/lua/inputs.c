@@ -80,8 +80,18 @@ static pp_survey survey_items(pp_call *c, pp_argument list) {
 
 pp_array *pp_input_unless_items(pp_call *c, pp_argument data, pp_dtype list_dtype,
                                 pp_argument extra, int64_t *length) {
-  if (data.type != LUA_TTABLE)
-    return pp_input(c, data, list_dtype);
+  if (data.type != LUA_TTABLE) {
+    pp_array *array = pp_input_if_array(c, data);
+    if (array)
+      return array;
+    if (!pp_to_string_column(c, data))
+      pp_refuse_argument(c, data, "an array or a list");
+    c->gives_arrays = true;
+    *length = pp_item_count(c, data.index);
+    if (extra.index && c->out_list)
+      pp_refuse_out_for_items(c);
+    return extra.index ? NULL : pp_list_input(c, pp_words_operand(c, data.index, data.name));
+  }
   pp_survey kinds = {0};
   if (extra.index)
     pp_survey_item(c, extra.index, &kinds);

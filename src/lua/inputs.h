@@ -94,15 +94,17 @@ PP_ALWAYS_INLINE pp_array *pp_sortable_input(pp_call *c, pp_argument data, pp_dt
 
 // For a call that only moves its data. Gives null, and the list's length, if the items are to be
 // moved as they are: when the call has no array, or no array could hold them and `extra` too.
-// Read the call's other data, and `out`, first.
+// A string column gives its words, which pp_result_like makes a column again. Read the call's other
+// data, and `out`, first.
 pp_array *pp_input_unless_items(pp_call *c, pp_argument data, pp_dtype list_dtype,
                                 pp_argument extra, int64_t *length);
 
 _Noreturn void pp_refuse_out_for_items(pp_call *c);
 
-// Whether an argument is an array, a lazy one or a list, and not a single value.
+// Whether an argument is an array, a lazy one, a list or a string column, and not a single value.
 static inline bool pp_is_data(pp_call *c, pp_argument argument) {
-  return argument.type == LUA_TTABLE || pp_to_box(c, argument) || pp_to_lazy(c, argument);
+  return argument.type == LUA_TTABLE || pp_to_box(c, argument) || pp_to_lazy(c, argument) ||
+         pp_to_string_column(c, argument);
 }
 
 // The options `offsets` and `width`.

@@ -5,17 +5,6 @@
 
 enum { BATCH = 1024 };
 
-void pp_check_list_length(pp_call *c, int64_t length) {
-  if (length > PP_LONGEST_LIST)
-    pp_raise(c, "a length of %" PRId64 " is above the limit of 2^27 for a list", length);
-}
-
-void pp_push_list(pp_call *c, int length) {
-  enum { ITEM_BYTES = 16 }; // at most
-  pp_expect_object(c, (int64_t)length * ITEM_BYTES);
-  lua_createtable(c->L, length, 0);
-}
-
 static void check_alive(pp_call *c, const pp_call_operand *operand) {
   if (operand->box)
     pp_check_alive(c, operand->box, operand->name);
@@ -161,7 +150,8 @@ void pp_overwrite_list(pp_call *c, int from, int to) {
 static void take_items(pp_call *c, int list, const int32_t *indices, int64_t count, int otherwise,
                        int to) {
   lua_State *L = c->L;
-  if (!otherwise && is_worth_compiling(c, count)) {
+  const pp_string_column *column = pp_string_column_at(c, list);
+  if (!otherwise && !column && is_worth_compiling(c, count)) {
     pp_push_hook(c, "take_items");
     lua_pushvalue(L, to);
     lua_pushinteger(L, count);
@@ -173,6 +163,8 @@ static void take_items(pp_call *c, int list, const int32_t *indices, int64_t cou
   for (int at = 0; at < count; at++) {
     if (indices[at] < 0 && otherwise)
       lua_pushvalue(L, otherwise);
+    else if (column)
+      pp_push_piece(c, column, indices[at]);
     else
       lua_rawgeti(L, list, indices[at] + 1);
     lua_rawseti(L, to, at + 1);
@@ -180,8 +172,14 @@ static void take_items(pp_call *c, int list, const int32_t *indices, int64_t cou
 }
 
 void pp_push_items(pp_call *c, int list, const int32_t *indices, int64_t count, int otherwise) {
+  pp_check_list_length(c, count);
+  const bool has_repeats = pp_string_column_at(c, list) && count > pp_item_count(c, list);
+  if (has_repeats) // each string is then made once
+    list = pp_as_list(c, pp_argument_at(c, list, "")).index;
   pp_push_list(c, (int)count);
   take_items(c, list, indices, count, otherwise, lua_gettop(c->L));
+  if (has_repeats)
+    lua_remove(c->L, list);
 }
 
 void pp_write_items(pp_call *c, int list, const int32_t *indices, int64_t count, int to) {

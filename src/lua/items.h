@@ -4,12 +4,6 @@
 
 #include "lua/lists.h"
 
-// Raises an error for a result that is too long for a list.
-void pp_check_list_length(pp_call *c, int64_t length);
-
-// Pushes an empty list with room for that many items.
-void pp_push_list(pp_call *c, int length);
-
 // The array itself if it is on the CPU, or else a copy in scratch memory.
 const pp_array *pp_on_cpu(pp_call *c, const pp_call_operand *operand);
 
@@ -26,8 +20,8 @@ pp_argument pp_push_snapshot_over(pp_call *c, pp_argument list, int spare);
 // Copies the items of one list over those of another.
 void pp_overwrite_list(pp_call *c, int from, int to);
 
-// Pushes a list of the items at `indices`, which count from 0. A negative one gives `otherwise`,
-// which is a stack index, or 0 for nil.
+// Pushes a list of the items at `indices`, which count from 0, of a list or a string column. A
+// negative one gives `otherwise`, which is a stack index, or 0 for nil.
 void pp_push_items(pp_call *c, int list, const int32_t *indices, int64_t count, int otherwise);
 
 // Likewise, but writes them over the items of the list at `to`, and has no `otherwise`.

@@ -93,6 +93,44 @@ pp_survey pp_survey_list(pp_call *c, pp_argument list) {
   return survey;
 }
 
+int64_t pp_item_count(pp_call *c, int list) {
+  const pp_string_column *column = pp_string_column_at(c, list);
+  return column ? column->pieces.count : (int64_t)lua_rawlen(c->L, list);
+}
+
+void pp_push_item(pp_call *c, int list, int64_t index) {
+  const pp_string_column *column = pp_string_column_at(c, list);
+  if (column)
+    pp_push_piece(c, column, index);
+  else
+    lua_rawgeti(c->L, list, (int)index + 1);
+}
+
+void pp_check_list_length(pp_call *c, int64_t length) {
+  if (length > PP_LONGEST_LIST)
+    pp_raise(c, "a length of %" PRId64 " is above the limit of 2^27 for a list", length);
+}
+
+void pp_push_list(pp_call *c, int length) {
+  enum { ITEM_BYTES = 16 }; // at most
+  pp_expect_object(c, (int64_t)length * ITEM_BYTES);
+  lua_createtable(c->L, length, 0);
+}
+
+pp_argument pp_as_list(pp_call *c, pp_argument data) {
+  const pp_string_column *column = pp_to_string_column(c, data);
+  if (!column)
+    return data;
+  c->gives_arrays = true;
+  pp_check_list_length(c, column->pieces.count);
+  pp_push_list(c, (int)column->pieces.count);
+  for (int index = 0; index < column->pieces.count; index++) {
+    pp_push_piece(c, column, index);
+    lua_rawseti(c->L, -2, index + 1);
+  }
+  return pp_argument_at(c, lua_gettop(c->L), data.name);
+}
+
 int64_t pp_integer_item(pp_call *c, pp_argument list, int index, int64_t min, int64_t max) {
   char name[64];
   snprintf(name, sizeof name, "%s[%d]", list.name, index + 1);
@@ -108,8 +146,8 @@ void pp_refuse_item(pp_call *c, pp_argument list, int64_t index, const char *cau
 }
 
 void pp_refuse_descent(pp_call *c, pp_argument list, int index) {
-  lua_rawgeti(c->L, list.index, index);
-  lua_rawgeti(c->L, list.index, index + 1);
+  pp_push_item(c, list.index, index - 1);
+  pp_push_item(c, list.index, index);
   pp_raise(c, "%s must be ascending, but %s[%d] is %s after %s", list.name, list.name, index + 1,
            pp_describe(c, -1).text, pp_describe(c, -2).text);
 }
@@ -217,6 +255,7 @@ pp_array *pp_read_compiled(pp_call *c, pp_argument list, pp_dtype dtype) {
 }
 
 pp_call_operand pp_read_list_as(pp_call *c, pp_argument list, pp_reading reading) {
+  list = pp_as_list(c, list);
   pp_array *array = pp_read_compiled(c, list, reading.dtype);
   if (array)
     return (pp_call_operand){.array = array, .name = list.name};

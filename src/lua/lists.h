@@ -2,7 +2,7 @@
 #ifndef PP_LUA_LISTS_H
 #define PP_LUA_LISTS_H
 
-#include "lua/arguments.h"
+#include "lua/string_column.h"
 
 enum {
   PP_LONGEST_LIST = 1 << 27,     // LuaJIT's limit, which stands for every Lua
@@ -30,6 +30,19 @@ pp_dtype pp_surveyed_dtype(const pp_survey *survey);
 
 // The Lua type of a list's first item; LUA_TNONE if it is no table.
 int pp_first_item_type(pp_call *c, pp_argument list);
+
+// These two take the stack index of a list or of a string column. `index` counts from 0.
+int64_t pp_item_count(pp_call *c, int list);
+void pp_push_item(pp_call *c, int list, int64_t index);
+
+// Raises an error for a result that is too long for a list.
+void pp_check_list_length(pp_call *c, int64_t length);
+
+// Pushes an empty list with room for that many items.
+void pp_push_list(pp_call *c, int length);
+
+// For a string column, pushes a list of its pieces. Anything else is given back as it is.
+pp_argument pp_as_list(pp_call *c, pp_argument data);
 
 // Item `index`, from 0, as pp_integer reads it.
 int64_t pp_integer_item(pp_call *c, pp_argument list, int index, int64_t min, int64_t max);

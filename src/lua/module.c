@@ -137,6 +137,7 @@ static bool is_metamethod(const pp_function *function) {
 // Puts the closure on top of the stack in one place, and leaves it there.
 static void place_closure(lua_State *L, const pp_function *function, pp_place place) {
   const char *key = function->name;
+  const char *methods = place == PP_STRING_COLUMN_METHOD ? "methods" : "__index";
   if (place == PP_INTERNAL || place == PP_FUNCTION)
     lua_pushvalue(L, place == PP_INTERNAL ? CORE : PUBLIC);
   else if (place == PP_ARRAY_METHOD && !is_metamethod(function))
@@ -144,7 +145,7 @@ static void place_closure(lua_State *L, const pp_function *function, pp_place pl
   else
     lua_rawgeti(L, SETTINGS, (int)place);
   if (place > PP_ARRAY_METHOD && place < PP_FUNCTION && !is_metamethod(function))
-    enter_table(L, "__index", strlen("__index"));
+    enter_table(L, methods, strlen(methods));
   for (const char *dot; (dot = strchr(key, '.')); key = dot + 1)
     if (place == PP_FUNCTION)
       enter_table(L, key, (size_t)(dot - key));
@@ -178,10 +179,13 @@ static void push_table_with_weak_keys(lua_State *L) {
 }
 
 static void push_new_settings(lua_State *L) {
-  static const char *const class_names[] = {
-      [PP_ARRAY_CLASS] = "parprim.array",         [PP_SET_CLASS] = "parprim.set",
-      [PP_EMBEDDING_CLASS] = "parprim.embedding", [PP_BATCH_CLASS] = "parprim.embedding.batch",
-      [PP_LAZY_CLASS] = "parprim.lazy",           [PP_SCRATCH_CLASS] = "parprim.scratch"};
+  static const char *const class_names[] = {[PP_ARRAY_CLASS] = "parprim.array",
+                                            [PP_SET_CLASS] = "parprim.set",
+                                            [PP_EMBEDDING_CLASS] = "parprim.embedding",
+                                            [PP_BATCH_CLASS] = "parprim.embedding.batch",
+                                            [PP_LAZY_CLASS] = "parprim.lazy",
+                                            [PP_SCRATCH_CLASS] = "parprim.scratch",
+                                            [PP_STRING_COLUMN_CLASS] = "parprim.strings"};
   lua_createtable(L, PP_STATE_SETTING, 0);
   pp_state *state = memset(lua_newuserdata(L, sizeof *state), 0, sizeof *state);
   lua_rawseti(L, -2, PP_STATE_SETTING);

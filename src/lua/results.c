@@ -57,6 +57,7 @@ pp_array *pp_result_of_list(pp_call *c, const pp_array *input, bool is_list, boo
   pp_call_result *result = pp_last_result(c);
   result->keeps_integers = pp_wholes_are_integers(like->kinds);
   result->strings = like->strings;
+  result->are_pieces = like->are_pieces;
   return before_rounding(c, like, input->dtype);
 }
 
@@ -125,7 +126,9 @@ static void push_strings(pp_call *c, const pp_call_result *result) {
 }
 
 static int make_list(pp_call *c, const pp_call_result *result) {
-  if (result->strings)
+  if (result->are_pieces)
+    pp_push_column_like(c, result->strings, result->array);
+  else if (result->strings)
     push_strings(c, result);
   else
     pp_push_elements(c, &(pp_call_operand){.array = result->array},

@@ -22,6 +22,7 @@ typedef enum {
   PP_EMBEDDING_METHOD = PP_EMBEDDING_CLASS,
   PP_BATCH_METHOD = PP_BATCH_CLASS,
   PP_LAZY_METHOD = PP_LAZY_CLASS,
+  PP_STRING_COLUMN_METHOD = PP_STRING_COLUMN_CLASS, // beside those of arrays
   PP_SCRATCH_METHOD = PP_SCRATCH_CLASS,
   PP_FUNCTION, // in parprim, or in the table of it that the name gives
   PP_FUNCTION_AND_METHOD,

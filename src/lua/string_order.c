@@ -1,7 +1,6 @@
 #include "lua/string_order.h"
 
 #include "strings/addresses.h"
-#include "strings/dictionary.h"
 
 enum { BATCH = 1024 };
 
@@ -47,33 +46,20 @@ static void number_by_address(pp_call *c, numbering *job, const pp_byte_string *
   }
 }
 
-static void number_by_bytes(pp_call *c, numbering *job, const pp_byte_string *strings) {
-  const int64_t count = job->codes->length;
-  int64_t *first_equals = PP_SCRATCH_STRUCTS(c, int64_t, count);
-  pp_dictionary_slot *slots = PP_SCRATCH_STRUCTS(c, pp_dictionary_slot, pp_dictionary_slots(count));
-  pp_index_keys((pp_dictionary){strings, count, slots}, first_equals);
-  pp_release_scratch(c->context, c->context->scratch_count - 1);
-  pp_array *memory = pp_allocate_scratch(c, PP_INT32, count, PP_CPU);
-  int32_t *codes = job->codes->data, *firsts = memory->data;
-  for (int32_t index = 0; index < count; index++) {
-    bool is_first = first_equals[index] == index;
-    firsts[job->distinct] = index;
-    codes[index] = is_first ? (int32_t)job->distinct++ : codes[first_equals[index]];
+// Also leaves the distinct strings at the front of their ranges.
+static numbering number_strings(pp_call *c, pp_strings *strings) {
+  numbering job = start_numbering(c, strings->count);
+  if (PP_IS_ADDRESS_A_CODE && !strings->column) {
+    number_by_address(c, &job, strings->ranges->data);
+  } else {
+    pp_dictionary dictionary = {.memory = job.memory};
+    pp_number_by_bytes(c, *strings, &dictionary, job.codes);
+    job.distinct = dictionary.distinct;
+    job.firsts = pp_first_strings(&dictionary);
   }
-  job->firsts = firsts;
-  *job->memory = pp_array_take(memory);
-  pp_release_scratch(c->context, job->kept_scratch + 1);
-}
-
-// Also moves the distinct strings to the front of their ranges.
-static numbering number_strings(pp_call *c, pp_strings strings) {
-  numbering job = start_numbering(c, strings.count);
-  pp_byte_string *ranges = strings.ranges->data;
-  if (PP_IS_ADDRESS_A_CODE)
-    number_by_address(c, &job, ranges);
-  else
-    number_by_bytes(c, &job, ranges);
-  for (int64_t number = 0; number < job.distinct; number++)
+  pp_make_ranges(c, strings, job.firsts, job.distinct);
+  pp_byte_string *ranges = strings->ranges->data;
+  for (int64_t number = 0; !strings->column && number < job.distinct; number++)
     ranges[number] = ranges[job.firsts[number]];
   return job;
 }
@@ -84,15 +70,16 @@ static void renumber(int32_t *codes, int64_t count, const int32_t *ranks) {
     codes[at] = ranks[codes[at]];
 }
 
-// Renumbers the codes in the order of the distinct strings, whose ranges it releases. Unless `list`
-// is 0, it pushes that list's strings in that order.
-static void finish_numbering(pp_call *c, numbering job, pp_array *ranges, pp_wanted_strings wanted,
-                             int list) {
+// Renumbers the codes in the order of the distinct strings, whose ranges it releases. With
+// `pushes`, it pushes them in that order, in a list or a column as they came.
+static void finish_numbering(pp_call *c, numbering job, pp_strings strings,
+                             pp_wanted_strings wanted, bool pushes) {
   if (!job.firsts)
     pp_array_release(job.memory);
   int64_t *work = PP_SCRATCH_STRUCTS(c, int64_t, PP_STRING_ORDER_WORDS * job.distinct);
-  int64_t ordered = pp_order_strings(ranges->data, job.distinct, wanted, work);
-  pp_array_release(ranges);
+  pp_check_strings_alive(c, strings);
+  int64_t ordered = pp_order_strings(strings.ranges->data, job.distinct, wanted, work);
+  pp_array_release(strings.ranges);
   int32_t *ranks = (int32_t *)(work + job.distinct), *indices = ranks + job.distinct;
   for (int64_t number = 0; ordered < job.distinct && number < job.distinct; number++)
     ranks[number] = wanted.are_largest ? -1 : (int32_t)ordered;
@@ -101,14 +88,16 @@ static void finish_numbering(pp_call *c, numbering job, pp_array *ranges, pp_wan
     indices[rank] = job.firsts ? job.firsts[work[rank]] : (int32_t)work[rank];
   }
   renumber(job.codes->data, job.codes->length, ranks);
-  if (list)
-    pp_push_items(c, list, indices, ordered, 0);
+  if (pushes && strings.column)
+    pp_push_column_of(c, strings.list.index, indices, ordered);
+  else if (pushes)
+    pp_push_items(c, strings.list.index, indices, ordered, 0);
   pp_release_scratch(c->context, job.kept_scratch);
 }
 
 static pp_array *order_own(pp_call *c, pp_strings strings, pp_wanted_strings wanted, bool pushes) {
-  numbering job = number_strings(c, strings);
-  finish_numbering(c, job, strings.ranges, wanted, pushes ? strings.list.index : 0);
+  numbering job = number_strings(c, &strings);
+  finish_numbering(c, job, strings, wanted, pushes);
   return job.codes;
 }
 
@@ -167,7 +156,8 @@ static pp_array *order_compiled(pp_call *c, pp_argument list, pp_wanted_strings 
     return NULL;
   }
   job.firsts = NULL;
-  finish_numbering(c, job, ranges, wanted, lua_gettop(c->L));
+  const pp_strings distinct = {pp_argument_at(c, lua_gettop(c->L), ""), job.distinct, ranges, NULL};
+  finish_numbering(c, job, distinct, wanted, true);
   return job.codes;
 }
 

@@ -97,7 +97,9 @@ void pp_push_integer(pp_call *c, int64_t value) {
   push_whole(c, pp_integer_scalar(value), false);
 }
 
-static pp_description quote(const char *text, size_t length) {
+pp_description pp_quote(pp_byte_string string) {
+  const char *text = string.bytes;
+  const size_t length = string.length;
   enum { SHOWN = 40 };
   pp_description result = {"\""};
   size_t used = 1, at = 0;
@@ -119,7 +121,7 @@ pp_description pp_describe(pp_call *c, int index) {
   if (lua_type(L, index) == LUA_TSTRING) {
     size_t length;
     const char *text = lua_tolstring(L, index, &length);
-    return quote(text, length);
+    return pp_quote((pp_byte_string){text, length});
   }
   pp_scalar value;
   if (pp_to_element(c, index, PP_FLOAT64, &value))
@@ -128,6 +130,8 @@ pp_description pp_describe(pp_call *c, int index) {
     result = (pp_description){"an array"};
   else if (pp_to_object(c, index, PP_LAZY_CLASS))
     result = (pp_description){"a lazy array"};
+  else if (pp_to_object(c, index, PP_STRING_COLUMN_CLASS))
+    result = (pp_description){"a string column"};
   else if (pp_to_object(c, index, PP_SET_CLASS))
     result = (pp_description){"a set"};
   else

@@ -11,6 +11,7 @@ typedef struct {
 
 // Any Lua value, as an error shows it. The index 0 stands for nil.
 pp_description pp_describe(pp_call *c, int index);
+pp_description pp_quote(pp_byte_string string);
 
 // A number or a boxed integer, exactly. False for anything else.
 bool pp_to_number(pp_call *c, int index, pp_scalar *value);

@@ -53,13 +53,16 @@ typedef struct {
 static void read_inputs(pp_call *c, ascending_inputs *in) {
   pp_options_after(c, 2);
   pp_side sides[2];
+  bool has_strings = false;
   for (int nth = 0; nth < 2; nth++) {
     sides[nth] = pp_start_side(c, pp_positional(c, nth + 1, nth == 0 ? "a" : "b"));
+    has_strings |= pp_is_string_list(c, sides[nth].given);
+    sides[nth].given = pp_as_list(c, sides[nth].given);
     if (!sides[nth].array && !pp_is_list_side(sides + nth))
       pp_refuse_argument(c, sides[nth].given, "an array or a list");
   }
   pp_out_option(c);
-  if (pp_is_string_list(c, sides[0].given) || pp_is_string_list(c, sides[1].given)) {
+  if (has_strings) {
     in->elements = read_strings(c, sides, in->halves);
     in->a = &in->halves[0];
     in->b = &in->halves[1];

@@ -25,7 +25,7 @@ static int survey_parts(pp_call *c, pp_argument parts, int count, pp_concatenati
     const pp_box *box = pp_to_box(c, part);
     const pp_lazy *lazy = box ? NULL : pp_to_lazy(c, part);
     const pp_array *shape = box ? &box->array : lazy ? &lazy->shape : NULL;
-    if (box ? *box->root_ownership == PP_BLANK : !lazy && part.type != LUA_TTABLE)
+    if (box ? *box->root_ownership == PP_BLANK : !pp_is_data(c, part))
       refuse_part(c, part, index);
     if (shape && all->model < 0)
       *all = (pp_concatenation){.dtype = shape->dtype, .device = shape->device, .model = index};
@@ -35,7 +35,7 @@ static int survey_parts(pp_call *c, pp_argument parts, int count, pp_concatenati
   return arrays;
 }
 
-// For parts that are all lists, whose items are handed on as they are.
+// For parts that are all lists or string columns, whose items are handed on as they are.
 static pp_status join_items(pp_call *c, pp_argument parts, int count) {
   lua_State *L = c->L;
   pp_ready(c);
@@ -43,14 +43,16 @@ static pp_status join_items(pp_call *c, pp_argument parts, int count) {
   for (int index = 0; index < count; index++) {
     const pp_text name = pp_part_name(index);
     lua_rawgeti(L, parts.index, index + 1);
-    length += pp_survey_list(c, pp_argument_at(c, lua_gettop(L), name.text)).length;
+    const pp_argument part = pp_argument_at(c, lua_gettop(L), name.text);
+    length += pp_to_string_column(c, part) ? pp_item_count(c, part.index)
+                                           : pp_survey_list(c, part).length;
     pp_check_list_length(c, length);
     lua_pop(L, 1);
   }
   pp_push_list(c, (int)length);
   const int joined = lua_gettop(L);
   for (int index = 0, filled = 0; index < count; index++) {
-    const pp_argument part = push_part(c, parts, index);
+    const pp_argument part = pp_as_list(c, push_part(c, parts, index));
     if (part.type != LUA_TTABLE) // a finaliser has changed it
       refuse_part(c, part, index);
     const int64_t items = pp_min((int64_t)lua_rawlen(L, part.index), length - filled);
@@ -58,7 +60,7 @@ static pp_status join_items(pp_call *c, pp_argument parts, int count) {
       lua_rawgeti(L, part.index, item);
       lua_rawseti(L, joined, ++filled);
     }
-    lua_pop(L, 1);
+    lua_settop(L, joined);
   }
   return pp_return(c);
 }
@@ -75,7 +77,7 @@ static pp_status store_part(pp_call *c, pp_argument parts, int index, const pp_c
       pp_refuse_out_for_items(c);
     pp_array *own = pp_input(c, part, all->dtype);
     pp_check_lazy_inputs(c);
-    if (part.type == LUA_TTABLE && all->device != PP_CPU) {
+    if (!pp_to_lazy(c, part) && all->device != PP_CPU) {
       const pp_array *list = own;
       own = pp_allocate_scratch(c, list->dtype, list->length, all->device);
       PP_TRY(pp_transfer(list, own, c->context));

@@ -19,6 +19,8 @@ static side start_side(pp_call *c, pp_argument given) {
   int type = given.type == LUA_TTABLE ? pp_first_item_type(c, given) : given.type;
   if (one.array)
     one.kind = one.array->dtype == PP_BOOL ? BOOLEANS : NUMBERS;
+  else if (pp_to_string_column(c, given))
+    one.kind = STRINGS;
   else if (type == LUA_TNUMBER || type == PP_LUA_TCDATA)
     one.kind = NUMBERS;
   else if (type == LUA_TBOOLEAN || type == LUA_TSTRING)
@@ -122,28 +124,34 @@ static pp_status search_many(pp_call *c, side sorted, side values, pp_insertion_
 
 // Only the distinct ones are searched for. Beside more strings than the cache holds, it pays to
 // sort them first.
-static void read_needles(pp_call *c, pp_argument list, pp_string_search *search) {
+static pp_strings read_needles(pp_call *c, pp_argument list, pp_string_search *search) {
   enum { CACHED_STRINGS = 1024 };
   search->do_values_ascend = search->sorted_count > CACHED_STRINGS;
   pp_wanted_strings all = {.count = INT64_MAX, .in_any_order = !search->do_values_ascend};
   pp_call_operand codes = pp_read_ordered_codes(c, list, all);
   pp_strings distinct = pp_read_own_strings(c, pp_argument_at(c, codes.strings, list.name));
+  pp_make_ranges(c, &distinct, NULL, distinct.count);
   search->values = distinct.ranges->data;
   search->value_count = distinct.count;
   search->codes = codes.array->data;
   search->code_count = codes.array->length;
+  return distinct;
 }
 
 static pp_status search_strings(pp_call *c, side sorted, side values, pp_insertion_rule rule) {
   pp_strings haystack = pp_read_strings(c, sorted.given);
+  pp_make_ranges(c, &haystack, NULL, haystack.count);
   int64_t descent = pp_first_descent_of_strings(haystack.ranges->data, haystack.count);
   if (descent >= 0)
     pp_refuse_descent(c, sorted.given, (int)descent);
   pp_string_search search = {.sorted = haystack.ranges->data, .sorted_count = haystack.count};
-  if (values.given.type == LUA_TTABLE) {
-    read_needles(c, values.given, &search);
+  if (values.given.type != LUA_TSTRING) {
+    const pp_strings needles = read_needles(c, values.given, &search);
     pp_array *positions = pp_result(c);
-    return pp_searchsorted_strings(&search, rule, positions, pp_ready(c));
+    pp_context *context = pp_ready(c);
+    pp_check_strings_alive(c, haystack);
+    pp_check_strings_alive(c, needles);
+    return pp_searchsorted_strings(&search, rule, positions, context);
   }
   pp_byte_string needle;
   needle.bytes = lua_tolstring(c->L, values.given.index, &needle.length);
@@ -165,8 +173,8 @@ static pp_status searchsorted(pp_call *c) {
   pp_insertion_rule rule = {.after_equals = pp_choice_or(c, pp_option(c, "side"), sides, 0) == 1};
   rule.first = pp_base_option(c);
   pp_out_option(c);
-  bool is_one_value = !values.array && values.given.type != LUA_TTABLE;
-  if (!sorted.array && sorted.given.type != LUA_TTABLE)
+  bool is_one_value = !values.array && !pp_is_data(c, values.given);
+  if (!sorted.array && !pp_is_data(c, sorted.given))
     pp_refuse_argument(c, sorted.given, "an array or a list");
   if (is_one_value && !values.kind)
     pp_refuse_argument(c, values.given, "one value, a list or an array");

@@ -17,14 +17,18 @@ typedef struct {
 typedef struct {
   pp_set set;
   key_kind keys;
-  pp_array ranges, slots; // the memory of the strings' dictionary
+  pp_array dictionary; // the memory of that of `keys`
 } set_box;
 
-static const pp_array *read_keys(pp_call *c, pp_argument given, bool are_kept, key_kind *kind) {
+// `values` are those of isin, or null for a set.
+static const pp_array *read_keys(pp_call *c, pp_argument given, const pp_argument *values,
+                                 key_kind *kind) {
   *kind = (key_kind){.are_strings = pp_is_string_list(c, given)};
-  const pp_array *keys = kind->are_strings
-                             ? pp_list_input(c, pp_key_codes(c, given, are_kept, &kind->strings))
-                             : pp_input(c, given, PP_OWN_DTYPE);
+  const pp_array *keys =
+      !kind->are_strings
+          ? pp_input(c, given, PP_OWN_DTYPE)
+          : pp_list_input(c, values ? pp_key_codes(c, given, *values, &kind->strings)
+                                    : pp_lasting_key_codes(c, given, &kind->strings));
   kind->dtype = keys->dtype;
   kind->is_empty = keys->length == 0;
   kind->rounds = given.type != LUA_TTABLE && pp_is_float(keys->dtype);
@@ -49,7 +53,7 @@ static const pp_array *read_values(pp_call *c, pp_argument given, const key_kind
   const pp_array *values = pp_input_if_array(c, given);
   if (pp_is_string_list(c, given)) {
     check_kind(c, keys, true);
-    return pp_list_input(c, pp_codes_among_keys(c, given, keys->strings));
+    return pp_list_input(c, pp_codes_among_keys(c, given, &keys->strings));
   }
   bool is_list = !values;
   if (is_list)
@@ -68,7 +72,7 @@ static pp_status mark_absent(pp_call *c, const pp_array *result, pp_outliers out
 
 // Pushes a list with the first of each string in the one that the set was built from.
 static void push_distinct_strings(pp_call *c, const pp_set *set, int strings) {
-  if (set->distinct == set->key_count) {
+  if (set->distinct == pp_item_count(c, strings)) {
     lua_pushvalue(c->L, strings);
     return;
   }
@@ -83,7 +87,7 @@ static void push_distinct_strings(pp_call *c, const pp_set *set, int strings) {
 static pp_status new_set(pp_call *c) {
   pp_no_options_after(c, 1);
   key_kind kind;
-  const pp_array *keys = read_keys(c, pp_positional(c, 1, "keys"), true, &kind);
+  const pp_array *keys = read_keys(c, pp_positional(c, 1, "keys"), NULL, &kind);
   set_box *box = pp_push_object(c, PP_SET_CLASS, sizeof *box);
   int userdata = lua_gettop(c->L);
   pp_return(c);
@@ -93,13 +97,11 @@ static pp_status new_set(pp_call *c) {
     lua_setuservalue(c->L, userdata);
   }
   box->keys = kind;
-  if (kind.strings.slots) {
-    box->ranges = pp_array_take(kind.strings.ranges);
-    box->slots = pp_array_take(kind.strings.slots);
-    box->keys.strings = (pp_string_keys){&box->ranges, &box->slots};
+  if (kind.strings.dictionary.memory) {
+    box->dictionary = pp_array_take(kind.strings.dictionary.memory);
+    box->keys.strings.dictionary.memory = &box->dictionary;
   }
-  size_t bytes =
-      pp_set_bytes(&box->set) + pp_array_bytes(&box->ranges) + pp_array_bytes(&box->slots);
+  size_t bytes = pp_set_bytes(&box->set) + pp_array_bytes(&box->dictionary);
   pp_add_collector_debt(&c->state->collector, (int64_t)bytes);
   return PP_OK;
 }
@@ -123,7 +125,7 @@ static pp_status find_one(pp_call *c, const set_box *box, pp_argument x, int64_t
   pp_scalar value;
   if (x.type == LUA_TSTRING) {
     check_kind(c, &box->keys, true);
-    value = pp_integer_scalar(pp_code_among_keys(c, x, box->keys.strings));
+    value = pp_integer_scalar(pp_code_among_keys(c, x, &box->keys.strings));
   } else if (!pp_is_given(x) || !pp_to_element(c, x.index, box->keys.dtype, &value) ||
              value.kind == PP_SCALAR_BOOL) {
     pp_refuse_argument(c, x, "a number, a string, a list or an array");
@@ -190,8 +192,8 @@ static pp_status finalise(pp_call *c) {
   c->function = "set";
   set_box *box = live_or_freed(c);
   pp_set_release(&box->set);
-  pp_array_release(&box->ranges);
-  pp_array_release(&box->slots);
+  pp_array_release(&box->dictionary);
+  box->keys.strings = (pp_string_keys){0};
   return PP_OK;
 }
 
@@ -230,12 +232,12 @@ static pp_status isin(pp_call *c) {
   const pp_array *values, *keys;
   key_kind kind = {0};
   pp_outliers outliers = {0};
-  if (given_values.type != LUA_TTABLE && pp_is_data(c, given_values) &&
+  if ((pp_to_box(c, given_values) || pp_to_lazy(c, given_values)) &&
       given_keys.type == LUA_TTABLE && !pp_is_string_list(c, given_keys)) {
     values = pp_array_input(c, given_values);
     keys = keys_beside(c, given_keys, values->dtype);
   } else {
-    keys = read_keys(c, given_keys, false, &kind);
+    keys = read_keys(c, given_keys, &given_values, &kind);
     values = read_values(c, given_values, &kind, &outliers);
   }
   pp_out_option(c);

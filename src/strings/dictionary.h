@@ -1,30 +1,36 @@
-// Tells equal strings by their bytes: a string's code is the index of the first key that equals it.
+// Tells equal strings by their bytes. They get numbers from 0, in the order that they first come.
 #ifndef PP_STRINGS_DICTIONARY_H
 #define PP_STRINGS_DICTIONARY_H
 
-#include "core/common.h"
+#include "core/array.h"
+#include "strings/pieces.h"
 
+// Fewer than 2^31 strings: the ranges of a list or, where those are null, the pieces of a text.
 typedef struct {
-  uint32_t hash;
-  int32_t code; // negative while the slot is free
-} pp_dictionary_slot;
+  const pp_byte_string *ranges;
+  pp_pieces pieces;
+  int64_t count;
+} pp_string_source;
 
-// It borrows its memory, and the keys' bytes. There are fewer than 2^31 keys.
+// It starts as zeros but for `memory`, which is a blank array. It borrows the bytes of the first of
+// each string.
 typedef struct {
-  const pp_byte_string *keys;
-  int64_t key_count;
-  pp_dictionary_slot *slots;
+  pp_array *memory;
+  int64_t distinct, capacity, slot_count;
 } pp_dictionary;
 
-static inline int64_t pp_dictionary_slots(int64_t key_count) {
-  return 2 * key_count + 1;
-}
+// Fills a new dictionary.
+pp_status pp_number_strings(pp_dictionary *dictionary, const pp_string_source *strings,
+                            int32_t *numbers, pp_error *error);
 
-// Fills the slots, and gives each key its code.
-void pp_index_keys(pp_dictionary dictionary, int64_t *codes);
+// For each number, the index of its first string.
+const int32_t *pp_first_strings(const pp_dictionary *dictionary);
 
-// A string that equals no key gets -1.
-void pp_look_up_strings(pp_dictionary dictionary, const pp_byte_string *strings, int64_t count,
-                        int64_t *codes);
+// Gives back the room to grow.
+pp_status pp_trim_dictionary(pp_dictionary *dictionary, pp_error *error);
+
+// A string that is not there gets -1.
+void pp_look_up_strings(const pp_dictionary *dictionary, const pp_string_source *strings,
+                        int32_t *numbers);
 
 #endif
