@@ -30,6 +30,7 @@
 --   cpu_only        it stays on the CPU, whatever the setting's device
 --   machine         its result depends on the machine or the process
 --   sampled         it allocates thousands of times, so only the 1st, 2nd, 4th and so on fail
+--   is_extra        it only adds variants to another family's entry, and may leave options out
 --   representative  it stands for its family in the benchmarks of threads
 --
 -- `catalogue.calls` has a Call for each variant, and `catalogue.typical` the first of each entry.
@@ -142,10 +143,11 @@ for _, family in ipairs(families()) do
     for number = 1, #entry - 1 do
       local call = setmetatable(entry[number + 1], metatable)
       call.title = number > 1 and ("%s (variant %d)"):format(call.name, number) or call.name
+      call.title = entry.is_extra and call.title .. " of " .. family or call.title
       call.changes = call.changes or call.in_place
       table.insert(catalogue.calls, call)
     end
-    table.insert(catalogue.typical, entry[2])
+    catalogue.typical[#catalogue.typical + 1] = not entry.is_extra and entry[2] or nil
   end
 end
 

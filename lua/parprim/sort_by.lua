@@ -168,6 +168,9 @@ end
 local function sorted_items(fn, list, key, descending, k, out)
   local keys = key_list(fn, key)
   descending = directions(fn, descending, #keys)
+  if type(list) == "userdata" then
+    list = core.as_list(fn, list) -- a string column's pieces
+  end
   if type(list) ~= "table" then
     check.fail(fn, "list must be a list, got %s", check.describe(list))
   end
@@ -201,7 +204,7 @@ end
 function sort_by.sort_by(list, key, options, ...)
   local fn = "sort_by"
   local descending, out = check.options(fn, SORT_OPTIONS, options, ...)
-  if not rawequal(out, nil) and not rawequal(out, list) then
+  if not rawequal(out, nil) and not (rawequal(out, list) and type(out) == "table") then
     check.fail(
       fn,
       "out may only be the list itself, to sort it in place, got %s",

@@ -40,6 +40,7 @@ return {
   { "frombytes(bytes, dtype)", small = true, { "abcd", "int16" } },
   { "wrap(memory, n, dtype, {device, owner})", small = true, cpu_only = true,
     { memory:pointer(), 4, "int32", { owner = memory } },
+    { "some text", 4, "uint8" },
     buffer and { buffer, 4, "int32" } or nil },
   { "isarray(x)", small = true, lenient = true, { digits } },
   { "info()", small = true, machine = true, {} },

@@ -10,7 +10,7 @@ local function add_functions(prefix, holder)
     if type(value) == "function" then
       api[prefix .. name] = value
     elseif type(value) == "table" then
-      add_functions(name == "__index" and prefix or prefix .. name .. ".", value)
+      add_functions((name == "__index" or name == "methods") and prefix or prefix .. name .. ".", value)
     end
   end
 end
@@ -23,13 +23,14 @@ add_functions("array.", require("parprim.core").array_methods)
 add_functions("array.", getmetatable(pp.zeros(1)))
 add_functions("lazy.", getmetatable(pp.column_view(pp.zeros(1), 1, 1)))
 add_functions("set.", getmetatable(pp.set({})))
+add_functions("strings.", getmetatable(pp.split("", ",")))
 add_functions("embedding.", getmetatable(embedding))
 add_functions("embedding.batch.", getmetatable(pp.embedding.batch({ embedding })))
 
--- These have no right call: they only point to pp.eval, or say that a lazy array has no elements.
+-- These have no right call: they only point to pp.eval, or say that something cannot be written to.
 for _, name in ipairs(list.words("mod pow idiv lt le band bor bxor shl shr bnot")) do
   api["array.__" .. name], api["lazy.__" .. name] = nil, nil
 end
-api["lazy.__newindex"] = nil
+api["lazy.__newindex"], api["strings.__newindex"] = nil, nil
 
 return api

@@ -9,6 +9,7 @@ local OWNERS = {
   Sequence = "array.",
   Array = "array.",
   Set = "set.",
+  StringColumn = "strings.",
   Embedding = "embedding.",
   Batch = "embedding.batch.",
 }

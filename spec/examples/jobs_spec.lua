@@ -3,6 +3,7 @@ local expect = require("spec.support.expect")
 local list = require("spec.support.list")
 local pp = require("parprim")
 local process = require("spec.support.process")
+local scratch = require("spec.support.scratch")
 
 local function output_of(example, size)
   local output, status = process.run_lua({ "examples/" .. example .. ".lua", size })
@@ -13,6 +14,7 @@ end
 describe("the example request_log", function()
   local job = require("examples.request_log")
   local log, accounts = job.make_tables(4000)
+  local log_text, accounts_text = job.make_texts(4000)
 
   local function quantile(values, share)
     table.sort(values)
@@ -29,7 +31,7 @@ describe("the example request_log", function()
       by_key[key].bytes = by_key[key].bytes + log.bytes[row]
       table.insert(by_key[key], log.ms[row])
     end
-    local traffic, keys = job.run(log, accounts), list.keys(by_key)
+    local traffic, keys = job.run(log_text, accounts_text), list.keys(by_key)
     table.sort(keys)
     assert.equal(#keys, #traffic.url)
     for at, key in ipairs(keys) do
@@ -56,7 +58,7 @@ describe("the example request_log", function()
         by_country[country] = { before[1] + 1, before[2] + sessions[id] }
       end
     end
-    local _, visits = job.run(log, accounts)
+    local _, visits = job.run(log_text, accounts_text)
     local given = {}
     for at, country in ipairs(visits.country) do
       given[country] = { visits.users[at], visits.sessions[at] }
@@ -69,6 +71,37 @@ describe("the example request_log", function()
     local output = output_of("request_log", "4000")
     assert.equal(5, select(2, output:gsub("/page/1 at %d%d:00: %d+ hits, %d+ bytes, p50 ", "")))
     assert.matches("\nUS: %d+ users, %d+ sessions\n$", output)
+  end)
+
+  describe("given files", function()
+    after_each(scratch.remove_all)
+
+    local function run_on(requests, users)
+      return process.run_lua({
+        "examples/request_log.lua",
+        scratch.file(requests),
+        scratch.file(users),
+      })
+    end
+
+    it("reads them alike with CRLF, a byte order mark and no last newline", function()
+      local function as_on_windows(text)
+        return "\239\187\191" .. text:sub(1, -2):gsub("\n", "\r\n")
+      end
+      local expected = { output_of("request_log", "4000"), 0 }
+      assert.same(expected, { run_on(log_text, accounts_text) })
+      assert.same(expected, { run_on(as_on_windows(log_text), as_on_windows(accounts_text)) })
+      assert.same({ "", 0 }, { run_on("", "") })
+    end)
+
+    it("names what is wrong in them", function()
+      for requests, fault in pairs({
+        ["1 /a 7 10 2.5\n2 /b 7 - 3\n"] = 'LOG: bytes[2] is "-", not a number',
+        ["1 /a 7 10\n"] = "LOG: a line does not have 5 fields",
+      }) do
+        assert.same({ "request_log: " .. fault .. "\n", 2 }, { run_on(requests, accounts_text) })
+      end
+    end)
   end)
 end)
 

@@ -36,6 +36,12 @@ local OBJECTS = {
     function() return pp.set({ word(1), word(2) }) end,
     function(set) return set:find(word(2)) end,
   },
+  { "wrapped string", function() return pp.wrap(word(0) .. "\1\2" .. word(3)) end, second },
+  {
+    "string column",
+    function() return pp.split(word(2) .. " 1 2", " "):gather({ 0, 3 }, { default = word(3) }) end,
+    function(column) return column[1] == word(3) and column:slice(2):astype("int8")[1] end,
+  },
   { "table", function() return pp.embedding.new(numbers():slice(1), 2) end, first_of_row_2 },
   {
     "table over another's packed rows",

@@ -46,7 +46,7 @@ local VALUES = {
   { "a freed array", freed() },
   { "a function", type }, { "a coroutine", coroutine.create(function() end), foreign = true },
   { "a file", io.stdout, foreign = true }, { "a light userdata", anchor:pointer(), foreign = true },
-  { "a set", make = small_set },
+  { "a set", make = small_set }, { "a string column", pp.split("1 x", " ") },
 }
 if runtime.has_int64 then
   table.insert(VALUES, { "the largest int64", runtime.int64("9223372036854775807") })

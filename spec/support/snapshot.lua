@@ -16,6 +16,9 @@ local READERS = {
   ["parprim.lazy"] = function(lazy)
     return lazy:copy(), "lazy "
   end,
+  ["parprim.strings"] = function(column)
+    return table.concat(column:totable(), "\n")
+  end,
   ["parprim.set"] = function(set)
     local name = tostring(set)
     return set:find(name:find("string") and "word 3" or PROBES), name

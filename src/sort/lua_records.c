@@ -9,6 +9,12 @@ static pp_status raw_length(pp_call *c) {
   return pp_return_integer(c, (int64_t)lua_rawlen(c->L, 1));
 }
 
+// (function, data) -> the pieces of a string column, or else the data
+static pp_status as_list(pp_call *c) {
+  pp_serve_named_function(c);
+  return pp_return_argument(c, pp_as_list(c, pp_positional(c, 2, "list")));
+}
+
 // (function, name, list, spare?) -> a copy, which may be that spare list
 static pp_status snapshot(pp_call *c) {
   pp_serve_named_function(c);
@@ -309,5 +315,6 @@ const pp_function pp_sort_by_functions[] = {{"raw_length", raw_length, PP_INTERN
                                             {"number_keys", number_keys, PP_INTERNAL},
                                             {"value_keys", value_keys, PP_INTERNAL},
                                             {"order_items", order_items, PP_INTERNAL},
+                                            {"as_list", as_list, PP_INTERNAL},
                                             {"have_string_field", have_string_field, PP_INTERNAL},
                                             {0}};

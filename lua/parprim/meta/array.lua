@@ -60,9 +60,9 @@ function pp.random(n, dtype, options) end
 function pp.frombytes(bytes, dtype) end
 
 ---An array over somebody else's memory, with no copy.
----@param memory ffi.cdata*|lightuserdata
----@param n integer
----@param dtype parprim.Dtype
+---@param memory string|ffi.cdata*|lightuserdata
+---@param n? integer for a string, all of it by default
+---@param dtype? parprim.Dtype for a string, uint8 by default
 ---@param options? {owner?: any, device?: string}
 ---@return parprim.Array
 function pp.wrap(memory, n, dtype, options) end

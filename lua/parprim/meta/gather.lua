@@ -8,10 +8,10 @@ local pp = {}
 ---@field width? integer positions count rows of this many elements
 
 ---`a[positions[i]]`, for each `i`.
----@param a parprim.Sequence|any[]
+---@param a parprim.Sequence|parprim.StringColumn|any[]
 ---@param positions parprim.Input
 ---@param options? parprim.GatherOptions
----@return parprim.Array|any[]
+---@return parprim.Array|parprim.StringColumn|any[]
 function pp.gather(a, positions, options) end
 
 ---Column `j` of row-major rows of `width` elements.
@@ -19,7 +19,7 @@ function pp.gather(a, positions, options) end
 ---@param j integer a position
 ---@param width integer
 ---@param options? parprim.PositionOptions
----@return parprim.Data
+---@return parprim.Data|parprim.StringColumn
 function pp.column(a, j, width, options) end
 
 ---Each value, repeated over its segment.

@@ -6,20 +6,20 @@ local pp = {}
 ---Arrays of one dtype, or lists, end to end.
 ---@param parts (parprim.Sequence|any[])[]
 ---@param options? parprim.OutOptions
----@return parprim.Array|any[]
+---@return parprim.Array|parprim.StringColumn|any[]
 function pp.concat(parts, options) end
 
 ---The elements, backwards.
----@param a parprim.Sequence|any[]
+---@param a parprim.Sequence|parprim.StringColumn|any[]
 ---@param options? parprim.OutOptions
----@return parprim.Array|any[]
+---@return parprim.Array|parprim.StringColumn|any[]
 function pp.reverse(a, options) end
 
 ---Rows of `width` elements become columns.
----@param a parprim.Sequence|any[]
+---@param a parprim.Sequence|parprim.StringColumn|any[]
 ---@param width integer
 ---@param options? parprim.OutOptions
----@return parprim.Array|any[]
+---@return parprim.Array|parprim.StringColumn|any[]
 function pp.transpose(a, width, options) end
 
 ---@class parprim.PermutationOptions: parprim.PositionOptions

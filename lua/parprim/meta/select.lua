@@ -7,14 +7,14 @@ local pp = {}
 ---@field width? integer the mask has one entry for each row of this many elements
 
 ---The elements where `mask` is true.
----@param a parprim.Sequence|any[]
+---@param a parprim.Sequence|parprim.StringColumn|any[]
 ---@param mask parprim.Input
 ---@param options? parprim.MaskOptions
----@return parprim.Array|any[]
+---@return parprim.Array|parprim.StringColumn|any[]
 function pp.select(a, mask, options) end
 
 ---The elements where `mask` is true and then the others, each in their order.
----@param a parprim.Sequence|any[]
+---@param a parprim.Sequence|parprim.StringColumn|any[]
 ---@param mask parprim.Input
 ---@param options? parprim.MaskOptions
 ---@return parprim.Array|any[] partitioned, integer count of the mask's trues

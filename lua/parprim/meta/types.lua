@@ -11,8 +11,8 @@
 ---An array, or a plain list in its place.
 ---@alias parprim.Data parprim.Array|parprim.Value[]
 
----What is only read may also be a lazy array.
----@alias parprim.Input parprim.Data|parprim.Lazy
+---What is only read may also be a lazy array, or a string column for a list of strings.
+---@alias parprim.Input parprim.Data|parprim.Lazy|parprim.StringColumn
 
 ---@class parprim.OutOptions
 ---@field out? parprim.Array|parprim.Array[] for the first result, or for the first few
