@@ -10,7 +10,8 @@
 -- The signature names the parameters as errors do, and every option. Each further item is a
 -- variant: a call's arguments, with any options last. A function among them, at any depth, is a
 -- generator from catalogue/inputs.lua. The first variant is the typical call, which the contract
--- specs and the benchmarks use. Traits go on the entry, or on one variant:
+-- specs and the benchmarks use. An entry that has only a name adds variants to that of another
+-- family. Traits go on the entry, or on one variant:
 --
 --   results         how many results `out` can take; by default 1, if there is that option
 --   positions       they are positions, so `out` may have any 32- or 64-bit integer dtype
@@ -30,7 +31,6 @@
 --   cpu_only        it stays on the CPU, whatever the setting's device
 --   machine         its result depends on the machine or the process
 --   sampled         it allocates thousands of times, so only the 1st, 2nd, 4th and so on fail
---   is_extra        it only adds variants to another family's entry, and may leave options out
 --   representative  it stands for its family in the benchmarks of threads
 --
 -- `catalogue.calls` has a Call for each variant, and `catalogue.typical` the first of each entry.
@@ -106,8 +106,8 @@ function Call:bind(wanted)
 end
 
 --- What an entry's variants have in common.
-local function parse(family, entry)
-  local name, parameters, options = entry[1]:match("^([%w_.]+)%(([^{]*)(.*)%)$")
+local function parse(family, entry, signature)
+  local name, parameters, options = signature:match("^([%w_.]+)%(([^{]*)(.*)%)$")
   local common = {
     family = family,
     name = name,
@@ -137,18 +137,31 @@ end
 
 local catalogue = { calls = {}, typical = {} }
 
-for _, family in ipairs(families()) do
-  for _, entry in ipairs(require("spec." .. family .. ".calls")) do
-    local metatable = { __index = parse(family, entry) }
-    for number = 1, #entry - 1 do
-      local call = setmetatable(entry[number + 1], metatable)
-      call.title = number > 1 and ("%s (variant %d)"):format(call.name, number) or call.name
-      call.title = entry.is_extra and call.title .. " of " .. family or call.title
-      call.changes = call.changes or call.in_place
-      table.insert(catalogue.calls, call)
+local function each_entry(visit)
+  for _, family in ipairs(families()) do
+    for _, entry in ipairs(require("spec." .. family .. ".calls")) do
+      visit(entry, family)
     end
-    catalogue.typical[#catalogue.typical + 1] = not entry.is_extra and entry[2] or nil
   end
 end
+
+local signatures = {}
+
+each_entry(function(entry)
+  signatures[entry[1]:match("^(.-)%(") or ""] = entry[1]
+end)
+
+each_entry(function(entry, family)
+  local borrowed = signatures[entry[1]]
+  local metatable = { __index = parse(family, entry, borrowed or entry[1]) }
+  for number = 1, #entry - 1 do
+    local call = setmetatable(entry[number + 1], metatable)
+    local name = borrowed and call.name .. " of " .. family or call.name
+    call.title = number > 1 and ("%s (variant %d)"):format(name, number) or name
+    call.changes = call.changes or call.in_place
+    table.insert(catalogue.calls, call)
+  end
+  catalogue.typical[#catalogue.typical + 1] = not borrowed and entry[2] or nil
+end)
 
 return catalogue

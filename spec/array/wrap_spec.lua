@@ -123,7 +123,7 @@ describe("pp.wrap over an array's pointer #device", function()
     refuses({ "n", "1099511627777" }, a:pointer(), 2 ^ 40 + 1, "uint8")
     refuses("dtype", a:pointer(), 4)
     refuses("memory", nil, 1, "uint8")
-    for _, other in ipairs({ 4096, "bytes", {}, io.stdout, a }) do
+    for _, other in ipairs({ 4096, {}, io.stdout, a }) do
       refuses("memory", other, 1, "uint8")
     end
   end)

@@ -79,8 +79,8 @@ describe("the example request_log", function()
     local function run_on(requests, users)
       return process.run_lua({
         "examples/request_log.lua",
-        scratch.file(requests),
-        scratch.file(users),
+        scratch.file_of(requests),
+        scratch.file_of(users),
       })
     end
 

@@ -101,7 +101,7 @@ describe("a string column", function()
   for _, name in ipairs(list.keys(CALLS)) do
     it("serves in " .. name, function()
       local kinds, call = CALLS[name][1], CALLS[name][2]
-      local expected = { call(as_it_is, as_it_is) }
+      local expected = plain({ call(as_it_is, as_it_is) })
       for _, x in ipairs({ column_of, with_gaps }) do
         for _, y in ipairs({ as_it_is, column_of }) do
           local results = { call(x, y) }
