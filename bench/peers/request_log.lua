@@ -1,6 +1,7 @@
--- examples/request_log.lua in plain LuaJIT, from the same lists.
+-- examples/request_log.lua in plain LuaJIT, from the same lists or the same text.
 local bit = require("bit")
 local ffi = require("ffi")
+local text = dofile("bench/peers/text.lua")
 
 local LONGEST_PAUSE, BATCH = 30 * 60, 1024
 
@@ -59,11 +60,18 @@ local function quantile(a, first, low, last, share)
   return a[rank] + (next - a[rank]) * (place % 1), rank
 end
 
----A counting sort by URL and hour.
-function job.traffic(log)
-  local url, time, bytes, ms, n = log.url, log.time, log.bytes, log.ms, #log.url
-  local first_hour = floor(time[1] / 3600)
-  local hours, bin, first_bins, urls = floor(time[n] / 3600) - first_hour + 1, int32s(n + 1), {}, {}
+---Gives each row's bin, the URLs, and each URL's first bin.
+local function bin_rows(log, n, first_hour, hours)
+  local url, time, bin, first_bins, urls = log.url, log.time, int32s(n + 1), {}, log.urls or {}
+  if log.urls then -- the rows have their numbers
+    for row = 1, n do
+      bin[row] = (url[row] - 1) * hours + floor(time[row] / 3600) - first_hour
+    end
+    for number, name in ipairs(urls) do
+      first_bins[name] = (number - 1) * hours
+    end
+    return bin, urls, first_bins
+  end
   for row = 1, n do
     local first_bin = first_bins[url[row]]
     if not first_bin then
@@ -72,6 +80,15 @@ function job.traffic(log)
     end
     bin[row] = first_bin + floor(time[row] / 3600) - first_hour
   end
+  return bin, urls, first_bins
+end
+
+---A counting sort by URL and hour.
+function job.traffic(log)
+  local time, bytes, ms, n = log.time, log.bytes, log.ms, log.rows or #log.url
+  local first_hour = floor(time[1] / 3600)
+  local hours = floor(time[n] / 3600) - first_hour + 1
+  local bin, urls, first_bins = bin_rows(log, n, first_hour, hours)
   local offsets, totals, sorted = int32s(#urls * hours + 2), doubles(#urls * hours), doubles(n)
   for row = 1, n do
     local own = bin[row]
@@ -134,13 +151,14 @@ end
 function job.sessions(log)
   local ids, time, users, missed = log.user, log.time, int32s(BATCH), int32s(BATCH)
   local known, count = { slots = slots_of(4 * BATCH), by_user = visitors(4 * BATCH) }, 0
+  local rows = log.rows or #ids
   known.mask = 4 * BATCH - 1
-  for first = 1, #ids, BATCH do
+  for first = 1, rows, BATCH do
     if 2 * count > known.mask then
       grow(known)
     end
     local slots, mask, by_user = known.slots, known.mask, known.by_user
-    local last, misses = min(BATCH - 1, #ids - first), 0
+    local last, misses = min(BATCH - 1, rows - first), 0
     for at = 0, last do
       local slot = slots[home_of(ids[first + at], mask)]
       users[at], missed[misses] = slot.user, at
@@ -185,6 +203,50 @@ end
 
 function job.run(log, accounts)
   return job.traffic(log), job.by_country(job.sessions(log), accounts)
+end
+
+local SEPARATORS = " \t\r\n"
+
+-- At most. Counting first is cheaper than arrays that grow.
+local function lines_in(source)
+  local count, at = 1, source:find("\n", 1, true)
+  while at do
+    count, at = count + 1, source:find("\n", at + 1, true)
+  end
+  return count
+end
+
+local function read_log(source)
+  local room, dictionary = lines_in(source) + 1, text.new_dictionary()
+  local log = { rows = 0, urls = dictionary.strings, url = int32s(room), time = int32s(room) }
+  log.user, log.bytes, log.ms = doubles(room), doubles(room), doubles(room)
+  text.each_block(source, SEPARATORS, 5, function(bytes, edges, rows)
+    local first = log.rows + 1
+    text.read_integers(bytes, edges, rows, 0, 5, log.time + first)
+    text.read_strings(bytes, edges, rows, 1, 5, log.url + first, dictionary)
+    text.read_integers(bytes, edges, rows, 2, 5, log.user + first)
+    text.read_integers(bytes, edges, rows, 3, 5, log.bytes + first)
+    text.read_decimals(bytes, edges, rows, 4, 5, log.ms + first)
+    log.rows = log.rows + rows
+  end)
+  return log
+end
+
+local function read_accounts(source)
+  local accounts, ids = { id = {}, country = {} }, doubles(4096)
+  text.each_block(source, SEPARATORS, 2, function(bytes, edges, rows)
+    text.read_integers(bytes, edges, rows, 0, 2, ids)
+    for row = 0, rows - 1 do
+      local at, start = #accounts.id + 1, edges[4 * row + 2]
+      accounts.id[at] = ids[row]
+      accounts.country[at] = ffi.string(bytes + start, edges[4 * row + 3] - start)
+    end
+  end)
+  return accounts
+end
+
+function job.run_on_text(log, accounts)
+  return job.run(read_log(log), read_accounts(accounts))
 end
 
 return job

@@ -38,14 +38,27 @@ local function both_versions(name)
   return require("examples." .. name), dofile("bench/peers/" .. name .. ".lua")
 end
 
+local function log_columns(by, visits)
+  local by_hour = { by.url, by.hour, by.hits, by.bytes, by.p50, by.p99 }
+  return by_hour, { visits.country, visits.users, visits.sessions }
+end
+
 local function request_log(n)
   local example, peer = both_versions("request_log")
   local log, accounts = example.make_tables(n)
-  local function columns(by, visits)
-    local by_hour = { by.url, by.hour, by.hits, by.bytes, by.p50, by.p99 }
-    return by_hour, { visits.country, visits.users, visits.sessions }
+  local function from_lists()
+    local columns = { url = log.url, bytes = log.bytes, ms = log.ms }
+    columns.time, columns.user = pp.array(log.time, "uint32"), pp.array(log.user, "int64")
+    return example.summarise(columns, accounts)
   end
-  return side(columns, example.run, log, accounts), side(columns, peer.run, log, accounts)
+  return side(log_columns, from_lists), side(log_columns, peer.run, log, accounts)
+end
+
+local function request_log_as_text(n)
+  local example, peer = both_versions("request_log")
+  local log, accounts = example.make_texts(n)
+  return side(log_columns, example.run, log, accounts),
+    side(log_columns, peer.run_on_text, log, accounts)
 end
 
 local function game_frame(n)
@@ -105,6 +118,8 @@ local rows = {}
 
 -- stylua: ignore
 for _, job in ipairs({
+  { "a request log of 2 x 10^6 rows, from its bytes", request_log_as_text,
+    size = 2e6, goal = 4, tolerance = 1e-14, is_new = true },
   { "a request log of 2 x 10^6 rows", request_log, size = 2e6, goal = 2.5, tolerance = 1e-14 },
   { "a game's frame of 10^5 bodies", game_frame, size = 1e5, goal = 2 },
   { "a graph of 2 x 10^6 edges", graph, size = 2e6, goal = 1.5, tolerance = 1e-5 },
@@ -114,7 +129,7 @@ for _, job in ipairs({
       name = job[1] .. (threads == 1 and "" or ", all threads"),
       job = job[1],
       size = job.size, goal = job.goal, tolerance = job.tolerance,
-      threaded = threads ~= 1, makes_garbage = true,
+      threaded = threads ~= 1, makes_garbage = true, is_new = job.is_new,
       prepare = function(n)
         pp.threading.set_max_threads(threads)
         return job[2](n)

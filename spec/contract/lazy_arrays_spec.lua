@@ -19,7 +19,7 @@ local NOT_PRIMITIVES = { "isarray", "wrap", "array.__gc", "array.__tostring" }
 local MAKE_OBJECTS = { "set", "embedding.new", "embedding.from_packed" }
 
 -- These give an array back or keep it, so they keep a lazy one's elements.
-local KEEP_ELEMENTS = { "array.to", "embedding.new", "embedding.from_packed" }
+local KEEP_ELEMENTS = { "array.to", "embedding.new", "embedding.from_packed", "split" }
 
 local function is_among(names, call)
   return (" " .. table.concat(names, " ") .. " "):find(" " .. call.name .. " ", 1, true) ~= nil

@@ -126,8 +126,45 @@ static void values(pp_bitmap marks, const void *a, void *out) {
 
 #if WIDTH >= 4
 
+// One bit for each of the next 32, or of those that are left.
+PP_INLINE uint32_t groups_with_marks(const uint32_t *groups, int64_t left) {
+  uint32_t bits = 0;
+  if (left < GROUP) {
+    for (int nth = 0; nth < left; nth++)
+      bits |= (uint32_t)(groups[nth] != 0) << nth;
+    return bits;
+  }
+  for (int nth = 0; nth < GROUP; nth += PP_LANES(int32_t))
+    bits |= pp_lane_bits((pp_bytes)(*(const pp_int32s *)(groups + nth) == 0), 4) << nth;
+  return ~bits;
+}
+
+// Lists the groups that have a mark first, as a branch on each group would often be mispredicted.
+static void sparse_positions(pp_bitmap marks, word position, word *to) {
+  enum { ROUND = 4 * GROUP };
+  const int64_t groups = pp_divide_up(marks.length, GROUP);
+  for (int64_t begin = 0; begin < groups; begin += ROUND) {
+    uint32_t marked[ROUND];
+    int count = 0;
+    for (int64_t first = begin; first < pp_min(groups, begin + ROUND); first += GROUP)
+      count += pp_compress_indices(marked + count, (uint64_t)first,
+                                   groups_with_marks(marks.words + first, groups - first), 4);
+    for (int nth = 0; nth < count; nth++) {
+      uint32_t bits = marks.words[marked[nth]];
+      do
+        *to++ = position + (word)marked[nth] * GROUP + (word)__builtin_ctz(bits);
+      while (bits &= bits - 1);
+    }
+  }
+}
+
 static void positions(pp_bitmap marks, int64_t first, void *out) {
   word *to = out, position = (word)first;
+  if (marks.count * SPARSE < marks.length) {
+    if (marks.count > 0)
+      sparse_positions(marks, position, to);
+    return;
+  }
   int64_t done = 0;
   for (int64_t limit = results_by_vector(marks); done < limit; position += GROUP)
     done += pp_compress_indices(to + done, position, *marks.words++, WIDTH);
