@@ -62,6 +62,39 @@ describe("pp.gather #device", function()
     check(prng.new(4), "uint8", "int64", 12000, { width = 3 })
   end)
 
+  it("looks many narrow positions up in a table", function()
+    local random = prng.new(5)
+    for nth, dtype in ipairs({ "uint8", "int16", "float32", "uint64" }) do
+      check(random, dtype, "int8", 1030 + nth, { base = nth % 2, default = 77 })
+    end
+    check(random, "uint8", "uint8", LONG, { width = 4 })
+    local values, a = random_array(random, 256, "uint8")
+    local pixels = random:ints(1100, 0, 255)
+    local expected = elements.result(model.gather(values, pixels, 0, 1), "uint8")
+    sweep.check("every byte", { expected }, function(out)
+      return a:gather(device.array(pixels, "uint8"), { base = 0, out = out })
+    end)
+    local samples = random:ints(device.is_cpu and 2 ^ 18 + 3 or 99, -1, 32767)
+    local positions = device.array(samples, "int16")
+    local wanted = pp.array(samples, "int32"):tobytes()
+    sweep.check("int16", { { dtype = "int32", bytes = wanted } }, function(out)
+      return device
+        .range(0, 40000, "int32")
+        :gather(positions, { base = 0, default = -1, out = out })
+    end)
+  end)
+
+  it("names the first of many narrow positions that is at fault", function()
+    for _, case in ipairs({ { "uint8", 0 }, { "uint8", 255 }, { "int8", -128 }, { "int8", 101 } }) do
+      local positions = device.full(LONG, 100, case[1])
+      positions[LONG], positions[20000] = case[2], case[2]
+      sweep.setups("gather", function()
+        refuses({ "positions[20000]", "is " .. case[2] }, device.range(1, 100), positions)
+        refuses({ "positions[1]", "nothing" }, device.zeros(0), positions)
+      end)
+    end
+  end)
+
   it("gathers nothing but defaults from nothing", function()
     expect.array("bool", { false }, device.zeros(0, "bool"):gather({ 0 }, { default = false }))
     refuses({ "positions[1]", "out of range" }, device.zeros(0), { 1 })

@@ -67,6 +67,42 @@ describe("pp.histogram #device", function()
     expect.array("int64", list.repeated(20000, 1), counts)
   end)
 
+  -- Stretches of elements that are even, skewed, of a few kinds, and constant.
+  local function stretches(random, n, pool)
+    local values = {}
+    while #values < n do
+      local common, percent = random:picks(random:int(1, 5), pool), random:pick({ 0, 45, 90, 100 })
+      for at = #values + 1, math.min(n, #values + random:int(1, 20000)) do
+        values[at] = random:pick(random:int(1, 100) <= percent and common or pool)
+      end
+    end
+    return values
+  end
+
+  for _, case in ipairs({
+    { "uint8", 0, 255, 140001 },
+    { "int8", -128, 127, 9001 },
+    { "uint8", 3, 200, 1024 },
+    { "int16", -32768, 32767, 2 ^ 18 + 77 },
+    { "float16", -2048, 2048, 2 ^ 18 },
+  }) do
+    local dtype, low, high, n = list.unpack(case)
+    it(("counts the bit patterns of %d %s, however skewed"):format(n, dtype), function()
+      local random = prng.new(n)
+      local pool =
+        { low, high, dtype == "float16" and NAN or low, list.unpack(random:ints(500, low, high)) }
+      local values = stretches(random, device.is_cpu and n or 2000, pool)
+      values[1], values[#values] = high, low
+      local a = sweep.guarded(pp.array(values, dtype):tobytes(), dtype)
+      for _, range in ipairs({ {}, { min = 10.5, max = 99 } }) do
+        local counts = model.histogram(values, 11, range.min or low, range.max or high)
+        sweep.setups(dtype, function(setup)
+          expect.array("int64", counts, (a:histogram(11, range)), setup)
+        end)
+      end
+    end)
+  end
+
   it("widens a range of one point, and takes 0 to 1 for nothing", function()
     check("int8", { 5, 5 }, 3, 4.5, 5.5)
     check("int8", { 1, 2 }, 1, 1.5, 2.5, { min = 2, max = 2 })

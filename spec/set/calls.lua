@@ -48,6 +48,7 @@ return {
   { "set.__gc(self)", small = true, changes = true, { small_set } },
   { "isin(values, keys, {method, out, stats})", dtypes = dtypes.numbers,
     { inputs.data, first_half(inputs.data), representative = true },
+    { inputs.random("uint8"), inputs.sized(inputs.random("uint8"), 20) },
     { digits, inputs.ascending, { method = "hash" } },
     { any(digits), nine_keys, { method = "linear", stats = true }, cpu_only = true },
     { digits, digits, { method = "hash", stats = true }, cpu_only = true, machine = true,

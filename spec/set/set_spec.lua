@@ -75,6 +75,26 @@ describe("membership of numbers #device", function()
     end)
   end
 
+  it("answers once for each bit pattern of many narrow values", function()
+    local random = prng.new(3)
+    for _, key_count in ipairs({ 0, 8, 9, 300 }) do
+      check(random:ints(1100, 0, 255), "uint8", random:ints(key_count, -9, 260), "int32")
+      check(random:ints(1100, -128, 127), "int8", random:ints(key_count, -128, 127), "float32")
+    end
+    for _, dtype in ipairs({ "int16", "float16" }) do
+      local choices, keys = palette(dtype), { NAN, -1, 0, 7, 0.5, -32768 }
+      local positions, found = model.look_up(choices, keys)
+      local copies = math.ceil((device.is_cpu and 2 ^ 18 or 99) / #choices)
+      local values = device.frombytes(dtypes.pack(choices, dtype):rep(copies), dtype)
+      sweep.setups(dtype, function(setup)
+        local isin, find =
+          pp.isin(values, device.array(keys)), pp.set(device.array(keys)):find(values)
+        expect.bytes("bool", dtypes.pack(found, "bool"):rep(copies), isin, setup)
+        expect.bytes("int64", dtypes.pack(positions, "int64"):rep(copies), find, setup)
+      end)
+    end
+  end)
+
   it("finds first occurrences among many repeated keys", function()
     local random, n = prng.new(1), 2 * sweep.CHUNK + 1
     check(

@@ -1,5 +1,6 @@
 #include "gather/cpu.h"
 
+#include "array/cpu_patterns.h"
 #include "core/memory.h"
 #include "cpu/backend.h"
 #include "cpu/isa.h"
@@ -31,6 +32,7 @@ typedef struct {
   pp_gather_source source;
   const pp_array *out; // null to check the positions and no more
   _Atomic int64_t invalid;
+  void *table; // or null: the row for each bit pattern of narrow positions
 } gathering;
 
 static bool has_words(const gathering *job) {
@@ -75,6 +77,45 @@ static void gather_range(void *context, int64_t begin, int64_t end) {
   }
 }
 
+static void look_up_range(void *context, int64_t begin, int64_t end) {
+  gathering *job = context;
+  const pp_dtype dtype = job->positions->dtype;
+  const int64_t lowest = pp_max(pp_lowest_position(job->addressing), pp_lowest_integer(dtype));
+  const int64_t span =
+      pp_min(pp_highest_position(job->addressing), (int64_t)pp_highest_integer(dtype)) - lowest;
+  const int64_t bytes = job->source.row_bytes;
+  for (int64_t at = begin; at < end; at += PP_CHUNK) {
+    const int64_t count = pp_min(PP_CHUNK, end - at);
+    const void *positions = pp_array_at(job->positions, at);
+    gather_kernels((int)bytes)
+        ->look_up(job->table, positions, pp_width(dtype), count,
+                  (char *)job->out->data + at * bytes);
+    if (span + 1 < pp_pattern_count(dtype) &&
+        (span < 0 || !gather_kernels(pp_width(dtype))
+                          ->are_within(positions, count, (uint64_t)lowest, (uint64_t)span))) {
+      gather_range(job, at, end); // which names the position
+      return;
+    }
+  }
+}
+
+static pp_status gather_by_table(gathering *job, pp_error *error) {
+  const pp_dtype dtype = job->positions->dtype;
+  const int64_t bytes = job->source.row_bytes;
+  PP_TRY(pp_allocate((size_t)(pp_pattern_count(dtype) * bytes), &job->table, error));
+  for (int64_t first = 0; first < pp_pattern_count(dtype); first += PP_BATCH) {
+    uint16_t bits[PP_BATCH];
+    pp_batch room;
+    const pp_array some = pp_list_patterns(dtype, first, bits);
+    gather_kernels((int)bytes)
+        ->gather_words(&job->source, pp_read_integers(&some, 0, some.length, &room), PP_INT64,
+                       some.length, (char *)job->table + first * bytes);
+  }
+  pp_for_elements(job->positions->length, PP_GRAIN_BYTES / (bytes + 2), look_up_range, job);
+  pp_release(job->table);
+  return PP_OK;
+}
+
 pp_status pp_cpu_check_positions(const pp_array *positions, const pp_addressing *addressing,
                                  int64_t *invalid, pp_error *error) {
   gathering job = {.positions = positions, .addressing = addressing, .invalid = PP_ALL_VALID};
@@ -95,9 +136,13 @@ pp_status pp_cpu_gather(const pp_array *a, const pp_array *positions,
       addressing,
       {a->data, addressing->rows, row_bytes, addressing->base, .fallback = fallback.u64},
       out,
-      PP_ALL_VALID};
-  pp_for_ranges(pp_threads_for(count * (row_bytes + BYTES_PER_JUMP), PP_GRAIN_BYTES), count,
-                pp_divide_up(PP_CHUNK, width), gather_range, &job);
+      PP_ALL_VALID,
+      NULL};
+  if (has_words(&job) && pp_is_integer(positions->dtype) && pp_repeats_patterns(positions))
+    PP_TRY(gather_by_table(&job, error));
+  else
+    pp_for_ranges(pp_threads_for(count * (row_bytes + BYTES_PER_JUMP), PP_GRAIN_BYTES), count,
+                  pp_divide_up(PP_CHUNK, width), gather_range, &job);
   *invalid = job.invalid;
   return PP_OK;
 }

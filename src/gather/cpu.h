@@ -31,6 +31,11 @@ typedef struct {
   // The first position outside the bounds, or `count`. The same in every width.
   int64_t (*first_outside)(const int64_t *positions, int64_t count, int64_t lowest,
                            int64_t highest);
+  // `table` has an element for every bit pattern of the indices, which are 1 or 2 bytes wide.
+  void (*look_up)(const void *table, const void *indices, int index_width, int64_t count,
+                  void *out);
+  // Whether each element, less `lowest` and wrapped to its width, is at most `span`.
+  bool (*are_within)(const void *a, int64_t count, uint64_t lowest, uint64_t span);
   void (*column)(const void *a, int64_t stride, int64_t count, void *out);
   // Writes results `begin` to `end`, where `begin` lies in the first of the segments given.
   void (*expand)(const void *values, const int64_t *offsets, int64_t begin, int64_t end, void *out);

@@ -1,5 +1,7 @@
 // Elements from scattered places are put together in registers: stores cost more than loads here.
+#if PP_WIDTH > 1
 #define PP_SIMD_BASICS_ONLY
+#endif
 
 #include "gather/cpu.h"
 
@@ -119,6 +121,61 @@ static int64_t first_outside(const int64_t *positions, int64_t count, int64_t lo
   return at;
 }
 
+// Gives how many it has done. Each 16 bytes of the table take a shuffle, so this pays only on wide
+// vectors. An index meets the rows of its half up to its own, and their differences cancel out.
+static int64_t look_up_by_shuffles(const uint8_t *table, const uint8_t *indices, int64_t count,
+                                   uint8_t *out) {
+  int64_t at = 0;
+#if WIDTH == 1 && defined(PP_HAS_BYTE_SHUFFLE) && PP_VECTOR_BYTES > 16
+  typedef int8_t signed_bytes PP_VECTOR;
+  uint8_t differences[256];
+  for (int row = 0; row < 256; row += 16)
+    for (int column = row; column < row + 16; column++)
+      differences[column] = row % 128 ? table[column] ^ table[column - 16] : table[column];
+  for (; at + PP_VECTOR_BYTES <= count; at += PP_VECTOR_BYTES) {
+    const pp_bytes bytes = *(const pp_bytes *)(indices + at);
+    pp_bytes index = bytes & 127, low = {0}, high = {0};
+    pp_prefetch_ahead(indices + at, 1);
+    pp_prefetch_ahead(out + at, 1);
+    PP_UNROLLED
+    for (int row = 0; row < 128; row += 16, index -= 16) {
+      low ^= pp_shuffle_bytes(differences + row, index);
+      high ^= pp_shuffle_bytes(differences + 128 + row, index);
+    }
+    *(pp_bytes *)(out + at) = low ^ ((low ^ high) & (pp_bytes)((signed_bytes)bytes < 0));
+  }
+#endif
+  return at;
+}
+
+PP_INLINE void look_up_by(const word *table, const void *indices, int width, int64_t at,
+                          int64_t count, loose_word *out) {
+#define ENTRY(i) table[width == 1 ? ((const uint8_t *)indices)[i] : ((const uint16_t *)indices)[i]]
+#pragma GCC unroll 2
+  for (; at + 4 <= count; at += 4)
+    *(quad *)(out + at) = (quad){ENTRY(at), ENTRY(at + 1), ENTRY(at + 2), ENTRY(at + 3)};
+  for (; at < count; at++)
+    out[at] = ENTRY(at);
+#undef ENTRY
+}
+
+static void look_up(const void *table, const void *indices, int index_width, int64_t count,
+                    void *out) {
+  if (index_width == 1)
+    look_up_by(table, indices, 1, look_up_by_shuffles(table, indices, count, out), count, out);
+  else
+    look_up_by(table, indices, 2, 0, count, out);
+}
+
+static bool are_within(const void *a, int64_t count, uint64_t lowest, uint64_t span) {
+  word highest = 0;
+  for (int64_t at = 0; at < count; at++) {
+    const word offset = (word)(((const word *)a)[at] - (word)lowest);
+    highest = offset > highest ? offset : highest;
+  }
+  return highest <= span;
+}
+
 static void column(const void *a, int64_t stride, int64_t count, void *out) {
   const word *from = a;
   word *to = out;
@@ -160,5 +217,5 @@ static void expand(const void *values, const int64_t *offsets, int64_t at, int64
   }
 }
 
-const pp_gather_kernels PP_KERNEL(gather) = {gather_words, gather_rows, first_outside, column,
-                                             expand};
+const pp_gather_kernels PP_KERNEL(gather) = {gather_words, gather_rows, first_outside, look_up,
+                                             are_within,   column,      expand};

@@ -49,12 +49,18 @@ PP_INLINE uint64_t slot_of(pp_bins bins, double value) {
   return pp_bits_of_double(bin + 0x1p52) - pp_bits_of_double(0x1p52);
 }
 
-static void count_values(const double *values, int64_t count, const pp_bins *bins, int64_t *tally) {
+static void count_values(const double *values, const uint32_t *weights, int64_t count,
+                         const pp_bins *bins, int64_t *tally) {
   const pp_bins plan = *bins;
   uint64_t slots[PP_BATCH];
   const bool snaps = !isnan(plan.rounded_low) || !isnan(plan.rounded_high);
   for (int64_t i = 0; i < count; i++)
     slots[i] = slot_of(plan, snaps ? pp_snap_to_ends(&plan, values[i]) : values[i]);
+  if (weights) {
+    for (int64_t i = 0; i < count; i++)
+      tally[slots[i]] += weights[i];
+    return;
+  }
 #pragma GCC unroll 4
   for (int64_t i = 0; i < count; i++)
     tally[slots[i]]++;

@@ -1,6 +1,7 @@
 #include "histogram/ops.h"
 
 #include "device/elements.h"
+#include "reduce/ops.h"
 
 static pp_text text_of(double value) {
   return pp_decimal(pp_float_scalar(value));
@@ -12,6 +13,18 @@ static double rounded_end(pp_dtype dtype, double end) {
   return isfinite(rounded) ? rounded : NAN;
 }
 
+// Narrow integers are reduced as they are, which is many times quicker than to widen them.
+static pp_status find_extremes(const pp_array *a, pp_interval *extremes, pp_context *context) {
+  if (pp_is_float(a->dtype) || pp_width(a->dtype) > 2 || a->length < 1024)
+    return pp_backend_of(a->device)->finite_extremes(a, extremes, &context->error);
+  pp_scalar lowest, highest;
+  bool found;
+  PP_TRY(pp_reduce_whole(PP_FOLD_MIN, NULL, a, NULL, &lowest, &found, context));
+  PP_TRY(pp_reduce_whole(PP_FOLD_MAX, NULL, a, NULL, &highest, &found, context));
+  *extremes = (pp_interval){pp_scalar_to_double(lowest), pp_scalar_to_double(highest)};
+  return PP_OK;
+}
+
 // `rounded` gets the given ends as elements may hold them.
 static pp_status complete_range(const pp_array *a, pp_interval *range, pp_interval *rounded,
                                 pp_context *context) {
@@ -19,7 +32,7 @@ static pp_status complete_range(const pp_array *a, pp_interval *range, pp_interv
   bool lacks_low = isnan(range->low), lacks_high = isnan(range->high);
   pp_interval own = *range;
   if (lacks_low || lacks_high)
-    PP_TRY(pp_backend_of(a->device)->finite_extremes(a, &own, &context->error));
+    PP_TRY(find_extremes(a, &own, context));
   if (isinf(own.low)) {
     own.low = lacks_high ? (lacks_low ? 0 : range->low) : range->high - 1;
     own.high = own.low + 1;

@@ -1,9 +1,11 @@
 #include "set/cpu.h"
 
+#include "array/cpu_patterns.h"
 #include "core/memory.h"
 #include "cpu/backend.h"
 #include "cpu/isa.h"
 #include "cpu/threading.h"
+#include "gather/cpu.h"
 
 enum { PROBE_GRAIN = 50000, COMPARISON_GRAIN = 400000 };
 
@@ -79,6 +81,7 @@ typedef struct {
   const pp_array *values, *out;
   int base;
   pp_search_counts *counts; // if there are any, one thread does the work
+  void *answers;            // for each bit pattern of narrow values
 } search;
 
 static void write_found(const search *job, const word_batch *batch, int64_t at) {
@@ -136,6 +139,40 @@ static void run_search(search *job, int64_t grain, int64_t unit) {
   pp_for_ranges(job->counts ? 1 : pp_threads_for(count, grain), count, unit, search_range, job);
 }
 
+static void look_up_range(void *context, int64_t begin, int64_t end) {
+  const search *job = context;
+  const int width = pp_width(job->values->dtype);
+  const void *values = pp_array_at(job->values, begin);
+  void *out = pp_array_at(job->out, begin);
+  if (width == 1 && job->out->dtype == PP_BOOL)
+    set_kernels()->contains_bytes(job->answers, values, end - begin, out);
+  else
+    pp_gather_kernels_for(pp_width(job->out->dtype))
+        ->look_up(job->answers, values, width, end - begin, out);
+}
+
+static bool goes_by_patterns(const search *job) {
+  return !job->counts && pp_repeats_patterns(job->values);
+}
+
+static pp_status search_patterns(search *job, pp_error *error) {
+  const int64_t patterns = pp_pattern_count(job->values->dtype), width = pp_width(job->out->dtype);
+  PP_TRY(pp_allocate((size_t)(patterns * width), &job->answers, error));
+  for (int64_t first = 0; first < patterns; first += PP_BATCH) {
+    uint16_t bits[PP_BATCH];
+    const pp_array some = pp_list_patterns(job->values->dtype, first, bits);
+    const pp_array answers =
+        pp_borrow((char *)job->answers + first * width, some.length, job->out->dtype, PP_CPU);
+    search part = *job;
+    part.values = &some;
+    part.out = &answers;
+    search_range(&part, 0, some.length);
+  }
+  pp_for_elements(job->values->length, PP_GRAIN_BYTES / (width + 1), look_up_range, job);
+  pp_release(job->answers);
+  return PP_OK;
+}
+
 // Tries multipliers at random. Each serves for even the most keys about one time in three.
 static bool hash_perfectly(const pp_set *set, pp_perfect_hash *hash) {
   const uint64_t *words = set->words.data;
@@ -179,6 +216,8 @@ pp_status pp_cpu_set_probe(const pp_set *set, const pp_array *values, int base, 
                 .out = out,
                 .base = base,
                 .counts = counts};
+  if (goes_by_patterns(&job))
+    return search_patterns(&job, error);
   if (out->dtype != PP_BOOL && set->distinct <= PP_MOST_PERFECT_KEYS &&
       values->length >= pp_max(PERFECT_FROM_VALUES, set->words.length))
     find_in_small_set(job);
@@ -206,7 +245,11 @@ pp_status pp_cpu_linear_search(const pp_array *keys, const pp_array *values, con
                 .out = found,
                 .counts = counts};
   int64_t cost = keys->length + PP_BUCKET_SLOTS; // of one value, in comparisons
-  run_search(&job, pp_divide_up(COMPARISON_GRAIN, cost), pp_divide_up(PP_CHUNK, cost));
+  pp_status status = PP_OK;
+  if (goes_by_patterns(&job))
+    status = search_patterns(&job, error);
+  else
+    run_search(&job, pp_divide_up(COMPARISON_GRAIN, cost), pp_divide_up(PP_CHUNK, cost));
   pp_release(words);
-  return PP_OK;
+  return status;
 }

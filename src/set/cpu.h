@@ -32,6 +32,9 @@ typedef struct {
                          int base, int width, void *out);
   // Gives the index of the first key that is `word`, or `count`. Any number of keys.
   int64_t (*scan)(const uint64_t *keys, int64_t count, uint64_t word);
+  // `answers` has one for each of the 256 bytes. Any number of bytes.
+  void (*contains_bytes)(const uint8_t *answers, const uint8_t *bytes, int64_t count,
+                         uint8_t *found);
 } pp_set_kernels;
 
 #endif

@@ -1,6 +1,6 @@
 // A look-up compares a whole bucket at once, and branches only where that bucket is full, which is
 // rare. A batch is hashed first, so that its buckets can be fetched well before they are needed.
-#include "cpu/simd/simd.h"
+#include "cpu/simd/byte_set.h"
 #include "set/cpu.h"
 
 typedef uint64_t slots PP_VECTOR;
@@ -165,4 +165,20 @@ static int64_t scan(const uint64_t *keys, int64_t count, uint64_t word) {
   return at;
 }
 
-const pp_set_kernels PP_KERNEL(set) = {insert, contains, find, find_perfectly, scan};
+static void contains_bytes(const uint8_t *answers, const uint8_t *bytes, int64_t count,
+                           uint8_t *found) {
+  pp_byte_set set = {0};
+  for (int byte = 0; byte < 256; byte++)
+    if (answers[byte])
+      pp_add_to_byte_set(&set, (uint8_t)byte);
+  int64_t at = 0;
+  for (; at + PP_VECTOR_BYTES <= count; at += PP_VECTOR_BYTES) {
+    pp_prefetch_ahead(bytes + at, 1);
+    *(pp_bytes *)(found + at) = pp_bytes_in_set(&set, *(const pp_bytes *)(bytes + at)) & 1;
+  }
+  for (; at < count; at++)
+    found[at] = answers[bytes[at]];
+}
+
+const pp_set_kernels PP_KERNEL(set) = {insert,         contains, find,
+                                       find_perfectly, scan,     contains_bytes};
