@@ -52,7 +52,8 @@ local function check_by_counting(values, dtype, w, options)
     local actual, wanted = everywhere(a, w, op, options):astype("float64"):totable(), results[op]
     local slack = op == "variance" and 1e-9 or op == "mean" and not device.is_cpu and 1e-15 or 0
     for at = 1, #values do
-      if actual[at] ~= wanted[at] and not (math.abs(actual[at] / wanted[at] - 1) <= slack) then
+      local is_near = actual[at] == wanted[at] or math.abs(actual[at] / wanted[at] - 1) <= slack
+      if not is_near then -- which NaNs are not either
         near.number(wanted[at], 0, actual[at], title(op, dtype, w, options) .. ", at " .. at)
       end
     end

@@ -439,7 +439,8 @@ static void shape_tiles(rolling_job *job) {
                        ? job->rows
                        : pp_min(job->rows, pp_max(4 * halo, LEAST_TILE / strip));
   // A slide works in steps of one row, or of less than four times the least step.
-  job->plane = whole_lines((job->tile_rows + halo) * strip + PP_STATES_SLACK + 4 * LEAST_STEP);
+  enum { SLACK = PP_STATES_SLACK + 4 * LEAST_STEP };
+  job->plane = whole_lines((job->tile_rows + halo) * strip + SLACK);
 }
 
 static bool suits_series_kernel(const rolling_job *job) {

@@ -394,7 +394,7 @@ static bool finish_spreads(const pp_lifting *how, pp_states from, int64_t count,
 static bool has_huge(const double *data, int64_t count) {
   uint64_t found = 0;
   for (int64_t i = 0; i < count; i++)
-    found |= (fabs(data[i]) >= PP_HUGE) & (fabs(data[i]) < INFINITY) ? UINT64_MAX : 0;
+    found |= fabs(data[i]) >= PP_HUGE && fabs(data[i]) < INFINITY ? UINT64_MAX : 0;
   return found != 0;
 }
 

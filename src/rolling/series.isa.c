@@ -102,7 +102,7 @@ PP_INLINE bool slide(pp_fold op, int odd, const double *from, int64_t length, in
   store(ring + block, nothing(op));
   for (int64_t first = 0; first < count; first += block) {
     quad suffix = nothing(op), prefix = nothing(op);
-    for (int64_t at = block - QUAD; at > 0; at -= 2 * QUAD) { // in twos, which wait half as long
+    for (int64_t at = block - QUAD; at > 0; at -= QUAD + QUAD) { // in twos, which wait half as long
       const quad later = load(ring + at), earlier = load(ring + at - QUAD);
       store(ring + at, merge(op, suffix, later));
       suffix = merge(op, suffix, merge(op, later, earlier));

@@ -7,7 +7,7 @@ local pp = {}
 ---@field across? boolean works down the columns of rows of `width`
 ---@field center? boolean moves each window (w - 1) // 2 places later
 ---@field ddof? integer of a variance
----@field dtype? parprim.Dtype of a sum: an integer input's own or a wider one, or "float64" for floats
+---@field dtype? parprim.Dtype of a sum: the integers' own or a wider one; "float64" for floats
 ---@field skip_nan? boolean takes NaNs as absent
 
 ---At each position, `op` of the window that ends there. A segment's edge cuts a window short.
