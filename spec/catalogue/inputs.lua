@@ -131,6 +131,11 @@ inputs.mask = inputs.random("bool")
 inputs.data = inputs.any(inputs.random("int32"))
 inputs.other_data = inputs.any(inputs.random("int32"))
 
+--- Floats of which some are NaN.
+inputs.gappy = inputs.any(inputs.map(inputs.doubles, function(a)
+  return pp.where(a:transform("<", 2), dtypes.NAN, a)
+end))
+
 --- A hundred values, too far apart to be counted in a table.
 inputs.few_apart = inputs.map(inputs.random("int64", 0, 99), function(few)
   return few * 1000003

@@ -32,5 +32,8 @@ return {
     { { few_apart, inputs.mask },
       { spread = { "variance", values, ddof = 1 }, p90 = { "quantile", values, q = 0.9 } } },
     { data, { bits = { "xor", digits }, high = { "max", values } } },
+    { digits, { mean = { "mean", inputs.gappy, skip_nan = true },
+      last = { "last", inputs.gappy, skip_nan = true, empty = inputs.element(values) } } },
+    { digits, { first = { "first", words } }, small = true },
     { words, { n = "count", sum = { "sum", digits } }, small = true } },
 }

@@ -31,7 +31,8 @@ typedef struct {
   // Replaces ordinals by their digits.
   void (*to_digits)(const pp_digits *digits, int64_t *ordinals, int64_t count);
   // Integers whose greatest is the values' least or greatest: see pp_extreme_key.
-  void (*real_extreme_keys)(const double *values, int64_t flip, int64_t count, int64_t *keys);
+  void (*real_extreme_keys)(const double *values, int64_t flip, int64_t nan_key, int64_t count,
+                            int64_t *keys);
 } pp_keys_kernels;
 
 const pp_keys_kernels *pp_cpu_keys_kernels(void);

@@ -5,9 +5,11 @@
 #include "cpu/backend.h"
 #include "cpu/pool.h"
 #include "keys/cpu_codes.h"
+#include "keys/cpu_ends.h"
 #include "reduce/moments.h"
 
-typedef enum { COUNT, INTEGER_SUM, REAL_SUM, GREATEST } step;
+// A job that skips NaNs counts as a REAL_SUM; only its loop differs.
+typedef enum { COUNT, INTEGER_SUM, GREATEST, REAL_SUM, SUM_OF_NUMBERS } step;
 
 // A real sum starts afresh after a block of values, so that its error does not grow with its
 // length. It lies beside a countdown, and one vector addition updates both. The countdown rises
@@ -16,6 +18,7 @@ enum { BLOCK = 1024 };
 #define PLACE 0x1p-32
 enum { COUNTDOWN, SUM };
 typedef double running_sum __attribute__((vector_size(2 * sizeof(double))));
+typedef int64_t running_mask __attribute__((vector_size(sizeof(running_sum))));
 
 typedef union {
   struct {
@@ -76,15 +79,18 @@ typedef struct {
 } operands;
 
 PP_ALWAYS_INLINE void fold_one(step how, operands all, int64_t at, tally *into) {
-  if (how != REAL_SUM)
+  if (how < REAL_SUM)
     into->count++;
   if (how == INTEGER_SUM)
     into->bits += ((const uint64_t *)all.values)[at];
   if (how == GREATEST)
     into->integer = pp_max(into->integer, ((const int64_t *)all.values)[at] ^ all.flip);
-  if (how != REAL_SUM)
+  if (how < REAL_SUM)
     return;
-  into->running += (running_sum){1, ((const double *)all.values)[at]};
+  const double value = ((const double *)all.values)[at];
+  const running_sum next = {1, value}, both = {value, value};
+  into->running +=
+      how == REAL_SUM ? next : (running_sum)((running_mask)next & (running_mask)(both == both));
   if (__builtin_expect(into->running[COUNTDOWN] >= 0, 0))
     into->running = end_block(into->running, all.totals);
 }
@@ -134,11 +140,13 @@ static bool fold_rows(const folding *job, pp_code_batch codes, int64_t first, ta
     return fold_batch(COUNT, codes, all);
   if (job->step == REAL_SUM) {
     all.values = read_addends(job, first, codes.count, &room);
-    return fold_batch(REAL_SUM, codes, all);
+    return job->fold->skips_nans ? fold_batch(SUM_OF_NUMBERS, codes, all)
+                                 : fold_batch(REAL_SUM, codes, all);
   }
   if (pp_is_float(values->dtype)) {
-    pp_cpu_keys_kernels()->real_extreme_keys(pp_read_reals(values, first, codes.count, &room),
-                                             job->flip, codes.count, room.integers);
+    pp_cpu_keys_kernels()->real_extreme_keys(
+        pp_read_reals(values, first, codes.count, &room), job->flip,
+        job->fold->skips_nans ? INT64_MIN : INT64_MAX, codes.count, room.integers);
     all.values = room.integers;
   } else {
     all.values = pp_read_integers(values, first, codes.count, &room);
@@ -179,6 +187,8 @@ PP_ALWAYS_INLINE tally merged_tally(const folding *job, int64_t bin) {
     all.bits =
         job->step == GREATEST ? (uint64_t)pp_max(all.integer, next.integer) : all.bits + next.bits;
   }
+  if (job->fold->skips_nans && job->step == GREATEST && all.integer == INT64_MIN)
+    all.count = 0;
   return all;
 }
 
@@ -237,6 +247,9 @@ static step step_for(const pp_bin_fold *fold) {
 pp_status pp_cpu_fold_bins(const pp_bin_codes *bins, const pp_bin_fold *fold, const pp_array *out,
                            const pp_array *counts, bool *is_declined, int64_t *invalid,
                            pp_error *error) {
+  *is_declined = false;
+  if (pp_gives_rows(fold->op))
+    return pp_cpu_find_ends(bins, fold, out->data, counts->data, invalid, error);
   folding job = {.bins = bins,
                  .fold = fold,
                  .step = step_for(fold),
@@ -259,7 +272,6 @@ pp_status pp_cpu_fold_bins(const pp_bin_codes *bins, const pp_bin_fold *fold, co
       fold->values->dtype == PP_FLOAT64)
     mend_overflows(&job, out->data);
   pp_release(memory);
-  *is_declined = false;
   *invalid = PP_ALL_VALID;
   return job.has_failed ? pp_find_invalid_code(bins, invalid, error) : PP_OK;
 }

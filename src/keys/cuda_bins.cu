@@ -15,19 +15,22 @@ using word = unsigned long long; // what CUDA's atomics take
 constexpr word TOP_BIT = word{1} << 63, NAN_TOTAL = ~word{0};
 constexpr int64_t MOST_SHARED_BINS = 2048;
 
-// A total starts at 0. That of a min or a max is a word that is greatest for the extreme.
+// A total starts at 0. That of a min, a max or a row is a word that is greatest for the extreme.
 struct folder {
   pp_bin_op op;
   pp_dtype dtype;
   const void *values;
+  bool skips_nans = false;
 
   __device__ word flip() const {
-    return op == PP_BIN_MIN ? ~word{0} : 0;
+    return op == PP_BIN_MIN || op == PP_BIN_FIRST_ROW ? ~word{0} : 0;
   }
 
   __device__ word take(int64_t at) const {
     if (op == PP_BIN_COUNT)
       return 0;
+    if (pp_gives_rows(op))
+      return at ^ flip();
     const pp_partial value = pp_load_partial(dtype, values, at);
     if (op == PP_BIN_SUM)
       return value.bits;
@@ -41,6 +44,8 @@ struct folder {
     if (op == PP_BIN_SUM)
       return pp_integer_partial(total);
     const word ascending = total ^ flip();
+    if (pp_gives_rows(op))
+      return pp_integer_partial(ascending);
     if (!pp_is_float(dtype))
       return pp_integer_partial(ascending ^ (dtype == PP_UINT64 ? 0 : TOP_BIT));
     if (total == NAN_TOTAL)
@@ -80,6 +85,8 @@ __device__ void fold_rows(position_reader codes, int64_t rows, folder fold, tall
     const int64_t position = codes.position(at);
     if (!codes.allows(position))
       return invalid.note(at);
+    if (fold.skips_nans && isnan(pp_load_partial(fold.dtype, fold.values, at).real))
+      continue;
     if (position - codes.addressing.base != bin) {
       into.add(fold.op, bin, count, total);
       bin = position - codes.addressing.base;
@@ -163,7 +170,7 @@ pp_status clear(const pp_array *array, pp_error *error) {
 pp_status fold_bins(const pp_bin_codes *bins, const pp_bin_fold *fold, const pp_array *out,
                     const pp_array *counts, bool *is_declined, int64_t *invalid, pp_error *error) {
   const folder how = {fold->op, fold->values ? fold->values->dtype : PP_INT64,
-                      data_of<const void>(fold->values)};
+                      data_of<const void>(fold->values), fold->skips_nans};
   *invalid = PP_ALL_VALID;
   // Atomics would round differently from run to run.
   *is_declined = how.op == PP_BIN_MEAN || (how.op == PP_BIN_SUM && pp_is_float(how.dtype));
@@ -177,7 +184,8 @@ pp_status fold_bins(const pp_bin_codes *bins, const pp_bin_fold *fold, const pp_
   PP_TRY(tally(bins, how, all, invalid, error));
   if (!out || *invalid != PP_ALL_VALID)
     return PP_OK;
-  return launch(write_folds, grid_for(out->length), error, how, all, fold->empty, *out);
+  return launch(write_folds, grid_for(out->length), error, how, all,
+                pp_gives_rows(how.op) ? pp_integer_partial(UINT64_MAX) : fold->empty, *out);
 }
 
 pp_status distribute(const pp_bin_codes *bins, const pp_array *values, const pp_array *out,

@@ -39,13 +39,32 @@ typedef struct {
   pp_addressing addressing; // `rows` is the number of bins
 } pp_bin_codes;
 
-typedef enum { PP_BIN_COUNT, PP_BIN_SUM, PP_BIN_MEAN, PP_BIN_MIN, PP_BIN_MAX } pp_bin_op;
+typedef enum {
+  PP_BIN_COUNT,
+  PP_BIN_SUM,
+  PP_BIN_MEAN,
+  PP_BIN_MIN,
+  PP_BIN_MAX,
+  PP_BIN_FIRST_ROW,
+  PP_BIN_LAST_ROW,
+} pp_bin_op;
+
+// As an int64 index, which is -1 for an empty bin.
+PP_SHARED bool pp_gives_rows(pp_bin_op op) {
+  return op == PP_BIN_FIRST_ROW || op == PP_BIN_LAST_ROW;
+}
 
 typedef struct {
   pp_bin_op op;
-  const pp_array *values; // null for a count
+  const pp_array *values; // null for a count, and for a row unless NaNs are skipped
   pp_partial empty;       // the min or max of an empty bin
+  bool skips_nans;        // only ever for floats
 } pp_bin_fold;
+
+// Otherwise its counts only say which bins are empty.
+static inline bool pp_counts_rows(const pp_bin_fold *fold) {
+  return !fold->skips_nans && !pp_gives_rows(fold->op);
+}
 
 // What a backend does for this family, under the rules of device/backend.h. Codes that it writes
 // are 4 or 8 bytes wide. The element at fault is a code that names no bin.

@@ -36,12 +36,13 @@ static void to_digits(const pp_digits *given, int64_t *ordinals, int64_t count) 
     ordinals[at] = (int64_t)pp_digit_of(&digits, ordinals[at]);
 }
 
-static void real_extreme_keys(const double *values, int64_t flip, int64_t count, int64_t *keys) {
+static void real_extreme_keys(const double *values, int64_t flip, int64_t nan_key, int64_t count,
+                              int64_t *keys) {
   PP_INDEPENDENT
   for (int64_t at = 0; at < count; at++) {
     int64_t bits = (int64_t)pp_bits_of_double(values[at]);
     bool is_nan = (bits & INT64_MAX) > (int64_t)pp_infinity_bits(PP_FLOAT64);
-    keys[at] = is_nan ? INT64_MAX : pp_extreme_key(bits) ^ flip;
+    keys[at] = is_nan ? nan_key : pp_extreme_key(bits) ^ flip;
   }
 }
 

@@ -17,17 +17,37 @@ typedef struct {
   int results; // the stack index of their table
 } job;
 
-static void store(pp_call *c, const job *self, pp_entry *entry, pp_array *found,
-                  const pp_call_operand *like) {
+// The entry's result is on top of the stack.
+static void store_top(pp_call *c, const job *self, pp_entry *entry) {
   pp_push_entry_part(c, &self->wanted, entry, PP_ENTRY_NAME, "");
-  const int name = lua_gettop(c->L);
-  pp_push_found(c, found, like);
-  lua_pushvalue(c->L, name);
   lua_insert(c->L, -2);
   lua_rawset(c->L, self->results);
   entry->is_done = true;
 }
 
+static void store(pp_call *c, const job *self, pp_entry *entry, pp_array *found,
+                  const pp_call_operand *like) {
+  pp_push_found(c, found, like);
+  store_top(c, self, entry);
+}
+
+// Strings are moved as they are, and `empty` may then be anything.
+static pp_status add_end_item(pp_call *c, const job *self, pp_entry *entry, pp_argument given,
+                              pp_argument empty, pp_aggregated what) {
+  int64_t length;
+  pp_input_unless_items(c, given, PP_OWN_DTYPE, empty, &length);
+  const pp_array shape = pp_borrow(NULL, length, PP_INT64, self->all.device);
+  what.values = &shape;
+  pp_array *rows = pp_call_scratch(c);
+  PP_RUN(c, pp_find_ends(&self->all, what, entry->kind == PP_WANTS_LAST,
+                         &(pp_reduce_options){.has_empty = pp_is_given(empty)}, rows, pp_ready(c)));
+  pp_push_rows(c, given.index, &(pp_call_operand){.array = rows}, 0, 1,
+               pp_is_given(empty) ? empty.index : 0);
+  store_top(c, self, entry);
+  return PP_OK;
+}
+
+// Also for the first value and the last.
 static pp_status add_fold(pp_call *c, const job *self, pp_entry *entry) {
   const pp_fold op = entry->op;
   const bool is_extreme = pp_fold_is_extreme(op);
@@ -39,14 +59,21 @@ static pp_status add_fold(pp_call *c, const job *self, pp_entry *entry) {
                     empty = is_extreme ? option : none;
   pp_argument given =
       pp_push_entry_part(c, &self->wanted, entry, PP_ENTRY_VALUES, values_name.text);
+  pp_aggregated what = {NULL, name.text, values_name.text, option_name.text};
+  const bool is_end = entry->kind != PP_WANTS_FOLD;
+  if (is_end && (pp_is_string_list(c, given) ||
+                 (empty.type == LUA_TSTRING && pp_first_item_type(c, given) == LUA_TNIL)))
+    return add_end_item(c, self, entry, given, empty, what);
   const pp_array *values = given.type == LUA_TTABLE
                                ? pp_list_to_fold(c, given, op, PP_OWN_DTYPE, empty)
                                : pp_input(c, given, PP_OWN_DTYPE);
-  const pp_reduce_options options =
-      pp_read_reduce_options(c, op, values->dtype, empty, is_extreme ? none : option);
+  const pp_reduce_options options = pp_read_reduce_options(
+      c, op, values->dtype, empty, is_extreme ? none : option, entry->skips_nans, false);
   pp_array *found = pp_call_scratch(c);
-  const pp_aggregated what = {values, name.text, values_name.text, option_name.text};
-  PP_RUN(c, pp_aggregate(&self->all, what, op, &options, found, pp_ready(c)));
+  what.values = values;
+  PP_RUN(c, is_end ? pp_aggregate_ends(&self->all, what, entry->kind == PP_WANTS_LAST, &options,
+                                       found, pp_ready(c))
+                   : pp_aggregate(&self->all, what, op, &options, found, pp_ready(c)));
   store(c, self, entry, found, is_extreme ? pp_operand_of(c, values) : NULL);
   return PP_OK;
 }
@@ -61,12 +88,15 @@ static pp_status add_quantiles(pp_call *c, const job *self, pp_entry *first) {
   double q[SHARED_QUANTILES];
   int count = 0;
   for (pp_entry *entry = first; entry && count < SHARED_QUANTILES; entry = entry->next_quantile) {
+    if (entry->is_done || entry->skips_nans != first->skips_nans)
+      continue;
     entries[count] = entry;
     q[count] = entry->q;
     found[count++] = pp_call_scratch(c);
   }
   const pp_aggregated what = {.values = values, .values_name = values_name.text};
-  PP_RUN(c, pp_aggregate_quantiles(&self->all, what, q, count, found, pp_ready(c)));
+  PP_RUN(c,
+         pp_aggregate_quantiles(&self->all, what, q, count, first->skips_nans, found, pp_ready(c)));
   for (int nth = 0; nth < count; nth++) {
     const pp_scope scope = pp_open_scope(c);
     store(c, self, entries[nth], found[nth], NULL);
@@ -88,6 +118,8 @@ static pp_status add_results(pp_call *c, job *self) {
   static pp_status (*const add[])(pp_call *, const job *,
                                   pp_entry *) = {[PP_WANTS_FOLD] = add_fold,
                                                  [PP_WANTS_QUANTILE] = add_quantiles,
+                                                 [PP_WANTS_FIRST] = add_fold,
+                                                 [PP_WANTS_LAST] = add_fold,
                                                  [PP_WANTS_COUNT] = add_count};
   lua_createtable(c->L, 0, self->wanted.count);
   self->results = lua_gettop(c->L);

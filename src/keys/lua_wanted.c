@@ -23,7 +23,10 @@ static bool is_string(lua_State *L, int index, const char *text) {
   return length == strlen(text) && memcmp(bytes, text, length) == 0;
 }
 
-// Null if it takes none.
+// In the order of pp_wanted_kind, after the folds.
+static const char *const other_ops[] = {"quantile", "first", "last"};
+
+// Besides skip_nan. Null if it takes none.
 static const char *option_of(const pp_entry *entry) {
   if (entry->kind == PP_WANTS_QUANTILE)
     return "q";
@@ -35,11 +38,13 @@ static void refuse_strays(pp_call *c, int table, const pp_entry *entry) {
   const char *option = option_of(entry);
   for (lua_pushnil(L); lua_next(L, table); lua_pop(L, 1)) {
     double place = lua_type(L, -2) == LUA_TNUMBER ? lua_tonumber(L, -2) : 0;
-    if (place != 1 && place != 2 && !(option && is_string(L, -2, option)))
-      pp_raise(c, "%s has the stray key %s; %s takes its values and %s%s",
+    if (place != 1 && place != 2 && !is_string(L, -2, "skip_nan") &&
+        !(option && is_string(L, -2, option)))
+      pp_raise(c, "%s has the stray key %s; %s takes its values and the option%s%s%s skip_nan",
                pp_label_entry(entry, "").text, pp_describe(c, -2).text,
-               entry->kind == PP_WANTS_QUANTILE ? "quantile" : pp_reduce_names[entry->op],
-               option ? "the option " : "no option", option ? option : "");
+               entry->kind == PP_WANTS_FOLD ? pp_reduce_names[entry->op]
+                                            : other_ops[entry->kind - PP_WANTS_QUANTILE],
+               option ? "s " : "", option ? option : "", option ? " and" : "");
   }
 }
 
@@ -52,14 +57,15 @@ static double read_q(pp_call *c, pp_argument given) {
 }
 
 static void read_op(pp_call *c, pp_argument given, pp_entry *entry) {
-  enum { QUANTILE = PP_FOLD_VARIANCE + 1 };
-  const char *names[QUANTILE + 2] = {[QUANTILE] = "quantile"};
-  memcpy((void *)names, (const void *)pp_reduce_names, QUANTILE * sizeof *names);
+  enum { FOLDS = PP_FOLD_VARIANCE + 1 };
+  const char *names[FOLDS + PP_COUNT_OF(other_ops) + 1] = {0};
+  memcpy((void *)names, (const void *)pp_reduce_names, FOLDS * sizeof *names);
+  memcpy((void *)(names + FOLDS), (const void *)other_ops, sizeof other_ops);
   const char *advice =
       is_string(c->L, given.index, "count") ? "; write \"count\" with no table" : "";
   const int op = pp_advised_choice(c, given, names, advice);
-  entry->kind = op == QUANTILE ? PP_WANTS_QUANTILE : PP_WANTS_FOLD;
-  entry->op = op == QUANTILE ? PP_FOLD_SUM : (pp_fold)op;
+  entry->kind = op < FOLDS ? PP_WANTS_FOLD : (pp_wanted_kind)(PP_WANTS_QUANTILE + op - FOLDS);
+  entry->op = op < FOLDS ? (pp_fold)op : PP_FOLD_MIN;
 }
 
 // The values are on top of the stack. Under them as a key, the holder has their latest quantile.
@@ -88,11 +94,15 @@ static void read_entry(pp_call *c, const pp_wanted *wanted, pp_entry *entry) {
   lua_rawgeti(L, given.index, 1);
   read_op(c, pp_argument_at(c, lua_gettop(L), op_label.text), entry);
   refuse_strays(c, given.index, entry);
+  lua_getfield(L, given.index, "skip_nan");
+  if (!lua_isnil(L, -1))
+    entry->skips_nans =
+        pp_flag(c, pp_argument_at(c, lua_gettop(L), pp_label_entry(entry, ".skip_nan").text));
   lua_rawgeti(L, given.index, 2);
   pp_argument values = pp_argument_at(c, lua_gettop(L), "");
   const pp_box *box = pp_to_box(c, values);
   const pp_lazy *lazy = pp_to_lazy(c, values);
-  if (box || lazy)
+  if (box || lazy || (values.userdata && pp_is_string_list(c, values)))
     pp_give_arrays(c);
   if ((box || lazy) && !c->has_device)
     pp_work_on(c, box ? box->array.device : lazy->shape.device);

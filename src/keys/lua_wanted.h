@@ -5,14 +5,21 @@
 #include "lua/results.h"
 #include "reduce/reduce.h"
 
-typedef enum { PP_WANTS_FOLD, PP_WANTS_QUANTILE, PP_WANTS_COUNT } pp_wanted_kind;
+typedef enum {
+  PP_WANTS_FOLD,
+  PP_WANTS_QUANTILE,
+  PP_WANTS_FIRST,
+  PP_WANTS_LAST,
+  PP_WANTS_COUNT
+} pp_wanted_kind;
 
 typedef struct pp_entry {
   pp_byte_string name;
   int first_part; // where its parts start in the holder
   pp_wanted_kind kind;
-  pp_fold op;
+  pp_fold op; // a first or last value is read as for a min
   double q;
+  bool skips_nans;
   struct pp_entry *next_quantile; // of the same values, or null
   bool is_done;
 } pp_entry;

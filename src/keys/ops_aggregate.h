@@ -26,6 +26,16 @@ pp_status pp_ensure_counts(const pp_aggregation *all, pp_context *context);
 pp_status pp_aggregate(const pp_aggregation *all, pp_aggregated entry, pp_fold op,
                        const pp_reduce_options *options, pp_array *out, pp_context *context);
 pp_status pp_aggregate_quantiles(const pp_aggregation *all, pp_aggregated entry, const double *q,
-                                 int count, pp_array *const *outs, pp_context *context);
+                                 int count, bool skips_nans, pp_array *const *outs,
+                                 pp_context *context);
+
+// The index of each group's first row or its last, or -1. The options are those of a min, and the
+// values need no memory unless NaNs are skipped.
+pp_status pp_find_ends(const pp_aggregation *all, pp_aggregated entry, bool is_last,
+                       const pp_reduce_options *options, pp_array *rows, pp_context *context);
+
+// The values in those rows.
+pp_status pp_aggregate_ends(const pp_aggregation *all, pp_aggregated entry, bool is_last,
+                            const pp_reduce_options *options, pp_array *out, pp_context *context);
 
 #endif

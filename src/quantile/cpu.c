@@ -46,7 +46,8 @@ static void select_in_segment(const request *all, const pp_segment_run *run, int
       .elements = pp_array_at(all->values, pp_segment_start(run->bounds, segment)),
       .count = pp_segment_length(run->bounds, segment),
       .keys = keys,
-      .threads = run->threads};
+      .threads = run->threads,
+      .skips_nans = all->wanted->skips_nans};
   if (pp_sieve_quantiles(&selection))
     return;
   if (all->is_in_place)
@@ -84,8 +85,10 @@ static void find_in_batch(const request *all, const pp_segment_run *run, int64_t
     const int64_t count = pp_segment_start(bounds, end) - begin;
     const bool has_any_nan = all->kernels->widen(pp_array_at(all->values, begin), room, count);
     memset(room + count, 0, PP_LONGEST_SHORT * sizeof *room);
-    short_quantile_kernels()->find(&(pp_short_batch){bounds, first, end, room}, all->wanted);
-    for (int64_t segment = first; has_any_nan && segment < end; segment++)
+    const bool skips_nans = has_any_nan && all->wanted->skips_nans;
+    short_quantile_kernels()->find(&(pp_short_batch){bounds, first, end, room, skips_nans},
+                                   all->wanted);
+    for (int64_t segment = first; has_any_nan && !skips_nans && segment < end; segment++)
       if (has_nan(room + (pp_segment_start(bounds, segment) - begin),
                   pp_segment_length(bounds, segment)))
         give_nan(all, segment);

@@ -6,17 +6,24 @@ typedef struct {
   const pp_selection *all;
   pp_candidates candidates;
   _Atomic bool has_nan;
+  _Atomic int64_t skipped;
+  int64_t count; // of the segment's elements that are not
 } selecting;
 
 static void encode_range(void *context, int64_t begin, int64_t end) {
   selecting *job = context;
-  if (job->all->kernels->encode(job->candidates.elements + begin * job->all->width,
-                                job->candidates.keys + begin * job->all->key_width, end - begin))
+  const pp_selection *all = job->all;
+  char *keys = job->candidates.keys + begin * all->key_width;
+  if (!all->kernels->encode(job->candidates.elements + begin * all->width, keys, end - begin))
+    return;
+  if (all->skips_nans)
+    job->skipped += all->kernels->sink_nans(keys, end - begin);
+  else
     job->has_nan = true;
 }
 
 static pp_rank_pair ranks_among(const selecting *job, int target) {
-  pp_rank_pair ranks = pp_ranks_of(job->all->targets[target].q, job->all->count);
+  pp_rank_pair ranks = pp_ranks_of(job->all->targets[target].q, job->count);
   ranks.lower -= job->candidates.first_rank;
   ranks.upper -= job->candidates.first_rank;
   return ranks;
@@ -37,10 +44,11 @@ static bool holds_a_rank(const void *context, int64_t begin, int64_t end) {
 }
 
 bool pp_select_quantiles(const pp_selection *selection, pp_candidates candidates) {
-  selecting job = {selection, candidates, false};
+  selecting job = {.all = selection, .candidates = candidates};
   const int threads = (int)pp_min(selection->threads, pp_divide_up(candidates.count, PP_CHUNK));
   pp_for_ranges(threads, candidates.count, PP_CHUNK, encode_range, &job);
-  if (job.has_nan)
+  job.count = selection->count - job.skipped;
+  if (job.has_nan || job.count == 0)
     return false;
   pp_quickselect(candidates.keys, selection->key_width, candidates.count, threads, holds_a_rank,
                  &job);

@@ -14,6 +14,7 @@ typedef struct {
   int64_t count; // at least 1
   char *keys;    // room for one an element
   int threads;
+  bool skips_nans;
 } pp_selection;
 
 // Some of a segment's elements, which have consecutive ranks.
@@ -24,7 +25,7 @@ typedef struct {
 } pp_candidates;
 
 // The candidates must hold the ranks of all the selection's targets. False, and no result is given,
-// if there is a NaN among them.
+// if there is a NaN among them that is not skipped, or nothing else.
 bool pp_select_quantiles(const pp_selection *selection, pp_candidates candidates);
 
 static inline void pp_give_to_all(const pp_quantile_target *targets, int count, int64_t segment,

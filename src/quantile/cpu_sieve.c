@@ -26,6 +26,7 @@ typedef struct {
   int64_t samples, covered; // by the brackets
   int bracket_count;
   bracket brackets[MOST_BRACKETS];
+  _Atomic int64_t skipped;
 } sieving;
 
 // Brackets that touch become one. False if too many are left, or they would keep too much.
@@ -52,8 +53,9 @@ static bool plan_brackets(sieving *job) {
 }
 
 // Leaves sorted keys at the start of the room, one from each of equal stretches. The jitter keeps
-// periodic elements from fooling it. False if it meets a NaN.
-static bool take_samples(const sieving *job) {
+// periodic elements from fooling it. Gives how many are numbers, or 0 for a NaN that is not
+// skipped.
+static int64_t take_samples(const sieving *job) {
   const pp_selection *all = job->all;
   uint64_t noise = (uint64_t)all->count;
   for (int64_t nth = 0; nth < job->samples; nth++) {
@@ -66,10 +68,12 @@ static bool take_samples(const sieving *job) {
     else
       memcpy(all->keys + nth * 8, all->elements + at * 8, 8);
   }
-  if (all->kernels->encode(all->keys, all->keys, job->samples))
-    return false;
+  const bool has_nan = all->kernels->encode(all->keys, all->keys, job->samples);
+  if (has_nan && !all->skips_nans)
+    return 0;
+  const int64_t skipped = has_nan ? all->kernels->sink_nans(all->keys, job->samples) : 0;
   pp_quicksort(all->keys, all->width, job->samples, 1);
-  return true;
+  return job->samples - skipped;
 }
 
 // Beyond the samples it is the lowest key or the highest. For floats those are NaNs, which no
@@ -87,14 +91,15 @@ static void sieve_range(void *context, int64_t begin, int64_t end) {
   sieving *job = context;
   const pp_selection *all = job->all;
   const size_t width = (size_t)all->width;
-  int64_t kept[PP_SIEVE_BATCH + PP_SIEVE_SLACK], below[MOST_BRACKETS] = {0};
+  int64_t kept[PP_SIEVE_BATCH + PP_SIEVE_SLACK], below[MOST_BRACKETS] = {0}, skipped = 0;
   for (int64_t at = begin; at < end; at += PP_SIEVE_BATCH) {
     for (int nth = 0; nth < job->bracket_count; nth++) {
       bracket *one = job->brackets + nth;
       const pp_sieved sieved =
           all->kernels->sieve(all->elements + at * all->width, pp_min(PP_SIEVE_BATCH, end - at),
-                              one->low, one->high, kept);
+                              one->low, one->high, all->skips_nans, kept);
       below[nth] += sieved.below;
+      skipped += nth == 0 ? sieved.skipped : 0;
       const int64_t before = atomic_fetch_add(&one->kept, sieved.kept);
       if (before + sieved.kept > one->capacity)
         return;
@@ -103,14 +108,15 @@ static void sieve_range(void *context, int64_t begin, int64_t end) {
   }
   for (int nth = 0; nth < job->bracket_count; nth++)
     job->brackets[nth].below += below[nth];
+  job->skipped += skipped;
 }
 
 static bool holds_its_ranks(const sieving *job, const bracket *one) {
   const pp_quantile_target *targets = job->all->targets + one->first_target;
-  return one->kept <= one->capacity &&
-         pp_ranks_of(targets[0].q, job->all->count).lower >= one->below &&
-         pp_ranks_of(targets[one->target_count - 1].q, job->all->count).upper <
-             one->below + one->kept;
+  const int64_t count = job->all->count - job->skipped;
+  return one->kept <= one->capacity && count > 0 &&
+         pp_ranks_of(targets[0].q, count).lower >= one->below &&
+         pp_ranks_of(targets[one->target_count - 1].q, count).upper < one->below + one->kept;
 }
 
 bool pp_sieve_quantiles(const pp_selection *selection) {
@@ -119,8 +125,12 @@ bool pp_sieve_quantiles(const pp_selection *selection) {
   sieving job = {.all = selection, .samples = FEWEST_SAMPLES};
   while (job.samples < MOST_SAMPLES && job.samples * 128 < selection->count)
     job.samples *= 2;
-  if (!plan_brackets(&job) || !take_samples(&job))
-    return false;
+  const int64_t numbers = plan_brackets(&job) ? take_samples(&job) : 0;
+  if (numbers < job.samples) {
+    job = (sieving){.all = selection, .samples = numbers};
+    if (numbers == 0 || !plan_brackets(&job))
+      return false;
+  }
   char *room = selection->keys;
   for (int nth = 0; nth < job.bracket_count; nth++) {
     bracket *one = job.brackets + nth;
@@ -141,6 +151,7 @@ bool pp_sieve_quantiles(const pp_selection *selection) {
     pp_selection some = *selection;
     some.targets += one->first_target;
     some.target_count = one->target_count;
+    some.count -= job.skipped;
     if (!pp_select_quantiles(&some, (pp_candidates){one->room, one->room, one->kept, one->below}))
       return false;
   }

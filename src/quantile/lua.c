@@ -62,9 +62,10 @@ static pp_status quantile(pp_call *c) {
   const pp_array *a = pp_input(c, pp_positional(c, 1, "a"), PP_OWN_DTYPE);
   double single;
   const pp_array q = read_q(c, pp_positional(c, 2, "q"), &single);
-  const pp_quantile_request request = {a, pp_segments_option(c), q.data, (int)q.length,
-                                       .may_overwrite = !pp_operand_of(c, a)->box};
+  pp_quantile_request request = {a, pp_segments_option(c), q.data, (int)q.length,
+                                 .may_overwrite = !pp_operand_of(c, a)->box};
   pp_out_option(c);
+  request.skips_nans = pp_flag(c, pp_option(c, "skip_nan"));
   if (c->out_count > 0 && request.count == 0)
     pp_raise(c, "out is for array results, and an empty q gives none");
   if (c->out_count > 0 && request.count > 1 && pp_is_whole_array(request.segments))

@@ -34,7 +34,8 @@ static pp_status find_quantiles(const pp_quantile_request *request, pp_segments 
       targets[at] = targets[at - 1];
     targets[at] = (pp_quantile_target){request->q[nth], outs ? outs[nth]->data : values + nth};
   }
-  const pp_quantiles wanted = {segments, targets, request->count, request->may_overwrite};
+  const pp_quantiles wanted = {segments, targets, request->count, request->may_overwrite,
+                               request->skips_nans && pp_is_float(request->a->dtype)};
   return pp_backend_of(request->a->device)->quantile(request->a, &wanted, &context->error);
 }
 

@@ -15,6 +15,7 @@ typedef struct {
   int count;       // up to PP_MOST_QUANTILES
   // `a` is the caller's scratch, which may serve as working space. Its elements are then lost.
   bool may_overwrite;
+  bool skips_nans;
 } pp_quantile_request;
 
 // `values` is on the CPU, and gets one for each q.

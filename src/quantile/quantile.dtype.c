@@ -69,6 +69,25 @@ static bool widen(const void *from, double *to, int64_t count) {
   return nans != 0;
 }
 
+#if IS_FLOAT
+
+static int64_t sink_nans(void *keys, int64_t count) {
+  const key infinity = (key)pp_infinity_bits(DTYPE), highest = (key)pp_magnitude_bits(DTYPE);
+  int64_t nans = 0;
+  for (stored_key *one = keys; one < (stored_key *)keys + count; one++) {
+    const bool is_sunk = (*one > infinity) | (*one < ~infinity);
+    nans += is_sunk;
+    *one = is_sunk ? highest : *one;
+  }
+  return nans;
+}
+
+#else
+
+#define sink_nans NULL
+
+#endif
+
 static double value_of(const void *keys, int64_t index) {
   return (double)number_of(element_of_key(((const key *)keys)[index]));
 }
@@ -82,13 +101,21 @@ static double value_of(const void *keys, int64_t index) {
 typedef element elements PP_VECTOR;
 typedef key lane_counts PP_VECTOR;
 
-static pp_sieved sieve(const void *from, int64_t count, int64_t low_key, int64_t high_key,
-                       void *kept) {
+PP_INLINE lane_counts are_nans(elements values) {
+#if IS_FLOAT
+  return (lane_counts)(values != values);
+#else
+  return (lane_counts){0};
+#endif
+}
+
+PP_INLINE pp_sieved sieve_as(const void *from, int64_t count, int64_t low_key, int64_t high_key,
+                             bool skips_nans, void *kept) {
   enum { LANES = PP_LANES(element), STEP = 8 };
   const element *data = from, low = element_of_key((key)low_key);
   const element high = element_of_key((key)high_key);
   element *next = kept;
-  lane_counts below = {0};
+  lane_counts below = {0}, skipped = {0};
   for (; count >= STEP; data += STEP, count -= STEP) {
     pp_prefetch_ahead(data, STEP * sizeof *data);
     uint32_t outside = 0;
@@ -96,26 +123,39 @@ static pp_sieved sieve(const void *from, int64_t count, int64_t low_key, int64_t
     for (int64_t v = 0; v < STEP / LANES; v++) {
       const elements values = ((const elements *)data)[v];
       const lane_counts is_below = (lane_counts)(values < low);
+      const lane_counts is_skipped = skips_nans ? are_nans(values) : (lane_counts){0};
       below -= is_below;
-      outside |= pp_lane_bits((pp_bytes)(is_below | (lane_counts)(values > high)), WIDTH)
-                 << v * LANES;
+      skipped -= is_skipped;
+      outside |=
+          pp_lane_bits((pp_bytes)(is_below | is_skipped | (lane_counts)(values > high)), WIDTH)
+          << v * LANES;
     }
     pp_compress_eight((char *)next, (const char *)data, outside ^ 0xff, WIDTH);
     next += pp_count_bits(outside ^ 0xff);
   }
-  pp_sieved sieved = {0, 0};
-  for (int lane = 0; lane < LANES; lane++)
+  pp_sieved sieved = {0, 0, 0};
+  for (int lane = 0; lane < LANES; lane++) {
     sieved.below += below[lane];
+    sieved.skipped += skipped[lane];
+  }
   for (int64_t at = 0; at < count; at++) {
     const element value = data[at];
     *next = value;
     sieved.below += value < low;
-    next += !(value < low) & !(value > high);
+    const bool is_skipped = skips_nans && is_nan(value);
+    sieved.skipped += is_skipped;
+    next += !(value < low) & !(value > high) & !is_skipped;
   }
   sieved.kept = next - (element *)kept;
   return sieved;
 }
 
+static pp_sieved sieve(const void *from, int64_t count, int64_t low, int64_t high, bool skips_nans,
+                       void *kept) {
+  return IS_FLOAT && skips_nans ? sieve_as(from, count, low, high, true, kept)
+                                : sieve_as(from, count, low, high, false, kept);
+}
+
 #endif
 
-const pp_quantile_kernels PP_KERNEL(quantile) = {encode, widen, value_of, sieve};
+const pp_quantile_kernels PP_KERNEL(quantile) = {encode, widen, sink_nans, value_of, sieve};

@@ -45,12 +45,13 @@ typedef struct {
   const pp_quantile_target *targets; // on the CPU, and ascending in q
   int target_count;                  // at least 1
   bool may_overwrite;                // the values
+  bool skips_nans;
 } pp_quantiles;
 
 // What a backend does for this family, under the rules of device/backend.h.
 // clang-format off
 #define PP_BACKEND_quantile(X)                                                                     \
-  /* A segment that is empty or has a NaN gets NaN. */                                             \
+  /* A segment that is empty, or has a NaN that is not skipped, gets NaN. */                        \
   X(quantile, const pp_array *values, const pp_quantiles *wanted)
 // clang-format on
 

@@ -114,6 +114,38 @@ PP_INLINE void give_quantile(const group *some, double (*sorted)[LANES],
     target.results[some->segments[lane]] = pp_interpolate(low[lane], high[lane], fractions[lane]);
 }
 
+// Points the group at a copy in which NaNs are infinite, and so sort last. Gives how many each has.
+static pp_doubles sink_nans(group *some, double (*copy)[PP_LONGEST_SHORT], int height) {
+  pp_doubles counts, places;
+  for (int lane = 0; lane < LANES; lane++)
+    places[lane] = lane;
+  PP_UNROLLED
+  for (int lane = 0; lane < LANES; lane++) {
+    lane_masks nans = {0};
+    for (int row = 0; row < height; row += LANES) {
+      const pp_doubles values = *(const pp_doubles *)(some->values[lane] + row);
+      nans -= (lane_masks)(values != values) & (lane_masks)(places + row <= some->lasts[lane]);
+      *(pp_doubles *)(copy[lane] + row) = pp_min_doubles(values, (pp_doubles){0} + INFINITY);
+    }
+    int64_t count = 0;
+    for (int nth = 0; nth < LANES; nth++)
+      count += nans[nth];
+    counts[lane] = (double)count;
+    some->values[lane] = copy[lane];
+  }
+  return counts;
+}
+
+static __attribute__((noinline)) void sort_numbers(group *some, double (*sorted)[LANES],
+                                                   int height) {
+  double copy[LANES][PP_LONGEST_SHORT];
+  const pp_doubles nans = sink_nans(some, copy, height <= 16 ? height : (height + 7) / 8 * 8);
+  sort_class(some, sorted, height);
+  const pp_doubles zeros = {0}, lasts = some->lasts - nans;
+  *(pp_doubles *)sorted[0] = choose((lane_masks)(lasts < 0), zeros + NAN, *(pp_doubles *)sorted[0]);
+  some->lasts = pp_max_doubles(lasts, zeros);
+}
+
 static void find(const pp_short_batch *batch, const pp_quantiles *wanted) {
   const pp_bounds bounds = batch->bounds;
   const int64_t first = batch->first, begin = pp_segment_start(bounds, first);
@@ -139,7 +171,10 @@ static void find(const pp_short_batch *batch, const pp_quantiles *wanted) {
       }
       some.lasts = lasts;
       _Alignas(64) double sorted[PP_LONGEST_SHORT][LANES];
-      sort_class(&some, sorted, class * STEP);
+      if (batch->skips_nans)
+        sort_numbers(&some, sorted, class * STEP);
+      else
+        sort_class(&some, sorted, class * STEP);
       for (int nth = 0; nth < wanted->target_count; nth++)
         give_quantile(&some, sorted, wanted->targets[nth]);
     }

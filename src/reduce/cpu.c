@@ -1,139 +1,98 @@
 #include "reduce/cpu.h"
 
-#include "array/cpu_convert.h"
 #include "cpu/backend.h"
 #include "cpu/isa.h"
 #include "cpu/segments.h"
 #include "cpu/threading.h"
-#include "expression/cpu.h"
+#include "reduce/cpu_columns.h"
 #include "reduce/cpu_moments.h"
+#include "reduce/cpu_nans.h"
 
 PP_KERNELS_BY_DTYPE(pp_reduce_kernels, reduce)
 PP_KERNELS_BY_DTYPE(pp_moments_kernels, moments)
+PP_KERNELS_BY_WIDTH(pp_nans_kernels, nans)
 
 const pp_reduce_kernels *pp_reduce_kernels_for(pp_dtype dtype) {
   return reduce_kernels(dtype);
 }
 
 typedef struct {
-  const pp_reduction *reduction;
-  bool wants_index;
-  int base;
-  const pp_array *a, *out;
-  const pp_evaluation *source; // null where `a` has the elements
-  pp_cast_kernel widen;        // null where the kernels take a's dtype
+  pp_folding all;
   const pp_reduce_kernels *kernels;
   const pp_moments_kernels *moments; // in their place, for a mean or a variance
   int64_t width;                     // of the elements that they take
   int64_t piece;                     // the most that they get at once
-  _Atomic int64_t invalid, fault;
 } folding;
 
 typedef struct {
   _Alignas(64) char bytes[PP_PIECE_BYTES];
 } piece_room;
 
-static bool has_fault_before(const folding *job, int64_t position) {
-  return job->fault < pp_fault_code(position, 0);
-}
-
-// Null if the source is at fault there, or sooner.
-static const void *read_elements(folding *job, int64_t begin, int64_t count, void *room) {
-  if (!job->source)
-    return pp_array_at(job->a, begin);
-  if (has_fault_before(job, begin))
-    return NULL;
-  int64_t fault = pp_evaluate_range(job->source, begin, count, room);
-  if (fault == PP_ALL_VALID)
-    return room;
-  pp_note_invalid(&job->fault, fault);
-  return NULL;
-}
-
-static __attribute__((noinline)) const void *read_widened(folding *job, int64_t begin,
-                                                          int64_t count, piece_room *room) {
-  _Alignas(64) char narrow[PP_PIECE_BYTES / 2];
-  const void *elements = read_elements(job, begin, count, narrow);
-  if (!elements)
-    return NULL;
-  job->widen(elements, count, room);
-  return room;
-}
-
-static const void *read_piece(folding *job, int64_t begin, int64_t count, piece_room *room) {
-  return job->widen ? read_widened(job, begin, count, room)
-                    : read_elements(job, begin, count, room);
-}
-
-typedef union {
-  struct {
-    pp_partial value;
-    int64_t piece; // where the first piece that holds the extreme begins
-  };
-  pp_total total;   // of a mean
-  pp_spread spread; // of a variance
-} outcome;
-
-PP_ALWAYS_INLINE outcome start_outcome(const folding *job, int64_t begin) {
-  const pp_fold op = job->reduction->op;
-  if (op == PP_FOLD_MEAN)
-    return (outcome){.total = pp_no_total()};
-  if (op == PP_FOLD_VARIANCE)
-    return (outcome){.spread = pp_no_spread()};
-  return (outcome){.value = pp_identity(op, job->a->dtype), .piece = begin};
-}
-
-PP_ALWAYS_INLINE outcome fold_piece(const folding *job, const void *elements, int64_t begin,
-                                    int64_t count) {
-  const pp_fold op = job->reduction->op;
-  if (op == PP_FOLD_MEAN)
-    return (outcome){.total = job->moments->total(elements, count)};
-  if (op == PP_FOLD_VARIANCE)
-    return (outcome){.spread = job->moments->spread(elements, count)};
-  return (outcome){.value = job->kernels->fold[op](elements, count), .piece = begin};
-}
-
-PP_ALWAYS_INLINE void append(const folding *job, outcome *all, outcome next) {
-  const pp_fold op = job->reduction->op;
-  if (op == PP_FOLD_MEAN) {
-    all->total = pp_merge_totals(all->total, next.total);
-  } else if (op == PP_FOLD_VARIANCE) {
-    all->spread = pp_merge_spreads(all->spread, next.spread);
-  } else {
-    if (job->wants_index && pp_beats(op, job->a->dtype, next.value, all->value))
-      all->piece = next.piece;
-    all->value = pp_combine(op, job->a->dtype, all->value, next.value);
+// NaNs that are skipped give way to elements that change no sum: zeros in a mean, and in a variance
+// the first number, which the kernel measures from.
+static pp_outcome measure_piece(const folding *job, const void *elements, int64_t count,
+                                piece_room *room) {
+  const bool is_mean = job->all.reduction->op == PP_FOLD_MEAN;
+  int64_t numbers = count;
+  if (job->all.reduction->skips_nans) {
+    double filler = is_mean ? 0 : NAN;
+    for (int64_t at = 0; at < count && isnan(filler); at++)
+      filler = job->width == 4 ? ((const float *)elements)[at] : ((const double *)elements)[at];
+    numbers = nans_kernels((int)job->width)->replace_nans(elements, count, filler, room);
+    elements = room;
   }
+  if (numbers == 0)
+    return pp_no_outcome(&job->all);
+  if (!is_mean)
+    return (pp_outcome){.spread = job->moments->spread(elements, count, numbers)};
+  pp_outcome piece = {.total = job->moments->total(elements, count)};
+  piece.total.count = (double)numbers;
+  return piece;
+}
+
+// Whether a fold's result says that it has skipped all its elements.
+PP_ALWAYS_INLINE bool met_no_number(const pp_reduction *reduction, pp_partial result) {
+  return reduction->skips_nans && pp_fold_is_extreme(reduction->op) && isnan(result.real);
+}
+
+PP_ALWAYS_INLINE pp_outcome fold_piece(const folding *job, const void *elements, int64_t begin,
+                                       int64_t count) {
+  const pp_partial value = job->kernels->fold[job->all.reduction->op](elements, count);
+  return (pp_outcome){.value = value,
+                      .place = met_no_number(job->all.reduction, value) ? -1 : begin};
 }
 
 // Lets the source add up a chunk's whole pieces of floats, in the lanes that an array's sum has.
 // Gives the end of those that are then in `total`.
-static int64_t add_up_pieces(const folding *job, int64_t begin, int64_t end, outcome *total) {
+static int64_t add_up_pieces(const folding *job, int64_t begin, int64_t end, pp_outcome *total) {
   end -= (end - begin) % job->piece;
   pp_totals totals;
-  if (begin == end || has_fault_before(job, begin) ||
-      !pp_add_up_range(job->source, begin, end - begin, &totals))
+  if (begin == end || pp_has_fault_before(&job->all, begin) ||
+      !pp_add_up_range(job->all.source, begin, end - begin, &totals))
     return begin;
   for (int nth = 0; begin < end; nth++, begin += job->piece) {
     double sum = job->kernels->sum_row(totals.rows[nth]);
-    if (job->a->dtype == PP_FLOAT32 && !isfinite(sum)) // a lane may have overflowed
+    if (job->all.a->dtype == PP_FLOAT32 && !isfinite(sum)) // a lane may have overflowed
       break;
     total->value.real += sum;
+    total->place = 0;
   }
   return begin;
 }
 
-static outcome fold_chunk(folding *job, int64_t begin, int64_t end) {
+static pp_outcome fold_chunk(folding *job, int64_t begin, int64_t end) {
   piece_room room;
-  outcome total = start_outcome(job, begin);
-  if (job->source && job->reduction->op == PP_FOLD_SUM && job->kernels->sum_row)
+  pp_outcome total = pp_no_outcome(&job->all);
+  if (job->all.source && job->all.reduction->op == PP_FOLD_SUM && job->kernels->sum_row)
     begin = add_up_pieces(job, begin, end, &total);
   for (int64_t at = begin; at < end; at += job->piece) {
     int64_t count = pp_min(job->piece, end - at);
-    const void *elements = read_piece(job, at, count, &room);
+    const void *elements = pp_read_piece(&job->all, at, count, &room);
     if (!elements)
       break;
-    append(job, &total, fold_piece(job, elements, at, count));
+    pp_add_outcome(&job->all, &total,
+                   job->moments ? measure_piece(job, elements, count, &room)
+                                : fold_piece(job, elements, at, count));
   }
   return total;
 }
@@ -142,7 +101,7 @@ static outcome fold_chunk(folding *job, int64_t begin, int64_t end) {
 typedef struct {
   folding *job;
   int64_t begin;
-  outcome chunks[PP_CHUNKS_A_ROUND];
+  pp_outcome chunks[PP_CHUNKS_A_ROUND];
 } round_of_chunks;
 
 static void upsweep(void *context, int64_t begin, int64_t end) {
@@ -152,18 +111,19 @@ static void upsweep(void *context, int64_t begin, int64_t end) {
         fold_chunk(round->job, round->begin + at, round->begin + pp_min(at + PP_CHUNK, end));
 }
 
-static __attribute__((noinline)) outcome fold_long(folding *job, int64_t begin, int64_t end,
-                                                   int threads) {
+static __attribute__((noinline)) pp_outcome fold_long(folding *job, int64_t begin, int64_t end,
+                                                      int threads) {
   const int64_t round_length = (int64_t)PP_CHUNKS_A_ROUND * PP_CHUNK;
-  outcome total = start_outcome(job, begin);
+  pp_outcome total = pp_no_outcome(&job->all);
   round_of_chunks round;
   round.job = job;
   round.begin = begin;
-  for (; round.begin < end && !has_fault_before(job, round.begin); round.begin += round_length) {
+  for (; round.begin < end && !pp_has_fault_before(&job->all, round.begin);
+       round.begin += round_length) {
     int64_t length = pp_min(round_length, end - round.begin);
     pp_for_ranges(threads, length, PP_CHUNK, upsweep, &round);
     for (int64_t at = 0; at < length; at += PP_CHUNK) // the spine
-      append(job, &total, round.chunks[at / PP_CHUNK]);
+      pp_add_outcome(&job->all, &total, round.chunks[at / PP_CHUNK]);
   }
   return total;
 }
@@ -171,11 +131,20 @@ static __attribute__((noinline)) outcome fold_long(folding *job, int64_t begin, 
 // Finds the extreme's value first, which is fast, and then searches one piece for it.
 static __attribute__((noinline)) int64_t find_in_long(folding *job, int64_t begin, int64_t end,
                                                       int threads) {
-  outcome best = fold_long(job, begin, end, threads);
+  pp_outcome best = fold_long(job, begin, end, threads);
+  if (best.place < 0)
+    return -1;
   piece_room room;
-  int64_t count = pp_min(job->piece, end - best.piece);
-  const void *elements = read_piece(job, best.piece, count, &room);
-  return elements ? best.piece + job->kernels->find(elements, count, best.value) : begin;
+  int64_t count = pp_min(job->piece, end - best.place);
+  const void *elements = pp_read_piece(&job->all, best.place, count, &room);
+  return elements ? best.place + job->kernels->find(elements, count, best.value) : begin;
+}
+
+static __attribute__((noinline)) void give_long(folding *job, const pp_segment_run *run,
+                                                int64_t segment) {
+  pp_give_outcome(&job->all, segment,
+                  fold_long(job, pp_segment_start(run->bounds, segment),
+                            pp_segment_start(run->bounds, segment + 1), run->threads));
 }
 
 // Holds those segments of a run that are no longer than a piece.
@@ -186,24 +155,30 @@ typedef struct {
 
 PP_ALWAYS_INLINE void reduce_segments(folding *job, const pp_segment_run *run, pp_bounds bounds,
                                       window shown) {
-  const pp_array out = *job->out;
-  const pp_fold op = job->reduction->op;
+  const pp_array out = *job->all.out;
+  const pp_fold op = job->all.reduction->op;
   const pp_fold_kernel fold = job->kernels->fold[op];
   const bool sums_many = op == PP_FOLD_SUM && job->kernels->sum_segments && bounds.count > 1;
+  const bool may_meet_no_number = met_no_number(job->all.reduction, pp_real_partial(NAN));
   const int64_t width = job->width, piece = job->piece;
   for (int64_t segment = run->first, last = run->end; segment < last; segment++) {
     if (sums_many && (segment = job->kernels->sum_segments(shown.elements, shown.begin, bounds,
                                                            segment, last, out.data)) == last)
       return;
     int64_t begin = pp_segment_start(bounds, segment), end = pp_segment_start(bounds, segment + 1);
-    pp_partial result = job->reduction->empty;
+    pp_partial result = {{0}, 0};
     if (end - begin > piece) {
-      result = fold_long(job, begin, end, run->threads).value;
-    } else if (begin < end) {
+      give_long(job, run, segment);
+      continue;
+    }
+    if (begin < end)
       result = fold(shown.elements + (begin - shown.begin) * width, end - begin);
-    } else if (job->reduction->refuses_empty) {
-      pp_note_invalid(&job->invalid, segment);
-      return;
+    if (begin == end || (may_meet_no_number && isnan(result.real))) {
+      if (job->all.reduction->refuses_empty) {
+        pp_note_invalid(&job->all.invalid, segment);
+        return;
+      }
+      result = job->all.reduction->empty;
     }
     pp_store_partial(out.dtype, out.data, segment, result);
   }
@@ -211,7 +186,7 @@ PP_ALWAYS_INLINE void reduce_segments(folding *job, const pp_segment_run *run, p
 
 PP_ALWAYS_INLINE void find_in_segments(folding *job, const pp_segment_run *run, window shown) {
   const pp_bounds bounds = run->bounds;
-  const pp_fold_kernel fold = job->kernels->fold[job->reduction->op];
+  const pp_fold_kernel fold = job->kernels->fold[job->all.reduction->op];
   int64_t begin = pp_segment_start(bounds, run->first), end;
   for (int64_t segment = run->first; segment < run->end; segment++, begin = end) {
     end = pp_segment_start(bounds, segment + 1);
@@ -220,32 +195,33 @@ PP_ALWAYS_INLINE void find_in_segments(folding *job, const pp_segment_run *run, 
       index = find_in_long(job, begin, end, run->threads);
     } else if (begin < end) {
       const void *elements = shown.elements + (begin - shown.begin) * job->width;
-      index = begin + job->kernels->find(elements, end - begin, fold(elements, end - begin));
+      const pp_partial best = fold(elements, end - begin);
+      if (!met_no_number(job->all.reduction, best))
+        index = begin + job->kernels->find(elements, end - begin, best);
     }
-    pp_store_bits(pp_width(job->out->dtype), job->out->data, segment,
-                  (uint64_t)(index + job->base));
+    pp_give_index(&job->all, segment, index);
   }
 }
 
-static void measure_segments(folding *job, const pp_segment_run *run, window shown) {
-  const bool is_mean = job->reduction->op == PP_FOLD_MEAN;
-  const double ddof = (double)job->reduction->ddof;
+// The run's segment 0 has the result `first_result`.
+static void measure_segments(folding *job, const pp_segment_run *run, window shown,
+                             int64_t first_result) {
+  const bool is_mean = job->all.reduction->op == PP_FOLD_MEAN;
+  const double ddof = (double)job->all.reduction->ddof;
   pp_short_segments rest = {run->bounds,    run->first,  run->end,
-                            shown.elements, shown.begin, job->out->data};
+                            shown.elements, shown.begin, pp_array_at(job->all.out, first_result)};
   for (; rest.first < rest.end; rest.first++) {
     rest.first = is_mean ? job->moments->means(&rest) : job->moments->variances(&rest, ddof);
     if (rest.first == rest.end)
       return;
-    const outcome all = fold_long(job, pp_segment_start(run->bounds, rest.first),
-                                  pp_segment_start(run->bounds, rest.first + 1), run->threads);
-    rest.out[rest.first] = is_mean ? pp_mean_of(all.total) : pp_variance_of(all.spread, ddof);
+    give_long(job, run, rest.first);
   }
 }
 
 // Short segments take few instructions each, so offsets and widths get a loop of their own.
 static __attribute__((noinline, flatten)) void
 fold_segments(folding *job, const pp_segment_run *run, window shown) {
-  if (job->wants_index)
+  if (job->all.wants_index)
     find_in_segments(job, run, shown);
   else if (run->bounds.offsets)
     reduce_segments(job, run, run->bounds, shown);
@@ -254,45 +230,78 @@ fold_segments(folding *job, const pp_segment_run *run, window shown) {
 }
 
 static void fold_run(folding *job, const pp_segment_run *run, window shown) {
-  (job->moments ? measure_segments : fold_segments)(job, run, shown);
+  if (job->moments)
+    measure_segments(job, run, shown, 0);
+  else
+    fold_segments(job, run, shown);
 }
 
 static void fold_stored_run(void *context, const pp_segment_run *run) {
   folding *job = context;
-  fold_run(job, run, (window){job->a->data, 0});
+  fold_run(job, run, (window){job->all.a->data, 0});
 }
 
-// The run's segments fit in a piece together, or it is one long segment, which computes its own.
+// For a mean or a variance. The `count` elements from `begin` on are the run's, and their numbers
+// make shorter segments.
+static __attribute__((noinline)) void measure_numbers(folding *job, const pp_segment_run *run,
+                                                      window shown, int64_t begin, int64_t count) {
+  enum { BATCH = 256 };
+  const pp_nans_kernels *nans = nans_kernels((int)job->width);
+  piece_room room;
+  pp_numbers_map map;
+  if (nans->keep_numbers(shown.elements + (begin - shown.begin) * job->width, count, &room, map) ==
+      count) {
+    fold_run(job, run, shown);
+    return;
+  }
+  for (int64_t first = run->first; first < run->end; first += BATCH) {
+    int64_t offsets[BATCH + 1];
+    const pp_bounds bounds = {offsets, 0, pp_min(BATCH, run->end - first)};
+    nans->map_offsets(map, begin, run->bounds, first, bounds.count, offsets);
+    measure_segments(job, &(pp_segment_run){bounds, 0, bounds.count, 1, 0}, (window){room.bytes, 0},
+                     first);
+  }
+}
+
+// The run's segments fit in a piece together, or it is one long segment, which reads its own.
 static void fold_computed_run(void *context, const pp_segment_run *run) {
   folding *job = context;
+  const int64_t begin = pp_segment_start(run->bounds, run->first);
+  const int64_t count = pp_segment_start(run->bounds, run->end) - begin;
+  const bool is_short = count > 0 && count <= job->piece;
   struct {
     char margin[2 * PP_ROW_BYTES]; // which the quickest sums of the first segments read and mask
     piece_room room;
   } padded;
-  const int64_t begin = pp_segment_start(run->bounds, run->first);
-  const int64_t count = pp_segment_start(run->bounds, run->end) - begin;
-  const int64_t margin = (int64_t)sizeof padded.margin / job->width;
+  window shown = {(char *)&padded, begin - (int64_t)sizeof padded.margin / job->width};
   // A ragged end would cost more than the few elements that the next run computes again.
-  const int64_t rounded = pp_min(pp_divide_up(count, 64) * 64, job->a->length - begin);
-  if (count == 0 || count > job->piece || read_piece(job, begin, rounded, &padded.room))
-    fold_run(job, run, (window){(char *)&padded, begin - margin});
+  const int64_t rounded = pp_min(pp_divide_up(count, 64) * 64, job->all.a->length - begin);
+  if (!job->all.source && !job->all.widen)
+    shown = (window){job->all.a->data, 0};
+  else if (is_short && !pp_read_piece(&job->all, begin, rounded, &padded.room))
+    return;
+  if (is_short && job->moments && job->all.reduction->skips_nans)
+    measure_numbers(job, run, shown, begin, count);
+  else
+    fold_run(job, run, shown);
 }
 
 // Fills in the kernels and what they take, and gives the elements that are worth one thread.
 static int64_t choose_kernels(folding *job, bool is_whole) {
-  const pp_fold op = job->reduction->op;
+  const pp_fold op = job->all.reduction->op;
   const bool is_moment = pp_fold_is_moment(op);
-  const pp_dtype own = job->a->dtype;
+  const pp_dtype own = job->all.a->dtype;
   const pp_dtype dtype = is_moment && pp_width(own) < 4 ? PP_FLOAT32 : own; // which is exact
-  job->widen = dtype == own ? NULL : pp_caster(own, dtype);
-  job->kernels = reduce_kernels(dtype);
+  job->all.widen = dtype == own ? NULL : pp_caster(own, dtype);
+  job->kernels =
+      job->all.reduction->skips_nans ? reduce_kernels(dtype)->skipping_nans : reduce_kernels(dtype);
   job->moments = is_moment ? moments_kernels(dtype) : NULL;
   job->width = pp_width(dtype);
   job->piece = pp_piece_length(dtype);
   if (is_moment)
     return PP_GRAIN_BYTES / (is_whole ? 4 : 16);
   // Only a product of floats would round in another way if it took a chunk at once.
-  if (!job->source && !(op == PP_FOLD_PRODUCT && pp_is_float(dtype)))
+  if (!job->all.source && !(op == PP_FOLD_PRODUCT && pp_is_float(dtype)))
     job->piece = PP_CHUNK;
   // Reading alone is twice as fast as moving.
   return 2 * PP_GRAIN_BYTES / pp_width(dtype) / (is_whole ? 1 : 4);
@@ -300,12 +309,13 @@ static int64_t choose_kernels(folding *job, bool is_whole) {
 
 static void share_out(folding *job, pp_segments segments) {
   pp_segment_weights weights = pp_folding_weights(choose_kernels(job, pp_is_whole_array(segments)));
-  const bool is_computed = job->source || job->widen;
-  if (job->source)
-    weights.grain = pp_min(weights.grain, job->source->grain);
+  const bool is_computed =
+      job->all.source || job->all.widen || (job->moments && job->all.reduction->skips_nans);
+  if (job->all.source)
+    weights.grain = pp_min(weights.grain, job->all.source->grain);
   if (is_computed)
     weights.longest_run = job->piece;
-  pp_for_segment_runs(segments, job->a->length, weights,
+  pp_for_segment_runs(segments, job->all.a->length, weights,
                       is_computed ? fold_computed_run : fold_stored_run, job);
 }
 
@@ -315,20 +325,24 @@ PP_ALWAYS_INLINE pp_status fold_sequence(const pp_reduction *reduction, bool wan
   pp_evaluation source;
   if (a->expression)
     PP_TRY(pp_start_evaluation(&source, a->expression, error));
-  folding job = {.reduction = reduction,
-                 .wants_index = wants_index,
-                 .base = base,
-                 .a = a->array,
-                 .out = out,
-                 .source = a->expression ? &source : NULL,
-                 .invalid = PP_ALL_VALID,
-                 .fault = PP_ALL_VALID};
-  share_out(&job, segments);
+  folding job = {.all = {.reduction = reduction,
+                         .wants_index = wants_index,
+                         .base = base,
+                         .a = a->array,
+                         .out = out,
+                         .source = a->expression ? &source : NULL,
+                         .invalid = PP_ALL_VALID,
+                         .fault = PP_ALL_VALID}};
+  pp_status status = PP_OK;
+  if (reduction->is_across)
+    status = pp_fold_columns(&job.all, error);
+  else
+    share_out(&job, segments);
   if (a->expression)
     pp_end_evaluation(&source);
-  a->fault = job.fault;
-  *invalid = job.invalid;
-  return PP_OK;
+  a->fault = job.all.fault;
+  *invalid = job.all.invalid;
+  return status;
 }
 
 pp_status pp_cpu_reduce(const pp_reduction *reduction, pp_sequence *a, pp_segments segments,
@@ -336,9 +350,8 @@ pp_status pp_cpu_reduce(const pp_reduction *reduction, pp_sequence *a, pp_segmen
   return fold_sequence(reduction, false, 0, a, segments, out, invalid, error);
 }
 
-pp_status pp_cpu_argminmax(pp_fold op, pp_sequence *a, pp_segments segments, int base,
-                           const pp_array *out, pp_error *error) {
+pp_status pp_cpu_argminmax(const pp_reduction *reduction, pp_sequence *a, pp_segments segments,
+                           int base, const pp_array *out, pp_error *error) {
   int64_t never_invalid;
-  return fold_sequence(&(pp_reduction){.op = op}, true, base, a, segments, out, &never_invalid,
-                       error);
+  return fold_sequence(reduction, true, base, a, segments, out, &never_invalid, error);
 }

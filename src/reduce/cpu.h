@@ -18,7 +18,7 @@ static inline int64_t pp_piece_length(pp_dtype dtype) {
 // From 1 to PP_CHUNK elements.
 typedef pp_partial (*pp_fold_kernel)(const void *data, int64_t count);
 
-typedef struct {
+typedef struct pp_reduce_kernels {
   pp_fold_kernel fold[PP_FOLD_COUNT]; // the bitwise ones are null for floats
   // Stores the sums of the segments from `first` to before `last`, or to one that is longer than a
   // piece, and gives where it stopped. `data` starts at the element `origin`. Null for float16.
@@ -27,6 +27,8 @@ typedef struct {
   double (*sum_row)(const void *row); // of a piece's lanes; only for float32 and float64
   // The index of the first element that equals `value`, or is NaN as it is. There must be one.
   int64_t (*find)(const void *data, int64_t count, pp_partial value);
+  // Only for floats. Their extreme is NaN only if all the elements are.
+  const struct pp_reduce_kernels *skipping_nans;
 } pp_reduce_kernels;
 
 const pp_reduce_kernels *pp_reduce_kernels_for(pp_dtype dtype);

@@ -72,7 +72,7 @@ __device__ __forceinline__ Value fold_segment(const Monoid &monoid, const pp_arr
 #pragma unroll
       for (int nth = 0; nth < IN_FLIGHT; nth++)
         if (int at = round + nth * crew.size; at < count)
-          own = monoid(own, monoid.take(dtype, words[nth], first + at));
+          own = monoid(own, take_or_skip(monoid, dtype, words[nth], first + at));
     }
   });
   return crew.reduce(own, monoid);
@@ -131,6 +131,98 @@ pp_status fold_segments(Monoid monoid, typename Monoid::value empty, pp_sequence
                 tails.get(), crew, jobs, empty, *out);
 }
 
+// Lane l takes the elements l, l + period and so on, or without `a` the first `count` lanes' values
+// at those places. As the period is a multiple of the width, they are all in one column. Once it is
+// the width itself, the lanes are the results.
+template <typename Monoid, typename Value>
+__global__ void __launch_bounds__(BLOCK_THREADS)
+    fold_lanes(Monoid monoid, pp_array a, int64_t count, int64_t period, Value *lanes, Value empty,
+               pp_array out) {
+  for (int64_t lane : grid_indices(period)) {
+    Value own = count ? monoid.identity : empty;
+    if (a.data) {
+      with_elements<Monoid>(a, [&](auto *data, pp_dtype dtype) {
+#pragma unroll 2
+        for (int64_t at = lane; at < count; at += period)
+          own = monoid(own, take_or_skip(monoid, dtype, data[at], at));
+      });
+    } else {
+      for (int64_t at = lane; at < count; at += period)
+        own = monoid(own, lanes[at]);
+    }
+    if (period > out.length)
+      lanes[lane] = own;
+    else
+      with_elements<Monoid>(
+          out, [&](auto *data, pp_dtype dtype) { data[lane] = monoid.give(dtype, own); });
+  }
+}
+
+constexpr int64_t LANES_PER_MULTIPROCESSOR = 2048, FEWEST_PER_LANE = 4, LANES_INTO_ONE = 64;
+
+template <typename Monoid>
+pp_status fold_columns(Monoid monoid, typename Monoid::value empty, pp_sequence *sequence,
+                       const pp_array *out, pp_error *error) {
+  using Value = typename Monoid::value;
+  const int64_t width = out->length, length = sequence->array->length;
+  const int64_t busy = LANES_PER_MULTIPROCESSOR * current_device().multiprocessors;
+  int64_t rows = pp_max(1, pp_min(pp_divide_up(busy, width), length / width / FEWEST_PER_LANE));
+  scratch<Value> lanes;
+  PP_TRY(lanes.allocate(rows > 1 || sequence->expression ? rows * width : 0, error));
+  auto fold = [&](pp_array a, int64_t count) {
+    return launch(fold_lanes<Monoid, Value>, grid_for(rows * width), error, monoid, a, count,
+                  rows * width, lanes.get(), empty, *out);
+  };
+  PP_TRY(sequence->expression ? fold_lazy_lanes(monoid, sequence, rows * width, lanes.get(), error)
+                              : fold(*sequence->array, length));
+  for (bool is_given = rows == 1 && !sequence->expression; !is_given; is_given = rows == 1) {
+    const int64_t count = rows * width;
+    rows = pp_divide_up(rows, LANES_INTO_ONE);
+    PP_TRY(fold({}, count));
+  }
+  return PP_OK;
+}
+
+template <typename Monoid>
+pp_status fold(const pp_reduction *reduction, Monoid monoid, typename Monoid::value empty,
+               pp_sequence *sequence, pp_segments segments, const pp_array *out, pp_error *error) {
+  monoid.skips_nans = reduction->skips_nans;
+  if (reduction->is_across)
+    return fold_columns(monoid, empty, sequence, out, error);
+  if (pp_is_whole_array(segments))
+    return fold_whole(monoid, sequence, out, error);
+  return fold_segments(monoid, empty, sequence, segments, out, error);
+}
+
+// The identity of a min or max is given as NaN, which nothing else is where NaNs are skipped.
+PP_ANYWHERE bool mend_empty_extreme(const pp_reduction &reduction, pp_array out, int64_t at) {
+  if (!isnan(pp_load_partial(out.dtype, out.data, at).real))
+    return true;
+  pp_store_partial(out.dtype, out.data, at, reduction.empty);
+  return !reduction.refuses_empty;
+}
+
+__global__ void mend_empty_extremes(pp_reduction reduction, pp_array out, invalid_flag invalid) {
+  for (int64_t at : grid_indices(out.length))
+    if (!mend_empty_extreme(reduction, out, at))
+      return invalid.note(at);
+}
+
+pp_status fold_extremes_of_numbers(const pp_reduction *reduction, pp_sequence *sequence,
+                                   pp_segments segments, const pp_array *out, int64_t *invalid,
+                                   pp_error *error) {
+  const extreme monoid(reduction->op);
+  PP_TRY(fold(reduction, monoid, monoid.identity, sequence, segments, out, error));
+  if (pp_is_whole_array(segments)) {
+    *invalid = mend_empty_extreme(*reduction, *out, 0) ? PP_ALL_VALID : 0;
+    return PP_OK;
+  }
+  auto mend = [&](invalid_flag flag) {
+    return launch(mend_empty_extremes, grid_for(out->length), error, *reduction, *out, flag);
+  };
+  return reduction->refuses_empty ? find_invalid(invalid, error, mend) : mend({});
+}
+
 __global__ void find_empty_segment(pp_bounds bounds, invalid_flag invalid) {
   for (int64_t segment : grid_indices(bounds.count))
     if (pp_segment_length(bounds, segment) == 0)
@@ -143,6 +235,10 @@ pp_status reduce(const pp_reduction *reduction, pp_sequence *sequence, pp_segmen
                  const pp_array *out, int64_t *invalid, pp_error *error) {
   const pp_array *a = sequence->array;
   *invalid = PP_ALL_VALID;
+  if (reduction->skips_nans && pp_fold_is_extreme(reduction->op))
+    return fold_extremes_of_numbers(reduction, sequence, segments, out, invalid, error);
+  if (reduction->is_across && reduction->refuses_empty && a->length == 0)
+    *invalid = 0;
   if (segments.offsets && reduction->refuses_empty)
     PP_TRY(find_invalid(invalid, error, [&](invalid_flag flag) {
       return launch(find_empty_segment, grid_for(out->length), error,
@@ -150,26 +246,22 @@ pp_status reduce(const pp_reduction *reduction, pp_sequence *sequence, pp_segmen
     }));
   if (*invalid != PP_ALL_VALID && !sequence->expression) // whose own fault would come first
     return PP_OK;
-  auto fold = [&](auto monoid, auto empty) {
-    if (pp_is_whole_array(segments))
-      return fold_whole(monoid, sequence, out, error);
-    return fold_segments(monoid, empty, sequence, segments, out, error);
+  auto fold_by = [&](auto monoid, auto empty) {
+    return fold(reduction, monoid, empty, sequence, segments, out, error);
   };
   if (reduction->op == PP_FOLD_MEAN)
-    return fold(mean{}, pp_no_total());
+    return fold_by(mean{}, pp_no_total());
   if (reduction->op == PP_FOLD_VARIANCE)
-    return fold(variance{static_cast<double>(reduction->ddof)}, pp_no_spread());
+    return fold_by(variance{static_cast<double>(reduction->ddof)}, pp_no_spread());
   return with_monoid(reduction->op, a->dtype, [&](auto monoid) {
-    return fold(monoid, monoid.of(a->dtype, reduction->empty));
+    return fold_by(monoid, monoid.of(a->dtype, reduction->empty));
   });
 }
 
-pp_status argminmax(pp_fold op, pp_sequence *sequence, pp_segments segments, int base,
-                    const pp_array *out, pp_error *error) {
-  arg_extreme monoid{extreme(op), base};
-  if (pp_is_whole_array(segments))
-    return fold_whole(monoid, sequence, out, error);
-  return fold_segments(monoid, monoid.identity, sequence, segments, out, error);
+pp_status argminmax(const pp_reduction *reduction, pp_sequence *sequence, pp_segments segments,
+                    int base, const pp_array *out, pp_error *error) {
+  const arg_extreme monoid{extreme(reduction->op), base};
+  return fold(reduction, monoid, monoid.identity, sequence, segments, out, error);
 }
 
 } // namespace parprim

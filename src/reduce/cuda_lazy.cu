@@ -64,6 +64,17 @@ pp_status upsweep_lazy(const Monoid &monoid, pp_sequence *a, typename Monoid::va
 }
 
 template <typename Monoid>
+pp_status fold_lazy_lanes(const Monoid &monoid, pp_sequence *a, int64_t period,
+                          typename Monoid::value *lanes, pp_error *error) {
+  const int64_t length = a->array->length;
+  const int64_t warps = pp_divide_up(period, BLOCK_THREADS) * (BLOCK_THREADS / WARP_THREADS);
+  return run_fold(generated::columns_fold<Monoid>{monoid, lanes, period},
+                  std::string("columns_fold<") + name_of<Monoid> + ">",
+                  as_constant(a->array->dtype), a,
+                  {1, warps, {length, 0, WARP_THREADS, period, length}}, error);
+}
+
+template <typename Monoid>
 pp_status fold_lazy_segments(const Monoid &monoid, typename Monoid::value empty, pp_sequence *a,
                              pp_bounds bounds, const pp_array &out, pp_error *error) {
   using Value = typename Monoid::value;
@@ -96,6 +107,8 @@ pp_status fold_lazy_segments(const Monoid &monoid, typename Monoid::value empty,
   constexpr const char *name_of<Monoid> = #Monoid;                                                 \
   }                                                                                                \
   template pp_status upsweep_lazy(const Monoid &, pp_sequence *, Monoid::value *, pp_error *);     \
+  template pp_status fold_lazy_lanes(const Monoid &, pp_sequence *, int64_t, Monoid::value *,      \
+                                     pp_error *);                                                  \
   template pp_status fold_lazy_segments(const Monoid &, Monoid::value, pp_sequence *, pp_bounds,   \
                                         const pp_array &, pp_error *);
 

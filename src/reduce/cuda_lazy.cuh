@@ -12,6 +12,11 @@ template <typename Monoid>
 pp_status upsweep_lazy(const Monoid &monoid, pp_sequence *a, typename Monoid::value *tails,
                        pp_error *error);
 
+// Lane l gets the fold of the positions l, l + period, and so on.
+template <typename Monoid>
+pp_status fold_lazy_lanes(const Monoid &monoid, pp_sequence *a, int64_t period,
+                          typename Monoid::value *lanes, pp_error *error);
+
 template <typename Monoid>
 pp_status fold_lazy_segments(const Monoid &monoid, typename Monoid::value empty, pp_sequence *a,
                              pp_bounds bounds, const pp_array &out, pp_error *error);

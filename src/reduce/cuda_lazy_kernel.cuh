@@ -41,14 +41,36 @@ struct whole_fold {
 #pragma unroll
     for (int k = 0; k < N; k++)
       if (kept >> k & 1)
-        own =
-            monoid(own, monoid.take(DTYPE, reinterpreted<bits_of<T>>(results.item[k]), first + k));
+        own = monoid(own, take_or_skip(monoid, DTYPE, reinterpreted<bits_of<T>>(results.item[k]),
+                                       first + k));
   }
 
   __device__ void finish() const {
     const Value tail = fold_lanes(monoid, own);
     if (walk::lane() == 0)
       tails[walk::warp()] = tail;
+  }
+};
+
+// A thread takes one position in each `period`, which is a multiple of the width. So all of its
+// elements are in one column.
+template <typename Monoid>
+struct columns_fold {
+  Monoid monoid;
+  typename Monoid::value *lanes;
+  int64_t period;
+  typename Monoid::value own = monoid.identity;
+
+  template <pp_dtype DTYPE, typename T>
+  __device__ __forceinline__ void take(const walk &, int64_t at, unsigned kept,
+                                       packet<T, 1> result) {
+    if (kept)
+      own = monoid(own, take_or_skip(monoid, DTYPE, reinterpreted<bits_of<T>>(result.item[0]), at));
+  }
+
+  __device__ void finish() const {
+    if (const int64_t lane = walk::warp() * LANES + walk::lane(); lane < period)
+      lanes[lane] = own;
   }
 };
 
@@ -88,8 +110,8 @@ struct segments_fold {
       cursor.move(first + k, k > 0);
       if (!(kept >> k & 1))
         continue;
-      rest =
-          monoid(rest, monoid.take(DTYPE, reinterpreted<bits_of<T>>(results.item[k]), first + k));
+      rest = monoid(
+          rest, take_or_skip(monoid, DTYPE, reinterpreted<bits_of<T>>(results.item[k]), first + k));
       if (first + k + 1 != cursor.stop)
         continue;
       if (lead_segment < 0) {

@@ -28,6 +28,7 @@ PP_ANYWHERE uint64_t narrowed(pp_dtype dtype, pp_partial partial) {
 struct real_sum {
   using value = double;
   value identity = 0;
+  bool skips_nans = false;
 
   PP_ANYWHERE static bool serves(pp_dtype dtype) {
     return pp_is_float(dtype);
@@ -52,6 +53,7 @@ struct real_product {
     int64_t exponent;
   };
   value identity = {1, 0};
+  bool skips_nans = false;
 
   PP_ANYWHERE static bool serves(pp_dtype dtype) {
     return pp_is_float(dtype);
@@ -77,6 +79,7 @@ struct real_product {
 struct integer_sum {
   using value = uint64_t;
   value identity = 0;
+  bool skips_nans = false;
 
   PP_ANYWHERE static bool serves(pp_dtype dtype) {
     return !pp_is_float(dtype);
@@ -110,6 +113,7 @@ struct extreme {
   using value = uint64_t;
   uint64_t flip; // all ones for max
   value identity = UINT64_MAX;
+  bool skips_nans = false;
 
   explicit extreme(pp_fold op) : flip(op == PP_FOLD_MAX ? UINT64_MAX : 0) {}
 
@@ -152,6 +156,7 @@ struct arg_extreme {
   extreme order;
   int base;
   value identity = {UINT64_MAX, UINT64_MAX}; // given, the index wraps to `base - 1`
+  bool skips_nans = false;
 
   PP_ANYWHERE static bool serves(pp_dtype) {
     return true;
@@ -178,6 +183,7 @@ PP_ANYWHERE pp_double_double exactly(pp_dtype dtype, uint64_t bits) {
 struct mean {
   using value = pp_total;
   value identity = pp_no_total();
+  bool skips_nans = false;
 
   PP_ANYWHERE static bool serves(pp_dtype) {
     return true;
@@ -197,6 +203,7 @@ struct variance {
   using value = pp_spread;
   double ddof;
   value identity = pp_no_spread();
+  bool skips_nans = false;
 
   PP_ANYWHERE static bool serves(pp_dtype) {
     return true;
@@ -211,5 +218,13 @@ struct variance {
     return dtype == PP_FLOAT64 ? pp_bits_of_double(pp_variance_of(spread, ddof)) : 0;
   }
 };
+
+// A reduction's `take`, in which a NaN that is skipped is the identity.
+template <typename Monoid>
+PP_ANYWHERE auto take_or_skip(const Monoid &monoid, pp_dtype dtype, uint64_t bits, int64_t index) {
+  const bool is_nan =
+      pp_is_float(dtype) && (bits & pp_magnitude_bits(dtype)) > pp_infinity_bits(dtype);
+  return is_nan && monoid.skips_nans ? monoid.identity : monoid.take(dtype, bits, index);
+}
 
 } // namespace parprim

@@ -16,7 +16,7 @@ __device__ __forceinline__ auto fold_vectors(const Monoid &monoid, pp_dtype dtyp
   const uint4 *vectors = reinterpret_cast<const uint4 *>(data + first + head);
   auto own = monoid.identity;
   if (int64_t loose = first + member + (member < head ? 0 : count * N); loose < stop)
-    own = monoid.take(dtype, data[loose], loose);
+    own = take_or_skip(monoid, dtype, data[loose], loose);
 #pragma unroll 1
   for (int64_t round = member; round < count; round += IN_FLIGHT * members) {
     uint4 loaded[IN_FLIGHT] = {};
@@ -33,7 +33,7 @@ __device__ __forceinline__ auto fold_vectors(const Monoid &monoid, pp_dtype dtyp
       memcpy(&words, &loaded[nth], sizeof words);
 #pragma unroll
       for (int k = 0; k < N; k++)
-        own = monoid(own, monoid.take(dtype, words.item[k], first + head + at * N + k));
+        own = monoid(own, take_or_skip(monoid, dtype, words.item[k], first + head + at * N + k));
     }
   }
   return own;

@@ -33,16 +33,11 @@ typedef struct {
   double scale;
 } measure;
 
-// A 64-bit integer's halves go into the last bits of doubles, which then subtract exactly.
-#define UNSIGNED(bits) ((bits) ^ (DTYPE == PP_INT64 ? UINT64_C(1) << 63 : 0))
-#define UPPER_HALF(bits) (UNSIGNED(bits) >> 32 | UINT64_C(0x453) << 52)
-#define LOWER_HALF(bits) (((bits)&UINT32_MAX) | UINT64_C(0x433) << 52)
-
 PP_INLINE pp_doubles terms_at(measure how, const element *data) {
   if (IS_WIDE_INTEGER) {
     const words bits = *(const words *)data, origin = (words){0} + (uint64_t)how.origin;
-    return ((pp_doubles)UPPER_HALF(bits) - (pp_doubles)UPPER_HALF(origin)) +
-           ((pp_doubles)LOWER_HALF(bits) - (pp_doubles)LOWER_HALF(origin));
+    return ((pp_doubles)PP_UPPER_HALF(bits) - (pp_doubles)PP_UPPER_HALF(origin)) +
+           ((pp_doubles)PP_LOWER_HALF(bits) - (pp_doubles)PP_LOWER_HALF(origin));
   }
   pp_doubles terms;
   for (int lane = 0; lane < LANES; lane++)
@@ -150,7 +145,7 @@ static pp_total total(const void *data, int64_t count) {
   for (int64_t at = 0; at < count; at++) {
     const uint64_t bits = ((const uint64_t *)data)[at];
     wrapped += bits;
-    halves += UNSIGNED(bits) >> 32;
+    halves += PP_UNSIGNED(bits) >> 32;
   }
   const int64_t upper = (int64_t)halves - (DTYPE == PP_INT64 ? count << 31 : 0);
   const int64_t lower = (int64_t)(wrapped - ((uint64_t)upper << 32));
@@ -169,41 +164,30 @@ static pp_total total(const void *data, int64_t count) {
 
 #endif
 
-// Rounding can make the difference negative only where the squares underflow.
-PP_INLINE double at_least_zero(double value) {
-  return value < 0 ? 0 : value;
-}
-
 PP_INLINE bool are_safe(power_sums sums) {
   return !MAY_OVERFLOW || sums.squares < PP_SAFE_TO_ADD;
 }
 
 // For distances that are huge, or not finite.
-static __attribute__((noinline)) pp_spread shrunk_spread(const element *data, int64_t count) {
+static __attribute__((noinline)) pp_spread shrunk_spread(const element *data, int64_t count,
+                                                         int64_t numbers) {
   const element origin = data[0];
   const power_sums sums = add_up((measure){true, origin, PP_SHRINK}, data, count);
-  const double shift = sums.terms / (double)count;
-  pp_spread spread = {(double)count, {0, 0}, 0, sums.squares + sums.terms * 0};
-  if (spread.shrunk_squares < INFINITY) {
-    spread.mean = pp_two_sum((double)origin, shift / PP_SHRINK);
-    spread.shrunk_squares = at_least_zero(sums.squares - sums.terms * shift);
-  }
-  return spread;
+  return pp_spread_around(pp_load_exactly(DTYPE, &origin, 0), (double)numbers, sums.terms,
+                          sums.squares, true);
 }
 
 static power_sums add_up_distances(element origin, const element *data, int64_t count) {
   return add_up((measure){true, origin, 1}, data, count);
 }
 
-static pp_spread spread(const void *data, int64_t count) {
+static pp_spread spread(const void *data, int64_t count, int64_t numbers) {
   const element origin = *(const element *)data;
   const power_sums sums = add_up_distances(origin, data, count);
   if (!are_safe(sums))
-    return shrunk_spread(data, count);
-  const pp_double_double exact = pp_load_exactly(DTYPE, &origin, 0);
-  const double shift = sums.terms / (double)count;
-  return (pp_spread){(double)count, pp_two_sum(exact.high, exact.low + shift),
-                     at_least_zero(sums.squares - sums.terms * shift), 0};
+    return shrunk_spread(data, count, numbers);
+  return pp_spread_around(pp_load_exactly(DTYPE, &origin, 0), (double)numbers, sums.terms,
+                          sums.squares, false);
 }
 
 PP_INLINE double mean_of(const element *data, int64_t count) {
@@ -211,15 +195,14 @@ PP_INLINE double mean_of(const element *data, int64_t count) {
   return all.scale == 1 ? all.sum.high / all.count : pp_mean_of(all);
 }
 
-// With one division, so that small whole numbers are rounded only once.
 PP_INLINE double variance_of(const element *data, int64_t count, double ddof) {
   const double n = (double)count;
   if (n <= ddof)
     return NAN;
   const power_sums sums = add_up_distances(data[0], data, count);
   if (!are_safe(sums))
-    return pp_variance_of(shrunk_spread(data, count), ddof);
-  return at_least_zero(n * sums.squares - sums.terms * sums.terms) / (n * (n - ddof));
+    return pp_variance_of(shrunk_spread(data, count, count), ddof);
+  return pp_variance_around(n, sums.terms, sums.squares, ddof);
 }
 
 // Gives the results of a segment for each lane, with the bits that they would get one by one. All

@@ -10,6 +10,22 @@
 const char *const pp_fold_names[] = {FOLD_NAMES, NULL};
 const char *const pp_reduce_names[] = {FOLD_NAMES, "mean", "variance", NULL};
 
+// All but what it gives for no elements.
+static pp_reduction reduction_of(pp_fold op, const pp_reduce_options *options, pp_dtype dtype) {
+  if (!options)
+    return (pp_reduction){.op = op};
+  return (pp_reduction){.op = op,
+                        .ddof = options->ddof,
+                        .skips_nans =
+                            options->skips_nans && pp_is_float(dtype) && !pp_fold_is_bitwise(op),
+                        .is_across = options->is_across};
+}
+
+static int64_t count_results(const pp_reduction *reduction, pp_segments segments, int64_t length) {
+  return reduction->is_across ? segments.width : pp_bounds_of(segments, length).count;
+}
+
+// `dtype` is the input's.
 static pp_status plan_reduction(pp_fold op, const pp_reduce_options *options, pp_dtype dtype,
                                 pp_reduction *reduction, pp_context *context) {
   const pp_scalar *empty = options && options->has_empty ? &options->empty : NULL;
@@ -18,12 +34,14 @@ static pp_status plan_reduction(pp_fold op, const pp_reduce_options *options, pp
                      pp_reduce_names[op]);
   if (options && options->has_ddof && op != PP_FOLD_VARIANCE)
     return PP_REFUSE(&context->error, "ddof is only for variance, not for %s", pp_reduce_names[op]);
+  *reduction = reduction_of(op, options, dtype);
   if (pp_fold_is_moment(op)) {
-    *reduction = (pp_reduction){op, pp_real_partial(NAN), false, options ? options->ddof : 0};
+    reduction->empty = pp_real_partial(NAN);
     return PP_OK;
   }
-  *reduction = (pp_reduction){.op = op, .refuses_empty = pp_fold_is_extreme(op) && !empty};
-  return pp_starting_value(op, dtype, "empty", empty, &reduction->empty, context);
+  reduction->refuses_empty = pp_fold_is_extreme(op) && !empty;
+  return pp_starting_value(op, pp_reduced_dtype(op, dtype), "empty", empty, &reduction->empty,
+                           context);
 }
 
 // What a sequence points to once it is open.
@@ -67,15 +85,15 @@ pp_status pp_reduce_whole(pp_fold op, const pp_reduce_options *options, const pp
   pp_element element = {.u64 = 0};
   pp_array out = pp_borrow(&element, 1, pp_reduced_dtype(op, array->dtype), PP_CPU);
   pp_reduction reduction;
-  PP_TRY(plan_reduction(op, options, out.dtype, &reduction, context));
+  PP_TRY(plan_reduction(op, options, array->dtype, &reduction, context));
   pp_store_partial(out.dtype, &element, 0, reduction.empty);
   sequence_room room;
   PP_TRY(open_sequence(op, &a, &room, context));
-  int64_t invalid;
+  int64_t invalid = reduction.refuses_empty ? 0 : PP_ALL_VALID;
   if (length > 0)
     PP_TRY(backend->reduce(&reduction, &a, (pp_segments){0}, &out, &invalid, &context->error));
   *value = pp_scalar_load(out.dtype, &element, 0);
-  *found = length > 0 || !reduction.refuses_empty;
+  *found = invalid == PP_ALL_VALID;
   return check_computed(&a, context);
 }
 
@@ -100,38 +118,41 @@ pp_status pp_reduce_segments(pp_fold op, const pp_reduce_options *options, const
   PP_TRY(check_operands(&a, segments, out, context));
   pp_dtype dtype = pp_reduced_dtype(op, array->dtype);
   pp_reduction reduction;
-  PP_TRY(plan_reduction(op, options, dtype, &reduction, context));
+  PP_TRY(plan_reduction(op, options, array->dtype, &reduction, context));
   if (!opening_checks(source, segments.offsets))
     PP_TRY(pp_check_segments(&segments, length, context));
   sequence_room room;
   PP_TRY(open_sequence(op, &a, &room, context));
-  PP_TRY(pp_prepare_result(out, dtype, pp_bounds_of(segments, length).count, device, context));
+  PP_TRY(
+      pp_prepare_result(out, dtype, count_results(&reduction, segments, length), device, context));
   int64_t invalid;
   PP_TRY(pp_backend_of(device)->reduce(&reduction, &a, segments, out, &invalid, &context->error));
   PP_TRY(check_computed(&a, context));
   if (invalid == PP_ALL_VALID)
     return PP_OK;
   return PP_REFUSE(&context->error,
-                   "segment %" PRId64 " is empty and has no %s; the option empty can give it one",
-                   invalid + 1, pp_reduce_names[op]);
+                   "%s %" PRId64 " is empty%s and has no %s; the option empty can give it one",
+                   reduction.is_across ? "column" : "segment", invalid + 1,
+                   reduction.skips_nans ? " without its NaNs," : "", pp_reduce_names[op]);
 }
 
-pp_status pp_argminmax_whole(pp_fold op, const pp_array *array, const pp_expression *source,
-                             int64_t *index, pp_context *context) {
+pp_status pp_argminmax_whole(pp_fold op, const pp_reduce_options *options, const pp_array *array,
+                             const pp_expression *source, int64_t *index, pp_context *context) {
   pp_sequence a = {array, source, PP_ALL_VALID};
+  const pp_reduction reduction = reduction_of(op, options, array->dtype);
   *index = -1;
   pp_array out = pp_borrow(index, 1, PP_INT64, PP_CPU);
   sequence_room room;
   PP_TRY(open_sequence(op, &a, &room, context));
   if (a.array->length > 0)
     PP_TRY(pp_backend_of(array->device)
-               ->argminmax(op, &a, (pp_segments){0}, 0, &out, &context->error));
+               ->argminmax(&reduction, &a, (pp_segments){0}, 0, &out, &context->error));
   return check_computed(&a, context);
 }
 
-pp_status pp_argminmax_segments(pp_fold op, const pp_array *array, const pp_expression *source,
-                                pp_segments segments, int base, pp_array *out,
-                                pp_context *context) {
+pp_status pp_argminmax_segments(pp_fold op, const pp_reduce_options *options, const pp_array *array,
+                                const pp_expression *source, pp_segments segments, int base,
+                                pp_array *out, pp_context *context) {
   pp_sequence a = {array, source, PP_ALL_VALID};
   const int64_t length = array->length;
   const int device = array->device;
@@ -139,11 +160,12 @@ pp_status pp_argminmax_segments(pp_fold op, const pp_array *array, const pp_expr
   PP_TRY(pp_check_segments(&segments, length, context));
   sequence_room room;
   PP_TRY(open_sequence(op, &a, &room, context));
+  const pp_reduction reduction = reduction_of(op, options, array->dtype);
   pp_positions positions = {.result = out};
-  PP_TRY(pp_prepare_positions(&positions, pp_bounds_of(segments, length).count, device, base - 1,
-                              length - 1 + base, context));
-  PP_TRY(
-      pp_backend_of(device)->argminmax(op, &a, segments, base, positions.target, &context->error));
+  PP_TRY(pp_prepare_positions(&positions, count_results(&reduction, segments, length), device,
+                              base - 1, length - 1 + base, context));
+  PP_TRY(pp_backend_of(device)->argminmax(&reduction, &a, segments, base, positions.target,
+                                          &context->error));
   PP_TRY(check_computed(&a, context));
   return pp_finish_positions(&positions, context);
 }

@@ -12,6 +12,8 @@ typedef struct {
   bool has_empty, has_ddof;
   pp_scalar empty; // the min or max of nothing
   int64_t ddof;
+  bool skips_nans;
+  bool is_across; // only beside a width: each column gets a result
 } pp_reduce_options;
 
 static inline bool pp_needs_integers(pp_fold op, pp_dtype dtype) {
@@ -26,7 +28,9 @@ static inline pp_dtype pp_reduced_dtype(pp_fold op, pp_dtype dtype) {
 // `source` is null, or a lazy array's expression, of which `array` is then only the shape. The
 // caller sees to it that no `out` overlaps what that reads.
 
-// `options` may be null. Without `empty`, the min or max of nothing has no value: `found` is false.
+// `options` may be null. A bit operation skips no NaNs: the caller replaces them.
+
+// Without `empty`, the min or max of nothing has no value: `found` is false.
 pp_status pp_reduce_whole(pp_fold op, const pp_reduce_options *options, const pp_array *array,
                           const pp_expression *source, pp_scalar *value, bool *found,
                           pp_context *context);
@@ -38,11 +42,12 @@ pp_status pp_reduce_segments(pp_fold op, const pp_reduce_options *options, const
 
 // Here and in pp_argminmax_segments, `op` is PP_FOLD_MIN or PP_FOLD_MAX.
 // The index, from 0, of the first minimum or maximum; -1 if there are no elements.
-pp_status pp_argminmax_whole(pp_fold op, const pp_array *array, const pp_expression *source,
-                             int64_t *index, pp_context *context);
+pp_status pp_argminmax_whole(pp_fold op, const pp_reduce_options *options, const pp_array *array,
+                             const pp_expression *source, int64_t *index, pp_context *context);
 
-pp_status pp_argminmax_segments(pp_fold op, const pp_array *array, const pp_expression *source,
-                                pp_segments segments, int base, pp_array *out, pp_context *context);
+pp_status pp_argminmax_segments(pp_fold op, const pp_reduce_options *options, const pp_array *array,
+                                const pp_expression *source, pp_segments segments, int base,
+                                pp_array *out, pp_context *context);
 
 // For scans too. Replaces floats by int64 in scratch, if the operator is bitwise.
 static inline pp_status pp_as_foldable(pp_fold op, const pp_array **a, pp_context *context) {

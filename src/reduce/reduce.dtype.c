@@ -41,6 +41,11 @@ PP_INLINE numbers load_last(const number *end, int64_t count, int64_t v) {
 
 #if IS_FLOAT
 
+// Where NaNs are skipped, they add 0.
+PP_INLINE numbers addends(numbers values, bool skips_nans) {
+  return skips_nans ? (numbers)((real_bits)values & (real_bits)(values == values)) : values;
+}
+
 // Sums take the same steps whatever a vector's size: rows are added lane by lane, the last one as
 // load_last has it, and the lanes are folded to a quarter of a row and then to one.
 enum { QUARTER = ROW / 4, QUARTER_VECTORS = QUARTER / LANES };
@@ -79,7 +84,7 @@ PP_INLINE numbers load_few(const number *data, int64_t count, int64_t v) {
   return few;
 }
 
-PP_INLINE number sum_in_lanes(const number *data, int64_t count) {
+PP_INLINE number sum_in_lanes(const number *data, int64_t count, bool skips_nans) {
   const bool has_row = count >= ROW;
   numbers sums[ROW_VECTORS];
   PP_UNROLLED
@@ -89,11 +94,12 @@ PP_INLINE number sum_in_lanes(const number *data, int64_t count) {
     pp_prefetch_ahead(data, sizeof sums);
     PP_UNROLLED
     for (int64_t v = 0; v < ROW_VECTORS; v++)
-      sums[v] += load(data + v * LANES);
+      sums[v] += addends(load(data + v * LANES), skips_nans);
   }
   PP_UNROLLED
   for (int64_t v = 0; v < ROW_VECTORS; v++)
-    sums[v] += has_row ? load_last(data + count, count, v) : load_few(data, count, v);
+    sums[v] +=
+        addends(has_row ? load_last(data + count, count, v) : load_few(data, count, v), skips_nans);
   fold_to_quarter(sums);
   return fold_to_lane(sums);
 }
@@ -102,30 +108,38 @@ PP_INLINE number sum_in_lanes(const number *data, int64_t count) {
 // From there on it is in a double.
 enum { SUM_BLOCK = PP_PIECE_BYTES / sizeof(number) };
 
-PP_INLINE double sum_block(const element *data, int64_t count) {
+PP_INLINE double sum_block(const element *data, int64_t count, bool skips_nans) {
 #if IS_HALF
   number widened[SUM_BLOCK];
   for (int64_t i = 0; i < count; i++)
     widened[i] = number_of(data[i]);
-  return sum_in_lanes(widened, count);
+  return sum_in_lanes(widened, count, skips_nans);
 #else
-  double total = sum_in_lanes(data, count);
+  double total = sum_in_lanes(data, count, skips_nans);
   if (WIDTH == 8 || isfinite(total))
     return total;
   total = 0; // a lane may have overflowed where the sum does not
   for (int64_t i = 0; i < count; i++)
-    total += data[i];
+    total += skips_nans && isnan(data[i]) ? 0 : data[i];
   return total;
 #endif
 }
 
-static pp_partial sum(const void *data, int64_t count) {
+PP_INLINE pp_partial sum_blocks(const void *data, int64_t count, bool skips_nans) {
   if (count <= SUM_BLOCK) // spares short segments the loop
-    return pp_real_partial(sum_block(data, count));
+    return pp_real_partial(sum_block(data, count, skips_nans));
   double total = 0;
   for (int64_t at = 0; at < count; at += SUM_BLOCK)
-    total += sum_block((const element *)data + at, pp_min(SUM_BLOCK, count - at));
+    total += sum_block((const element *)data + at, pp_min(SUM_BLOCK, count - at), skips_nans);
   return pp_real_partial(total);
+}
+
+static pp_partial sum(const void *data, int64_t count) {
+  return sum_blocks(data, count, false);
+}
+
+static pp_partial sum_of_numbers(const void *data, int64_t count) {
+  return sum_blocks(data, count, true);
 }
 
 #if IS_HALF
@@ -135,24 +149,26 @@ static pp_partial sum(const void *data, int64_t count) {
 #else
 
 static double sum_row(const void *row) {
-  return sum_in_lanes(row, ROW);
+  return sum_in_lanes(row, ROW, false);
 }
 
 typedef number result;
 
 // What `sum` gives for up to one row or two, where that much can be read before `end`.
-PP_INLINE result short_sum(const element *end, int64_t count, int rows) {
+PP_INLINE result short_sum(const element *end, int64_t count, int rows, bool skips_nans) {
   const int64_t first_row = rows == 2 && count > ROW ? ROW : 0;
   numbers sums[ROW_VECTORS];
   PP_UNROLLED
   for (int64_t v = 0; v < ROW_VECTORS; v++) {
-    sums[v] = load_last(end, count - first_row, v);
+    sums[v] = addends(load_last(end, count - first_row, v), skips_nans);
     if (rows == 2)
-      sums[v] += load_last(end - count + first_row, first_row, v);
+      sums[v] += addends(load_last(end - count + first_row, first_row, v), skips_nans);
   }
   fold_to_quarter(sums);
   const number total = fold_to_lane(sums) + 0; // which is never -0
-  return WIDTH == 8 || isfinite(total) ? total : (number)sum(end - count, count).real;
+  return WIDTH == 8 || isfinite(total)
+             ? total
+             : (number)(skips_nans ? sum_of_numbers : sum)(end - count, count).real;
 }
 
 #endif
@@ -170,8 +186,11 @@ PP_INLINE reals normalised(reals values, real_bits *exponents) {
   return values * (reals)(PP_UNDOING_BITS - fields);
 }
 
-static pp_partial product(const void *data, int64_t count) {
-  const element *elements = data;
+PP_INLINE double factor_of(element value, bool skips_nans) {
+  return skips_nans && isnan(number_of(value)) ? 1 : number_of(value);
+}
+
+PP_INLINE pp_partial multiply(const element *elements, int64_t count, bool skips_nans) {
   reals products[FACTORS / REAL_LANES];
   PP_UNROLLED
   for (int64_t v = 0; v < FACTORS / REAL_LANES; v++)
@@ -186,6 +205,10 @@ static pp_partial product(const void *data, int64_t count) {
         reals values;
         for (int lane = 0; lane < REAL_LANES; lane++)
           values[lane] = number_of(elements[at + v * REAL_LANES + lane]);
+        if (skips_nans) {
+          const real_bits are_nans = (real_bits)(values != values);
+          values = (reals)(((real_bits)values & ~are_nans) | (pp_bits_of_double(1) & are_nans));
+        }
         products[v] *= normalised(values, &exponents);
       }
     }
@@ -201,17 +224,28 @@ static pp_partial product(const void *data, int64_t count) {
   for (int lane = 0; lane < REAL_LANES; lane++)
     exponent += (int64_t)exponents[lane];
   for (; at < count; at++) {
-    pp_partial factor = pp_normalised(number_of(elements[at]), exponent);
+    pp_partial factor = pp_normalised(factor_of(elements[at], skips_nans), exponent);
     total *= factor.real;
     exponent = factor.exponent;
   }
   return pp_normalised(total, exponent);
 }
 
-PP_INLINE pp_partial extreme_by_ordinal(pp_fold op, const element *data, int64_t count) {
-  ordinal best = ordinal_of(op, data[0]);
+static pp_partial product(const void *data, int64_t count) {
+  return multiply(data, count, false);
+}
+
+static pp_partial product_of_numbers(const void *data, int64_t count) {
+  return multiply(data, count, true);
+}
+
+// A NaN that is skipped lies at the other end.
+PP_INLINE pp_partial extreme_by_ordinal(pp_fold op, const element *data, int64_t count,
+                                        bool skips_nans) {
+  const pp_fold side = (op == PP_FOLD_MIN) != skips_nans ? PP_FOLD_MIN : PP_FOLD_MAX;
+  ordinal best = ordinal_of(side, data[0]);
   for (int64_t i = 0; i < count; i++)
-    best = better_ordinal(op, best, ordinal_of(op, data[i]));
+    best = better_ordinal(op, best, ordinal_of(side, data[i]));
   return partial_of(number_of(element_of_ordinal(best)));
 }
 
@@ -231,6 +265,8 @@ static pp_partial sum(const void *data, int64_t count) {
   return pp_integer_partial((uint64_t)(int64_t)total);
 }
 
+#define sum_of_numbers sum
+
 typedef uint64_t result;
 
 // A signed element is added as an unsigned one, which is too high by this.
@@ -248,7 +284,7 @@ PP_INLINE real_bits in_fields(numbers values) {
   return (words & low_halves) + (words >> FIELD_BITS / 2 & low_halves);
 }
 
-PP_INLINE result short_sum(const element *end, int64_t count, int rows) {
+PP_INLINE result short_sum(const element *end, int64_t count, int rows, bool skips_nans) {
 #if WIDTH == 1
   if (DTYPE == PP_BOOL) {
     uint64_t trues = 0;
@@ -293,40 +329,55 @@ static pp_partial product(const void *data, int64_t count) {
 #if IS_HALF
 
 #define sum_segments NULL
+#define sum_segments_of_numbers NULL
 
 #else
 
 PP_INLINE int64_t sum_by_rows(const element *data, int64_t origin, pp_bounds bounds, int64_t first,
-                              int64_t last, result *out, int rows) {
+                              int64_t last, result *out, int rows, bool skips_nans) {
   const int64_t most = (int64_t)rows * ROW;
   for (int64_t begin = pp_segment_start(bounds, first) - origin, end; first < last;
        first++, begin = end) {
     end = bounds.offsets ? bounds.offsets[first + 1] - origin : begin + bounds.width;
     if (__builtin_expect(end - begin <= most && end >= most, 1))
-      out[first] = short_sum(data + end, end - begin, rows);
+      out[first] = short_sum(data + end, end - begin, rows, skips_nans);
     else if (end - begin <= pp_piece_length(DTYPE))
       pp_store_partial(pp_folded_dtype(PP_FOLD_SUM, DTYPE), out, first,
-                       sum(data + begin, end - begin));
+                       (skips_nans ? sum_of_numbers : sum)(data + begin, end - begin));
     else
       break;
   }
   return first;
 }
 
-static int64_t sum_segments(const void *data, int64_t origin, pp_bounds bounds, int64_t first,
-                            int64_t last, void *out) {
+PP_INLINE int64_t sum_by_length(const void *data, int64_t origin, pp_bounds bounds, int64_t first,
+                                int64_t last, void *out, bool skips_nans) {
   const int64_t length = pp_segment_start(bounds, last) - pp_segment_start(bounds, first);
   if (bounds.offsets ? length <= (last - first) * ROW * 3 / 4 : bounds.width <= ROW)
-    return sum_by_rows(data, origin, bounds, first, last, out, 1);
-  return sum_by_rows(data, origin, bounds, first, last, out, 2);
+    return sum_by_rows(data, origin, bounds, first, last, out, 1, skips_nans);
+  return sum_by_rows(data, origin, bounds, first, last, out, 2, skips_nans);
 }
+
+static int64_t sum_segments(const void *data, int64_t origin, pp_bounds bounds, int64_t first,
+                            int64_t last, void *out) {
+  return sum_by_length(data, origin, bounds, first, last, out, false);
+}
+
+#if IS_FLOAT
+
+static int64_t sum_segments_of_numbers(const void *data, int64_t origin, pp_bounds bounds,
+                                       int64_t first, int64_t last, void *out) {
+  return sum_by_length(data, origin, bounds, first, last, out, true);
+}
+
+#endif
 
 #endif
 
 #if IS_HALF
 
-PP_INLINE pp_partial extreme(pp_fold op, const element *data, int64_t count) {
-  return extreme_by_ordinal(op, data, count);
+PP_INLINE pp_partial extreme(pp_fold op, const element *data, int64_t count, bool skips_nans) {
+  return extreme_by_ordinal(op, data, count, skips_nans);
 }
 
 #else
@@ -347,9 +398,13 @@ PP_INLINE numbers pick(pp_fold op, numbers a, numbers b) {
 }
 
 // The extreme by `pick`. In floats, `*is_sure` turns false if there may be a NaN: their sum is one.
-PP_INLINE number pick_all(pp_fold op, const element *data, int64_t count, bool *is_sure) {
+// Where NaNs are skipped, `best` starts at the identity and never takes one.
+PP_INLINE number pick_all(pp_fold op, const element *data, int64_t count, bool skips_nans,
+                          bool *is_sure) {
   // Taking an element twice does no harm, so the last vector stands in for a ragged end.
   numbers last = load(data + count - LANES);
+  if (skips_nans)
+    last = pick(op, last, (numbers){0} + number_in(pp_identity(op, DTYPE)));
   numbers best[CHAINS] = {last, last, last, last};
   numbers sum = last; // NOLINT(*.DeadStores): unused for integers
   for (; count >= STRIDE; data += STRIDE, count -= STRIDE) {
@@ -358,21 +413,22 @@ PP_INLINE number pick_all(pp_fold op, const element *data, int64_t count, bool *
     PP_UNROLLED
     for (int64_t chain = 0; chain < CHAINS; chain++) {
       values[chain] = load(data + chain * LANES);
-      best[chain] = pick(op, best[chain], values[chain]);
+      best[chain] =
+          skips_nans ? pick(op, values[chain], best[chain]) : pick(op, best[chain], values[chain]);
     }
     if (IS_FLOAT)
       sum += (values[0] + values[1]) + (values[2] + values[3]);
   }
   numbers lanes = pick(op, pick(op, best[0], best[1]), pick(op, best[2], best[3]));
   for (; count > LANES; data += LANES, count -= LANES) {
-    lanes = pick(op, lanes, load(data));
+    lanes = skips_nans ? pick(op, load(data), lanes) : pick(op, lanes, load(data));
     if (IS_FLOAT)
       sum += load(data);
   }
   number picked = lanes[0];
   for (int lane = 0; lane < LANES; lane++)
     picked = pick_one(op, picked, lanes[lane]);
-  for (int lane = 0; IS_FLOAT && lane < LANES / 2; lane++)
+  for (int lane = 0; IS_FLOAT && !skips_nans && lane < LANES / 2; lane++)
     *is_sure &= !isunordered((double)sum[lane], (double)sum[LANES - 1 - lane]);
   return picked;
 }
@@ -380,11 +436,13 @@ PP_INLINE number pick_all(pp_fold op, const element *data, int64_t count, bool *
 #if IS_FLOAT
 
 // The extreme is a zero, so the signs of the other elements cannot mislead.
-PP_INLINE number extreme_zero(pp_fold op, const element *data, int64_t count) {
-  word signs = op == PP_FOLD_MIN ? 0 : (word)-1;
+PP_INLINE number extreme_zero(pp_fold op, const element *data, int64_t count, bool skips_nans) {
+  const word none = op == PP_FOLD_MIN ? 0 : (word)-1;
+  word signs = none;
   for (int64_t i = 0; i < count; i++) {
     word bits;
     memcpy(&bits, data + i, sizeof bits);
+    bits = skips_nans && isnan(data[i]) ? none : bits;
     signs = op == PP_FOLD_MIN ? signs | bits : signs & bits;
   }
   return signs >> (8 * WIDTH - 1) ? -(number)0 : 0;
@@ -392,15 +450,15 @@ PP_INLINE number extreme_zero(pp_fold op, const element *data, int64_t count) {
 
 #endif
 
-PP_INLINE pp_partial extreme(pp_fold op, const element *data, int64_t count) {
+PP_INLINE pp_partial extreme(pp_fold op, const element *data, int64_t count, bool skips_nans) {
   bool is_sure = count >= LANES;
   number best = data[0];
   if (is_sure)
-    best = pick_all(op, data, count, &is_sure);
+    best = pick_all(op, data, count, skips_nans, &is_sure);
 #if IS_FLOAT
-  if (!is_sure)
-    return extreme_by_ordinal(op, data, count);
-  return partial_of(best == 0 ? extreme_zero(op, data, count) : best);
+  if (!is_sure || (skips_nans && best == number_in(pp_identity(op, DTYPE)))) // perhaps only NaNs
+    return extreme_by_ordinal(op, data, count, skips_nans);
+  return partial_of(best == 0 ? extreme_zero(op, data, count, skips_nans) : best);
 #else
   for (int64_t i = 1; !is_sure && i < count % LANES; i++)
     best = fold_pair(op, best, data[i]);
@@ -411,11 +469,11 @@ PP_INLINE pp_partial extreme(pp_fold op, const element *data, int64_t count) {
 #endif
 
 static pp_partial min(const void *data, int64_t count) {
-  return extreme(PP_FOLD_MIN, data, count);
+  return extreme(PP_FOLD_MIN, data, count, false);
 }
 
 static pp_partial max(const void *data, int64_t count) {
-  return extreme(PP_FOLD_MAX, data, count);
+  return extreme(PP_FOLD_MAX, data, count, false);
 }
 
 typedef element elements_vector PP_VECTOR;
@@ -461,7 +519,23 @@ static int64_t find(const void *data, int64_t count, pp_partial value) {
 
 #if IS_FLOAT
 
-const pp_reduce_kernels PP_KERNEL(reduce) = {{sum, product, min, max}, sum_segments, sum_row, find};
+static pp_partial min_of_numbers(const void *data, int64_t count) {
+  return extreme(PP_FOLD_MIN, data, count, true);
+}
+
+static pp_partial max_of_numbers(const void *data, int64_t count) {
+  return extreme(PP_FOLD_MAX, data, count, true);
+}
+
+static const pp_reduce_kernels skipping_nans = {
+    {sum_of_numbers, product_of_numbers, min_of_numbers, max_of_numbers},
+    sum_segments_of_numbers,
+    NULL,
+    find,
+    NULL};
+
+const pp_reduce_kernels PP_KERNEL(reduce) = {
+    {sum, product, min, max}, sum_segments, sum_row, find, &skipping_nans};
 
 #else
 
@@ -486,6 +560,6 @@ static pp_partial bit_xor(const void *data, int64_t count) {
 }
 
 const pp_reduce_kernels PP_KERNEL(reduce) = {
-    {sum, product, min, max, bit_and, bit_or, bit_xor}, sum_segments, NULL, find};
+    {sum, product, min, max, bit_and, bit_or, bit_xor}, sum_segments, NULL, find, NULL};
 
 #endif

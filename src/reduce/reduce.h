@@ -171,7 +171,9 @@ typedef struct {
   pp_fold op;
   pp_partial empty; // the result for no elements
   bool refuses_empty;
-  int64_t ddof; // of a variance
+  int64_t ddof;    // of a variance
+  bool skips_nans; // only ever for floats
+  bool is_across;  // the segments are rows of a width, and each column gets a result
 } pp_reduction;
 
 // What a backend does for this family, under the rules of device/backend.h.
@@ -179,11 +181,12 @@ typedef struct {
 // clang-format off
 #define PP_BACKEND_reduce(X)                                                                       \
   /* For a whole array `a` is not empty, and `out` is one element on the CPU. The segment at       \
-     fault is an empty one that the reduction refuses. */                                          \
+     fault is one that the reduction refuses as empty. */                                          \
   X(reduce, const pp_reduction *reduction, pp_sequence *a, pp_segments segments,                   \
     const pp_array *out, int64_t *invalid)                                                         \
   /* Likewise `base` plus the index of the first minimum or maximum, or `base - 1` for none. */    \
-  X(argminmax, pp_fold op, pp_sequence *a, pp_segments segments, int base, const pp_array *out)
+  X(argminmax, const pp_reduction *reduction, pp_sequence *a, pp_segments segments, int base,      \
+    const pp_array *out)
 // clang-format on
 
 #endif

@@ -49,7 +49,7 @@ static pp_status merge_bits(const pp_array *integers, int64_t *merged, pp_contex
 static pp_status refuse_negative_length(const pp_array *lengths, pp_context *context) {
   int64_t at;
   pp_scalar length;
-  PP_TRY(pp_argminmax_whole(PP_FOLD_MIN, lengths, NULL, &at, context));
+  PP_TRY(pp_argminmax_whole(PP_FOLD_MIN, NULL, lengths, NULL, &at, context));
   PP_TRY(pp_read_element(lengths, at, &length, context));
   return PP_REFUSE(&context->error,
                    "lengths must not be negative, but lengths[%" PRId64 "] is %" PRId64, at + 1,

@@ -183,3 +183,11 @@ pp_status pp_where(const pp_array *mask, const pp_term *a, const pp_term *b, pp_
   PP_TRY(pp_prepare_result(out, dtype, mask->length, mask->device, context));
   return pp_backend_of(mask->device)->where(mask, &if_true, &if_false, out, &context->error);
 }
+
+pp_status pp_replace_nans(const pp_array **a, int64_t value, pp_context *context) {
+  const pp_term given = {.array = *a}, otherwise = {.value = pp_integer_scalar(value)};
+  pp_array *replaced = pp_scratch(context), *is_number = pp_scratch(context);
+  *a = replaced;
+  PP_TRY(pp_transform(PP_OP_EQUAL, &given, &given, is_number, context));
+  return pp_where(is_number, &given, &otherwise, given.array->dtype, replaced, context);
+}

@@ -27,6 +27,9 @@ pp_status pp_diff(const pp_array *a, pp_array *out, pp_context *context);
 pp_status pp_where(const pp_array *mask, const pp_term *a, const pp_term *b, pp_dtype dtype,
                    pp_array *out, pp_context *context);
 
+// Points `a`, of floats, at a copy in scratch that has `value` in place of each NaN.
+pp_status pp_replace_nans(const pp_array **a, int64_t value, pp_context *context);
+
 typedef enum { PP_ALWAYS_FALSE, PP_ALWAYS_TRUE, PP_DEPENDS } pp_verdict;
 
 // For `element op number`, or `number op element`, where the element is any of `dtype`: the answer,

@@ -64,6 +64,11 @@ return {
     local by = pp.aggregate(small, { count = "count", max = { "max", values } }, { bins = 100 })
     return by.count, by.max
   end),
+  row("`aggregate`, first and last, 100 bins", function(small, _, values)
+    local wanted = { first = { "first", values, skip_nan = true }, last = { "last", values } }
+    local by = pp.aggregate(small, wanted, { bins = 100 })
+    return by.first, by.last
+  end),
   row("`aggregate`, mean and median by id", function(_, ids, values)
     local by =
       pp.aggregate(ids, { mean = { "mean", values }, p50 = { "quantile", values, q = 0.5 } })

@@ -14,9 +14,10 @@ local pp = {}
 ---@field base? 0|1
 
 ---@class parprim.Aggregation
----@field [1] parprim.Fold|"mean"|"variance"|"quantile"
+---@field [1] parprim.Fold|"mean"|"variance"|"quantile"|"first"|"last"
 ---@field [2] parprim.Input the values, one for each row
----@field empty? parprim.Value the min or max of an empty bin
+---@field skip_nan? boolean NaNs count as absent
+---@field empty? parprim.Value|string the min, max, first or last of no values
 ---@field ddof? integer for a variance
 ---@field q? number for a quantile, from 0 to 1
 
