@@ -4,38 +4,34 @@
 
 #include <string.h>
 
-#include "cpu/set_bits.h"
+#include "cpu/isa.h"
 #include "cpu/threading.h"
 #include "device/array.h"
 #include "set/ops.h"
+#include "strings/probes.h"
 
-enum { BATCH = 256, FREE = -1, FIRST_CAPACITY = 1024, GROWTH = 4, SPARSENESS = 8 };
+enum { BATCH = PP_PROBE_BATCH, FREE = -1, FIRST_CAPACITY = 1024, GROWTH = 4, SPARSENESS = 8 };
 
-// A short string is its own key: its bytes, padded with zeros, and its length in the last byte. The
-// key of a longer one has its address, and then LONG with some bits of its hash and its length.
-typedef struct {
-  uint64_t low, high;
-} key;
+PP_KERNELS(pp_probe_kernels, probes)
 
-enum { LONGEST_SHORT = sizeof(key) - 1, LENGTH_SHIFT = 56, LONG_LENGTH_BITS = 44 };
+typedef pp_string_key key;
+typedef pp_string_table table;
+
+// The key of a long string has its address, and then LONG with some bits of its hash and its
+// length.
+enum { LENGTH_SHIFT = 56, LONG_LENGTH_BITS = 44 };
 #define LONG (UINT64_C(1) << 63)
-
-typedef struct {
-  key *keys; // by number; that of FREE equals no other
-  int32_t *firsts, *slots;
-  uint64_t slot_count, seed, second_seed;
-} table;
 
 static size_t table_bytes(int64_t capacity, int64_t slot_count) {
   return (size_t)(1 + capacity) * sizeof(key) + (size_t)(capacity + slot_count) * sizeof(int32_t);
 }
 
 static table table_of(const pp_dictionary *dictionary) {
-  table t = {.keys = (key *)dictionary->memory->data + 1, .seed = pp_hash_seed()};
+  table t = {.keys = (key *)dictionary->memory->data + 1};
   t.firsts = (int32_t *)(t.keys + dictionary->capacity);
   t.slots = t.firsts + dictionary->capacity;
-  t.slot_count = (uint64_t)dictionary->slot_count;
-  t.second_seed = pp_hash(0, t.seed);
+  t.slot_count = (uint32_t)dictionary->slot_count;
+  t.secret = (key){pp_hash_seed(), pp_hash(0, pp_hash_seed())};
   return t;
 }
 
@@ -51,17 +47,13 @@ static uint64_t load(const void *bytes, size_t count) {
 
 // Both sides of the product are masked by a secret, so no chosen bytes can make it 0.
 static uint64_t mix(const table *t, uint64_t a, uint64_t b) {
-  const pp_uint128 product = (pp_uint128)(a ^ t->seed) * (b ^ t->second_seed);
+  const pp_uint128 product = (pp_uint128)(a ^ t->secret.low) * (b ^ t->secret.high);
   return (uint64_t)product ^ (uint64_t)(product >> 64);
-}
-
-static uint32_t home_of(const table *t, uint64_t hash) {
-  return (uint32_t)pp_multiply_high(hash * UINT64_C(0x9e3779b97f4a7c15), t->slot_count);
 }
 
 static uint64_t hash_of_long(const table *t, pp_byte_string string) {
   const char *last = string.bytes + string.length - sizeof(key);
-  uint64_t hash = pp_hash(string.length, t->seed);
+  uint64_t hash = pp_hash(string.length, t->secret.low);
   for (const char *at = string.bytes; at < last; at += sizeof(key))
     hash = mix(t, load(at, 8), load(at + 8, 8) ^ hash);
   return mix(t, load(last, 8), load(last + 8, 8) ^ hash);
@@ -74,7 +66,7 @@ static key short_key(pp_byte_string string) {
   key made = {0, (uint64_t)length << LENGTH_SHIFT};
   if (length >= 8) {
     made.low = load(bytes, 8);
-    made.high |= load(bytes + length - 8, 8) >> 8 >> 8 * (LONGEST_SHORT - length);
+    made.high |= load(bytes + length - 8, 8) >> 8 >> 8 * (PP_LONGEST_SHORT - length);
   } else if (length >= 4) {
     made.low = load(bytes, 4) | load(bytes + length - 4, 4) << 8 * (length - 4);
   } else {
@@ -82,14 +74,6 @@ static key short_key(pp_byte_string string) {
       made.low |= load(bytes + at, 1) << 8 * at;
   }
   return made;
-}
-
-// The same with no branch, where a whole key's bytes may be read.
-static key masked_key(const char *bytes, int64_t length) {
-  static const uint64_t masks[4] = {UINT64_MAX, UINT64_MAX, 0, 0};
-  const char *mask = (const char *)masks + sizeof(key) - length;
-  return (key){load(bytes, 8) & load(mask, 8),
-               (load(bytes + 8, 8) & load(mask + 8, 8)) | (uint64_t)length << LENGTH_SHIFT};
 }
 
 static pp_byte_string string_of_long(key own) {
@@ -100,18 +84,19 @@ static pp_byte_string string_of_long(key own) {
 
 // Gives its home slot.
 PP_ALWAYS_INLINE uint32_t make_key(const table *t, pp_byte_string string, key *made) {
-  if (string.length <= LONGEST_SHORT) {
+  if (string.length <= PP_LONGEST_SHORT) {
     *made = short_key(string);
-    return home_of(t, mix(t, made->low, made->high));
+    return pp_home_of_hash(pp_hash_of_short(*made, t->secret), t->slot_count);
   }
   const uint64_t hash = hash_of_long(t, string);
   *made = (key){(uintptr_t)string.bytes, LONG | hash << LONG_LENGTH_BITS | string.length};
-  return home_of(t, hash);
+  return pp_home_of_hash(hash, t->slot_count);
 }
 
 static uint32_t home_of_key(const table *t, key own) {
-  return home_of(t, own.high & LONG ? hash_of_long(t, string_of_long(own))
-                                    : mix(t, own.low, own.high));
+  const uint64_t hash =
+      own.high & LONG ? hash_of_long(t, string_of_long(own)) : pp_hash_of_short(own, t->secret);
+  return pp_home_of_hash(hash, t->slot_count);
 }
 
 static bool are_equal(key a, key b) {
@@ -184,69 +169,22 @@ static pp_status make_room(pp_dictionary *dictionary, int64_t more, int64_t tota
                 pp_max(2 * capacity + 1, pp_min(SPARSENESS * capacity, total / 2)), error);
 }
 
-// A loop only flags the strings that it leaves to the next one. If it listed them, its loads might
-// wait for the list's stores, whose addresses depend on the loads before.
-typedef struct {
-  key keys[BATCH];
-  uint32_t homes[BATCH];
-  uint8_t is_left[BATCH];
-  uint8_t left[BATCH + 8];
-} batch;
-
-static int list_left(batch *made, int count) {
-  int left = 0;
-  memset(made->is_left + count, 0, (size_t)(-count & 7));
-  for (int at = 0; at < count; at += 8) {
-    const uint64_t bits = load(made->is_left + at, 8) * UINT64_C(0x0102040810204080) >> 56;
-    const uint64_t places = pp_set_bit_indices[bits] + (uint64_t)at * UINT64_C(0x0101010101010101);
-    memcpy(made->left + left, &places, sizeof places);
-    left += pp_set_bit_counts[bits];
-  }
-  return left;
-}
-
 static pp_byte_string string_at(const pp_string_source *strings, int64_t index) {
   return strings->ranges ? strings->ranges[index] : pp_piece(&strings->pieces, index);
 }
 
-// Leaves the long pieces, and those at the text's end. Gives their count.
-static int make_short_keys(table t, pp_pieces pieces, int64_t first, int count, batch *made) {
-  const int64_t last_start = pieces.text_length - (int64_t)sizeof(key);
-  pieces.start_bits = PP_USUAL_START_BITS;
-  for (int at = 0; at < count; at++) {
-    pp_prefetch_pieces(&pieces, first + at);
-    const int64_t start = pp_piece_start(&pieces, first + at);
-    const int64_t length = pp_piece_length(&pieces, first + at);
-    made->keys[at] = masked_key(pieces.text + pp_min(start, last_start), length & LONGEST_SHORT);
-    made->is_left[at] = ((LONGEST_SHORT - length) | (last_start - start)) < 0;
-  }
-  for (int at = 0; at < count; at++) {
-    made->homes[at] = home_of(&t, mix(&t, made->keys[at].low, made->keys[at].high));
-    __builtin_prefetch(t.slots + made->homes[at]);
-  }
-  return list_left(made, count);
-}
-
 // Numbers the strings that are in their home slots, and gives the count of the others.
 static int probe_homes(table t, const pp_string_source *strings, int64_t first, int count,
-                       batch *made, int32_t *numbers) {
-  const bool is_text = strings->pieces.text_length >= (int64_t)sizeof(key) &&
-                       strings->pieces.start_bits == PP_USUAL_START_BITS;
-  const int left = is_text ? make_short_keys(t, strings->pieces, first, count, made) : count;
+                       pp_probes *made, int32_t *numbers) {
+  const bool is_text = pp_are_usual_pieces(&strings->pieces, sizeof(key));
+  const int left =
+      is_text ? probes_kernels()->make_keys(&t, &strings->pieces, first, count, made) : count;
   for (int nth = 0; nth < left; nth++) {
-    const int at = is_text ? made->left[nth] : nth;
+    const int64_t at = is_text ? made->left[nth] : (uint32_t)nth;
     made->homes[at] = make_key(&t, string_at(strings, first + at), made->keys + at);
     __builtin_prefetch(t.slots + made->homes[at]);
   }
-  for (int at = 0; at < count; at++) {
-    numbers[at] = t.slots[made->homes[at]];
-    __builtin_prefetch(t.keys + numbers[at]);
-  }
-  for (int at = 0; at < count; at++) {
-    const key own = made->keys[at], there = t.keys[numbers[at]];
-    made->is_left[at] = ((own.low ^ there.low) | (own.high ^ there.high)) != 0;
-  }
-  return list_left(made, count);
+  return probes_kernels()->probe_homes(&t, count, made, numbers);
 }
 
 PP_ALWAYS_INLINE int32_t insert(pp_dictionary *dictionary, const table *t, uint32_t home, key own,
@@ -262,14 +200,14 @@ PP_ALWAYS_INLINE int32_t insert(pp_dictionary *dictionary, const table *t, uint3
 
 static pp_status insert_all(pp_dictionary *dictionary, const pp_string_source *strings,
                             int64_t begin, int64_t end, int32_t *numbers, pp_error *error) {
-  batch made;
+  pp_probes made;
   for (int64_t first = begin; first < end; first += BATCH) {
     const int count = (int)pp_min(BATCH, end - first);
     PP_TRY(make_room(dictionary, count, strings->count, error));
     const table t = table_of(dictionary);
     const int left = probe_homes(t, strings, first, count, &made, numbers + first);
     for (int nth = 0; nth < left; nth++) {
-      const int at = made.left[nth];
+      const uint32_t at = made.left[nth];
       numbers[first + at] = insert(dictionary, &t, made.homes[at], made.keys[at], first + at);
     }
   }
@@ -285,13 +223,13 @@ typedef struct {
 
 static void look_up_range(void *context, int64_t begin, int64_t end) {
   const look_up *job = context;
-  batch made;
+  pp_probes made;
   for (int64_t first = job->begin + begin; first < job->begin + end; first += BATCH) {
     int32_t *numbers = job->numbers + first;
     const int count = (int)pp_min(BATCH, job->begin + end - first);
     const int left = probe_homes(job->t, job->strings, first, count, &made, numbers);
     for (int nth = 0; nth < left; nth++) {
-      const int at = made.left[nth];
+      const uint32_t at = made.left[nth];
       numbers[at] = *find_slot(&job->t, made.homes[at], made.keys[at]);
     }
   }

@@ -19,7 +19,8 @@ enum { PP_USUAL_START_BITS = 32 };
 
 // Leaves at least as many starts to the appendix as the text takes.
 static inline int pp_start_bits_for(int64_t text_length) {
-  return text_length < INT32_MAX ? PP_USUAL_START_BITS : 65 - __builtin_clzll((uint64_t)text_length);
+  return text_length < INT32_MAX ? PP_USUAL_START_BITS
+                                 : 65 - __builtin_clzll((uint64_t)text_length);
 }
 
 static inline int64_t pp_longest_piece(int start_bits) {
@@ -44,12 +45,26 @@ static inline pp_byte_string pp_piece(const pp_pieces *pieces, int64_t index) {
                           (size_t)pp_piece_length(pieces, index)};
 }
 
-// For a loop that is at `index`, and reads each piece's bytes.
-static inline void pp_prefetch_pieces(const pp_pieces *pieces, int64_t index) {
-  enum { AHEAD = 32, FAR_AHEAD = 96 };
-  if (index + FAR_AHEAD < pieces->count) {
-    __builtin_prefetch(pieces->words + (index + FAR_AHEAD) * pieces->stride);
-    __builtin_prefetch(pieces->text + pp_piece_start(pieces, index + AHEAD));
+// Whether a kernel may unpack them, and read `window` bytes of the text at once.
+static inline bool pp_are_usual_pieces(const pp_pieces *pieces, int64_t window) {
+  return pieces->start_bits == PP_USUAL_START_BITS && pieces->text_length >= window;
+}
+
+// Of a batch of usual pieces. It also asks for the next batch's bytes, and the words after those.
+PP_ALWAYS_INLINE void pp_unpack_pieces(const pp_pieces *pieces, int64_t first, int count,
+                                       uint32_t *restrict starts, uint32_t *restrict lengths) {
+  const int64_t stride = pieces->stride, ahead = count * stride;
+  const uint64_t *words = pieces->words + first * stride;
+  const bool has_more = first + 3 * (int64_t)count <= pieces->count;
+#pragma GCC unroll 4
+  for (int at = 0; at < count; at++) {
+    const uint64_t *word = words + at * stride;
+    starts[at] = (uint32_t)*word;
+    lengths[at] = (uint32_t)(*word >> PP_USUAL_START_BITS);
+    if (has_more) {
+      __builtin_prefetch(pieces->text + (uint32_t)word[ahead]);
+      __builtin_prefetch(word + 2 * ahead);
+    }
   }
 }
 

@@ -28,4 +28,16 @@ typedef struct {
                  int start_bits, uint64_t *words);
 } pp_split_kernels;
 
+enum { PP_DIGIT_WINDOW = 16, PP_DIGIT_BATCH = 128 };
+
+// Reads up to a batch of usual pieces that are an optional minus and digits. The others get 0, and
+// are listed in `left`; it gives their count. Both have room for a whole batch.
+typedef int (*pp_digit_kernel)(const pp_pieces *pieces, int64_t first, int count, uint64_t *values,
+                               uint32_t *left);
+
+typedef struct {
+  pp_digit_kernel integers; // as int64
+  pp_digit_kernel reals;    // as float64, and there may be a point
+} pp_digit_kernels;
+
 #endif
