@@ -50,21 +50,27 @@ static inline bool pp_are_usual_pieces(const pp_pieces *pieces, int64_t window) 
   return pieces->start_bits == PP_USUAL_START_BITS && pieces->text_length >= window;
 }
 
-// Of a batch of usual pieces. It also asks for the next batch's bytes, and the words after those.
+// Of a batch of usual pieces.
 PP_ALWAYS_INLINE void pp_unpack_pieces(const pp_pieces *pieces, int64_t first, int count,
                                        uint32_t *restrict starts, uint32_t *restrict lengths) {
-  const int64_t stride = pieces->stride, ahead = count * stride;
-  const uint64_t *words = pieces->words + first * stride;
-  const bool has_more = first + 3 * (int64_t)count <= pieces->count;
-#pragma GCC unroll 4
   for (int at = 0; at < count; at++) {
-    const uint64_t *word = words + at * stride;
-    starts[at] = (uint32_t)*word;
-    lengths[at] = (uint32_t)(*word >> PP_USUAL_START_BITS);
-    if (has_more) {
-      __builtin_prefetch(pieces->text + (uint32_t)word[ahead]);
-      __builtin_prefetch(word + 2 * ahead);
-    }
+    const uint64_t word = pieces->words[(first + at) * pieces->stride];
+    starts[at] = (uint32_t)word;
+    lengths[at] = (uint32_t)(word >> PP_USUAL_START_BITS);
+  }
+}
+
+// For a loop that works on `count` usual pieces from `first`: asks for the bytes of those a `batch`
+// later, and for the words of those after them. Many such requests in a row would only wait.
+PP_ALWAYS_INLINE void pp_prefetch_pieces(pp_pieces pieces, int64_t first, int count,
+                                         int64_t batch) {
+  if (first + count + 2 * batch > pieces.count)
+    return;
+#pragma GCC unroll 8
+  for (int at = 0; at < count; at++) {
+    const uint64_t *word = pieces.words + (first + at + batch) * pieces.stride;
+    __builtin_prefetch(pieces.text + (uint32_t)*word);
+    __builtin_prefetch(word + batch * pieces.stride);
   }
 }
 

@@ -9,7 +9,7 @@ typedef struct {
   uint64_t low, high;
 } pp_string_key;
 
-enum { PP_LONGEST_SHORT = sizeof(pp_string_key) - 1, PP_PROBE_BATCH = 256 };
+enum { PP_LONGEST_SHORT = sizeof(pp_string_key) - 1, PP_PROBE_BATCH = 128 };
 
 typedef struct {
   pp_string_key *keys; // by number; that of -1 equals no other

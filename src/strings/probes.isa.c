@@ -4,7 +4,7 @@
 
 #include "cpu/simd/compress.h"
 
-enum { GROUP = 32, KEY_BYTES = sizeof(pp_string_key) };
+enum { GROUP = 32, STEP = 8, KEY_BYTES = sizeof(pp_string_key) };
 
 typedef uint64_t key_vector __attribute__((vector_size(KEY_BYTES), aligned(1), may_alias));
 
@@ -20,6 +20,16 @@ static int list_places(int32_t *flags, int count, uint32_t *places) {
       left += pp_compress_indices(places + left, (uint64_t)first, ~clear, sizeof *places);
   }
   return left;
+}
+
+PP_INLINE void hash_keys(pp_string_table table, const uint32_t *lengths, int first, int count,
+                         pp_probes *restrict batch) {
+#pragma GCC unroll 1
+  for (int at = first; at < first + count; at++) {
+    batch->keys[at].high |= (uint64_t)lengths[at] << 56;
+    batch->homes[at] =
+        pp_home_of_hash(pp_hash_of_short(batch->keys[at], table.secret), table.slot_count);
+  }
 }
 
 static int make_keys(const pp_string_table *table, const pp_pieces *pieces, int64_t first,
@@ -41,10 +51,13 @@ static int make_keys(const pp_string_table *table, const pp_pieces *pieces, int6
         *(const key_vector *)(text + starts[at]) &
         *(const key_vector *)((const char *)masks + KEY_BYTES - lengths[at]);
   const pp_string_table own = *table;
-  for (int at = 0; at < count; at++) {
-    batch->keys[at].high |= (uint64_t)lengths[at] << 56;
-    batch->homes[at] =
-        pp_home_of_hash(pp_hash_of_short(batch->keys[at], own.secret), own.slot_count);
+  const pp_pieces ahead = *pieces;
+  for (int begin = 0; begin < count; begin += STEP) {
+    pp_prefetch_pieces(ahead, first + begin, STEP, PP_PROBE_BATCH);
+    if (count - begin >= STEP)
+      hash_keys(own, lengths, begin, STEP, batch);
+    else
+      hash_keys(own, lengths, begin, count - begin, batch);
   }
   return list_places(flags, count, batch->left);
 }

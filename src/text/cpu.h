@@ -28,7 +28,7 @@ typedef struct {
                  int start_bits, uint64_t *words);
 } pp_split_kernels;
 
-enum { PP_DIGIT_WINDOW = 16, PP_DIGIT_BATCH = 128 };
+enum { PP_DIGIT_WINDOW = 16, PP_DIGIT_BATCH = 64 };
 
 // Reads up to a batch of usual pieces that are an optional minus and digits. The others get 0, and
 // are listed in `left`; it gives their count. Both have room for a whole batch.

@@ -89,7 +89,9 @@ PP_INLINE int read_plain(const pp_pieces *pieces, int64_t first, int count, bool
   windows batch;
   load_windows(pieces, first, count, &batch);
   int left_count = 0;
+  const pp_pieces own = *pieces;
   for (int at = 0; at < count; at += LANES) {
+    pp_prefetch_pieces(own, first + at, LANES, PP_DIGIT_BATCH);
     words low = *(words *)(batch.lows + at), high = *(words *)(batch.highs + at);
     words length = *(words *)(batch.lengths + at), minus = *(words *)(batch.minuses + at), value;
     if (are_reals) {
