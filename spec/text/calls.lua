@@ -46,6 +46,7 @@ return {
   { "set", cpu_only = true, small = true, { pieces } },
   { "set.find", cpu_only = true, small = true, { word_set, pieces } },
   { "searchsorted", cpu_only = true, small = true, { ascending, pieces } },
+  { "join", cpu_only = true, small = true, { pieces, every_other, { how = "asof" } } },
   { "gather", cpu_only = true, small = true,
     { every_other, { 2, 0, 1 }, { default = "?" } } },
   { "select", cpu_only = true, small = true, { pieces, inputs.mask } },

@@ -1,4 +1,5 @@
 -- A string column gives what the list of its pieces gives.
+local device = require("spec.support.device")
 local expect = require("spec.support.expect")
 local list = require("spec.support.list")
 local pp = require("parprim")
@@ -58,6 +59,9 @@ describe("a string column", function()
     find = { "array", function(x, y) return pp.set(y(b)):find(x(a)) end },
     join = { "array array", function(x, y) return pp.join(x(a), y(b), { how = "left" }) end },
     ["join the other way"] = { "array array", function(x, y) return pp.join(y(b), x(a)) end },
+    ["an as-of join"] = { "array array", function(x, y)
+      return pp.join({ x(a), x(sorted_a) }, { y(b), y(sorted_b) }, { how = "asof" })
+    end },
     searchsorted = { "array", function(x, y) return pp.searchsorted(y(sorted_b), x(a)) end },
     ["searchsorted among it"] = { "array", function(x, y)
       return pp.searchsorted(x(sorted_a), y(b), { side = "right" })
@@ -175,4 +179,22 @@ describe("a string column", function()
     refusal.of("sort")({ "out" }, column, out)
     refusal.of("sort_by")({ "out" }, column, string.len, { out = column })
   end)
+end)
+
+describe("a string column beside arrays #device", function()
+  it("gives its codes to their device", function()
+    local keys, sizes = column_of({ "b", "a", "b" }), device.array({ 1, 2, 4 }, "int32")
+    local by, names = pp.aggregate({ keys, device.zeros(3) }, { total = { "sum", sizes } })
+    assert.same({ { "a", "b" }, { 2, 5 } }, { names[1], by.total:totable() })
+    by, names = pp.aggregate(keys, { total = { "sum", sizes } })
+    assert.same({ { "a", "b" }, { 2, 5 } }, { names, by.total:totable() })
+    assert.same({ "a" }, keys:gather(device.array({ 2 })):totable())
+    assert.same({ "b", "a" }, keys:select(sizes:transform("<", 3)):totable())
+  end)
+
+  if not device.is_cpu then
+    it("is split only on the CPU", function()
+      refusal.of("split")({ "text", "CPU", "cuda:0" }, device.zeros(3, "uint8"), ",")
+    end)
+  end
 end)

@@ -117,8 +117,7 @@ static pp_status add_column(pp_call *c, join_side sides[2], int nth, pp_join_cod
 static const pp_array *codes_not_above(pp_call *c, const pp_call_operand codes[2]) {
   pp_strings distinct[2];
   for (int side = PP_LEFT; side <= PP_RIGHT; side++)
-    distinct[side] =
-        pp_read_own_strings(c, pp_argument_at(c, codes[side].strings, codes[side].name));
+    distinct[side] = pp_read_ranges(c, pp_argument_at(c, codes[side].strings, codes[side].name));
   const pp_string_search search = {.sorted = distinct[PP_RIGHT].ranges->data,
                                    .sorted_count = distinct[PP_RIGHT].count,
                                    .values = distinct[PP_LEFT].ranges->data,
@@ -129,6 +128,8 @@ static const pp_array *codes_not_above(pp_call *c, const pp_call_operand codes[2
   pp_array *found = pp_allocate_scratch(c, PP_INT32, search.code_count, PP_CPU);
   const pp_insertion_rule rule = {.after_equals = true, .first = -1};
   const int kept = c->context->scratch_count;
+  for (int side = PP_LEFT; side <= PP_RIGHT; side++)
+    pp_check_strings_alive(c, distinct[side]);
   pp_check(c, pp_searchsorted_strings(&search, rule, found, c->context));
   pp_release_scratch(c->context, kept);
   return pp_list_input(c, (pp_call_operand){.array = found, .name = codes[PP_LEFT].name});

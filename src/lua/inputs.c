@@ -90,7 +90,9 @@ pp_array *pp_input_unless_items(pp_call *c, pp_argument data, pp_dtype list_dtyp
     *length = pp_item_count(c, data.index);
     if (extra.index && c->out_list)
       pp_refuse_out_for_items(c);
-    return extra.index ? NULL : pp_list_input(c, pp_words_operand(c, data.index, data.name));
+    return extra.index ? NULL
+                       : pp_list_input(
+                             c, pp_words_operand(c, data.index, data.name, pp_device_for_lists(c)));
   }
   pp_survey kinds = {0};
   if (extra.index)

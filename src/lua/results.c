@@ -119,16 +119,16 @@ bool pp_take_over_input(pp_call *c, pp_array *input, pp_dtype dtype, int device,
 
 static void push_strings(pp_call *c, const pp_call_result *result) {
   const pp_array *codes = pp_on_cpu(c, &(pp_call_operand){.array = result->array});
-  if (codes->dtype == PP_INT32)
+  if (result->are_pieces)
+    pp_push_column_like(c, result->strings, (pp_array *)codes);
+  else if (codes->dtype == PP_INT32)
     pp_push_items(c, result->strings, codes->data, codes->length, 0);
   else
     pp_push_rows(c, result->strings, &(pp_call_operand){.array = (pp_array *)codes}, 0, 1, 0);
 }
 
 static int make_list(pp_call *c, const pp_call_result *result) {
-  if (result->are_pieces)
-    pp_push_column_like(c, result->strings, result->array);
-  else if (result->strings)
+  if (result->strings)
     push_strings(c, result);
   else
     pp_push_elements(c, &(pp_call_operand){.array = result->array},

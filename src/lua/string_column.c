@@ -117,14 +117,19 @@ uint64_t pp_push_column_with(pp_call *c, int whole, pp_argument added) {
   return pp_piece_word(start, length, pieces->start_bits);
 }
 
-pp_call_operand pp_words_operand(pp_call *c, int index, const char *name) {
-  close_gaps(c, index);
+pp_call_operand pp_words_operand(pp_call *c, int index, const char *name, int device) {
   const pp_string_column *column = lua_touserdata(c->L, index);
-  pp_array *words = pp_call_scratch(c);
+  pp_call_operand words = {.name = name, .strings = index, .are_pieces = true};
+  if (device != PP_CPU) { // a copy goes there, as that of a list does
+    words.array = copy_words(c, index, NULL, column->pieces.count);
+    return words;
+  }
+  close_gaps(c, index);
+  words.array = pp_call_scratch(c);
+  words.box = column->words;
   const pp_pieces pieces = pp_live_pieces(c, column);
-  *words = pp_borrow((void *)pieces.words, pieces.count, PP_UINT64, PP_CPU);
-  return (pp_call_operand){
-      .array = words, .box = column->words, .name = name, .strings = index, .are_pieces = true};
+  *words.array = pp_borrow((void *)pieces.words, pieces.count, PP_UINT64, PP_CPU);
+  return words;
 }
 
 // Lua may run a finaliser before it reads the bytes, so those of an array go by way of a copy.

@@ -44,7 +44,7 @@ void pp_push_column_view(pp_call *c, int whole, int64_t first, int64_t count, in
 uint64_t pp_push_column_with(pp_call *c, int whole, pp_argument added);
 
 // The words of the column at `index`, side by side, for an operation that moves them.
-pp_call_operand pp_words_operand(pp_call *c, int index, const char *name);
+pp_call_operand pp_words_operand(pp_call *c, int index, const char *name, int device);
 
 // Pushes one piece as a Lua string.
 void pp_push_piece(pp_call *c, const pp_string_column *column, int64_t index);

@@ -35,6 +35,13 @@ bool pp_copy_ranges(pp_call *c, pp_argument list, int64_t count, pp_byte_string 
 // Gives a column ranges too: of its pieces at `indices`, or for null of all.
 void pp_make_ranges(pp_call *c, pp_strings *strings, const int32_t *indices, int64_t count);
 
+// As pp_read_own_strings, and a column has all its ranges too.
+static inline pp_strings pp_read_ranges(pp_call *c, pp_argument data) {
+  pp_strings strings = pp_read_own_strings(c, data);
+  pp_make_ranges(c, &strings, NULL, strings.count);
+  return strings;
+}
+
 // Comes between the last allocation from Lua and the reading of their bytes.
 static inline void pp_check_strings_alive(pp_call *c, pp_strings strings) {
   if (strings.column)

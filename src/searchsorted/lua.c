@@ -129,8 +129,7 @@ static pp_strings read_needles(pp_call *c, pp_argument list, pp_string_search *s
   search->do_values_ascend = search->sorted_count > CACHED_STRINGS;
   pp_wanted_strings all = {.count = INT64_MAX, .in_any_order = !search->do_values_ascend};
   pp_call_operand codes = pp_read_ordered_codes(c, list, all);
-  pp_strings distinct = pp_read_own_strings(c, pp_argument_at(c, codes.strings, list.name));
-  pp_make_ranges(c, &distinct, NULL, distinct.count);
+  pp_strings distinct = pp_read_ranges(c, pp_argument_at(c, codes.strings, list.name));
   search->values = distinct.ranges->data;
   search->value_count = distinct.count;
   search->codes = codes.array->data;
