@@ -2,6 +2,7 @@
 local device = require("spec.support.device")
 local dtypes = require("spec.support.dtypes")
 local expect = require("spec.support.expect")
+local order = require("spec.scan.order")
 local prng = require("spec.support.prng")
 local sweep = require("spec.support.sweep")
 
@@ -20,8 +21,10 @@ end
 
 -- Each result is on the same side of the one before it as its element is of `identity`.
 local function check_steps(a, options, identity, context)
-  local elements, results = a:totable(), a:scan(options):totable()
-  local offsets, lag = options.offsets or { 0, #a }, options.exclusive and 1 or 0
+  local positions, offsets = order.of(#a, options)
+  local elements = order.take(a:totable(), positions)
+  local results, lag =
+    order.take(a:scan(options):totable(), positions), options.exclusive and 1 or 0
   for segment = 1, #offsets - 1 do
     local before = options.init or identity
     for i = offsets[segment] + 1, offsets[segment + 1] do
@@ -45,9 +48,12 @@ local function check_every_kind(a, op, identity, init)
   sweep.setups(op .. " of " .. a.dtype, function(setup)
     check_steps(a, { op = op }, identity, setup)
     check_steps(a, { op = op, exclusive = true, init = init }, identity, setup .. ", exclusive")
-    check_steps(a, { op = op, offsets = OFFSETS, init = init }, identity, setup .. ", segments")
+    local segments = { op = op, offsets = OFFSETS, init = init, reverse = a.dtype == "float32" }
+    check_steps(a, segments, identity, setup .. ", segments")
     local wide = { op = op, offsets = OFFSETS, exclusive = true, dtype = "float64" }
     check_steps(a, wide, identity, setup .. ", as float64")
+    local columns = { op = op, across = true, width = 13, reverse = true, init = init }
+    check_steps(a:slice(1, N - N % 13), columns, identity, setup .. ", columns")
   end)
 end
 

@@ -226,7 +226,7 @@ describe("pp.scan #device", function()
 
   it("refuses wrong calls", function()
     local a, refuses = device.array({ 1, 2, 3 }, "int32"), refusal.of("scan")
-    refuses({ "dtype", "int64 or int32", "int16" }, a, { dtype = "int16" })
+    refuses({ "dtype", "int32 or a wider integer dtype", "int16" }, a, { dtype = "int16" })
     refuses({ "dtype", "bool" }, device.zeros(1, "bool"), { dtype = "bool" })
     refuses({ "dtype", "float32 or float64" }, device.zeros(1, "float16"), { dtype = "float16" })
     refuses({ "dtype", "be float64 for", "float32" }, device.zeros(1), { dtype = "float32" })

@@ -15,6 +15,41 @@ namespace {
 
 constexpr int WARPS = BLOCK_THREADS / WARP_THREADS;
 
+// Unlike the monoids of reductions, this one needs its operands in order. A value acts on the
+// result y before its elements as `gain * y + sum`. The gain keeps its exponent apart, so that it
+// is 0 or infinite only if a decay is.
+struct decaying_sum {
+  struct value {
+    real_product::value gain;
+    double sum;
+  };
+  double constant;
+  pp_array decays; // with no data where each position has the constant
+  value identity = {{1, 0}, 0};
+
+  PP_ANYWHERE static bool serves(pp_dtype dtype) {
+    return pp_is_float(dtype);
+  }
+  value of(pp_dtype, pp_partial partial) const {
+    return {identity.gain, partial.real};
+  }
+  PP_ANYWHERE value take(pp_dtype dtype, uint64_t bits, int64_t index) const {
+    double decay = constant;
+    if (decays.data && index >= 0 && index < decays.length)
+      decay = decays.dtype == PP_FLOAT32 ? static_cast<const float *>(decays.data)[index]
+                                         : static_cast<const double *>(decays.data)[index];
+    return {real_product::normalised(decay, 0), widened(dtype, bits).real};
+  }
+  PP_ANYWHERE value operator()(value first, value second) const {
+    pp_partial carried = pp_normalised(first.sum, second.gain.exponent);
+    carried.real *= second.gain.real;
+    return {real_product{}(first.gain, second.gain), pp_partial_to_double(carried) + second.sum};
+  }
+  PP_ANYWHERE uint64_t give(pp_dtype dtype, value pair) const {
+    return narrowed(dtype, pp_real_partial(pair.sum));
+  }
+};
+
 // Odd, so that a warp's threads use different banks of shared memory.
 template <typename Monoid>
 constexpr int THREAD_ITEMS = sizeof(typename Monoid::value) > 8 ? 7 : 15;
@@ -26,11 +61,15 @@ constexpr int TILE_ITEMS = THREAD_ITEMS<Monoid> *BLOCK_THREADS;
 // usual path, even where blocks run one after another, as on the emulator.
 constexpr int PREFIX_SPACING = 4;
 
-// Sets a bit for the first element of each segment.
-__global__ void mark_heads(pp_bounds bounds, uint32_t *heads) {
-  for (int64_t at : grid_indices(bounds.count))
-    if (int64_t start = pp_segment_start(bounds, at); pp_segment_length(bounds, at) > 0)
-      atomicOr(heads + start / 32, 1U << start % 32);
+// Sets a bit for each segment's first element, counted in the order of the scan.
+__global__ void mark_heads(pp_bounds bounds, bool is_reversed, uint32_t *heads) {
+  const int64_t length = pp_segment_start(bounds, bounds.count);
+  for (int64_t at : grid_indices(bounds.count)) {
+    const int64_t head =
+        is_reversed ? length - pp_segment_start(bounds, at + 1) : pp_segment_start(bounds, at);
+    if (pp_segment_length(bounds, at) > 0)
+      atomicOr(heads + head / 32, 1U << head % 32);
+  }
 }
 
 // A total is a tile's own fold. A prefix also takes in what the segment has before the tile.
@@ -84,49 +123,65 @@ struct scanner {
 
   Monoid monoid;
   value init;
-  bool is_exclusive;
+  bool is_exclusive, is_reversed;
   pp_array a, out;
   const uint32_t *heads; // null for a whole array
   posting<value> *postings;
 
-  // The block's tile of an array.
-  __device__ static pp_array tile_of(pp_array array) {
-    const int64_t first = int64_t{blockIdx.x} * TILE;
-    array.data = static_cast<char *>(array.data) + first * pp_width(array.dtype);
-    array.length = pp_min(array.length - first, TILE);
-    return array;
+  // Where the block's tile starts. In reverse, the last one may start before the array does.
+  __device__ int64_t origin() const {
+    const int64_t before = int64_t{blockIdx.x} * TILE;
+    return is_reversed ? a.length - before - TILE : before;
   }
 
-  __device__ static pp_array staged_in(uint4 *room, pp_array tile) {
-    tile.data = staging_for(room, static_cast<const char *>(tile.data));
-    return tile;
+  // The place in the tile of the thread's item k.
+  __device__ int place_of(int k) const {
+    const int turn = threadIdx.x * ITEMS + k;
+    return is_reversed ? TILE - 1 - turn : turn;
   }
 
-  // Items beyond the array's end hold anything, and reach no result.
+  // An array's part of the tile, and its copy in shared memory.
+  struct staging {
+    char *global, *shared;
+    int bytes;
+    pp_array tile; // all of it, in shared memory
+  };
+
+  __device__ __forceinline__ staging staging_of(pp_array array, uint4 *room) const {
+    const int width = pp_width(array.dtype);
+    const int64_t first = pp_max(origin(), 0), end = pp_min(origin() + TILE, array.length);
+    char *elements = static_cast<char *>(array.data);
+    char *tile = staging_for(room, elements + origin() * width);
+    array.data = tile;
+    return {elements + first * width, tile + (first - origin()) * width,
+            static_cast<int>(end - first) * width, array};
+  }
+
+  // Items beyond the array hold anything, and reach no result.
   __device__ __forceinline__ items load(uint4 *room) const {
-    const pp_array tile = tile_of(a), staged = staged_in(room, tile);
-    block_copy(staged.data, tile.data, tile.length * pp_width(tile.dtype));
+    const staging staged = staging_of(a, room);
+    block_copy(staged.shared, staged.global, staged.bytes);
     __syncthreads();
     items taken = {};
-    with_elements<Monoid>(staged, [&](auto *words, pp_dtype dtype) {
+    with_elements<Monoid>(staged.tile, [&](auto *words, pp_dtype dtype) {
 #pragma unroll
       for (int k = 0; k < ITEMS; k++)
-        taken.item[k] = monoid.take(dtype, words[threadIdx.x * ITEMS + k], 0);
+        taken.item[k] = monoid.take(dtype, words[place_of(k)], origin() + place_of(k));
     });
     return taken;
   }
 
   __device__ __forceinline__ void store(uint4 *room, const items &results) const {
-    const pp_array tile = tile_of(out), staged = staged_in(room, tile);
-    with_elements<Monoid>(staged, [&](auto *words, pp_dtype dtype) {
+    const staging staged = staging_of(out, room);
+    with_elements<Monoid>(staged.tile, [&](auto *words, pp_dtype dtype) {
       if (dtype == PP_FLOAT16 && !std::is_same_v<Monoid, extreme>)
         return; // no other result has it, and its rounding would spill registers
 #pragma unroll
       for (int k = 0; k < ITEMS; k++)
-        words[threadIdx.x * ITEMS + k] = monoid.give(dtype, results.item[k]);
+        words[place_of(k)] = monoid.give(dtype, results.item[k]);
     });
     __syncthreads();
-    block_copy(tile.data, staged.data, tile.length * pp_width(tile.dtype));
+    block_copy(staged.global, staged.shared, staged.bytes);
   }
 
   // Bit k says whether the thread's item k starts a segment.
@@ -179,6 +234,8 @@ struct scanner {
 // As many as leave each thread enough registers.
 template <typename Monoid>
 constexpr int RESIDENT_BLOCKS = std::is_same_v<Monoid, extreme> ? 3 : 4;
+template <>
+constexpr int RESIDENT_BLOCKS<decaying_sum> = 2;
 
 template <typename Monoid>
 __global__ void __launch_bounds__(BLOCK_THREADS, RESIDENT_BLOCKS<Monoid>)
@@ -241,11 +298,13 @@ pp_status scan_in_tiles(Monoid monoid, const pp_scanning *scanning, const pp_arr
   if (!pp_is_whole_array(segments)) {
     const pp_bounds bounds = pp_bounds_of(segments, a->length);
     PP_TRY(heads.allocate_filled(tiles * TILE_ITEMS<Monoid> / 32 + 1, 0, error));
-    PP_TRY(launch(mark_heads, grid_for(bounds.count), error, bounds, heads.get()));
+    PP_TRY(launch(mark_heads, grid_for(bounds.count), error, bounds, scanning->is_reversed,
+                  heads.get()));
   }
   scanner<Monoid> job = {.monoid = monoid,
                          .init = monoid.of(a->dtype, scanning->init),
                          .is_exclusive = scanning->is_exclusive,
+                         .is_reversed = scanning->is_reversed,
                          .a = *a,
                          .out = *out,
                          .heads = heads.get(),
@@ -267,13 +326,48 @@ pp_status sum_integers(const pp_scanning *scanning, const pp_array *a, const pp_
   });
 }
 
+// A transpose makes segments of the columns, and another puts their results back.
+pp_status scan_columns(pp_scanning scanning, const pp_array *a, int64_t width, const pp_array *out,
+                       pp_error *error) {
+  const int64_t rows = a->length / width;
+  scanning.is_across = false;
+  if (rows == 1 || width == 1)
+    return scan(&scanning, a, {.width = rows}, out, error);
+  auto allocate_like = [&](pp_array &array, scratch<char> &room) {
+    PP_TRY(room.allocate(pp_array_bytes(&array), error));
+    array.data = room.get();
+    return PP_OK;
+  };
+  scratch<char> room, room_for_decays;
+  pp_array results = *out, columns = *a, decays;
+  PP_TRY(allocate_like(results, room));
+  pp_scan_decay decay = {.each = &decays};
+  if (scanning.decay && scanning.decay->each) {
+    decays = *scanning.decay->each;
+    PP_TRY(allocate_like(decays, room_for_decays));
+    PP_TRY(transpose(scanning.decay->each, width, &decays, error));
+    scanning.decay = &decay;
+  }
+  // Elements to widen cannot be scanned in place, but `out` is then not `a`, and has room.
+  columns.data = a->dtype == out->dtype ? results.data : out->data;
+  PP_TRY(transpose(a, width, &columns, error));
+  PP_TRY(scan(&scanning, &columns, {.width = rows}, &results, error));
+  return transpose(&results, rows, out, error);
+}
+
 } // namespace
 
 pp_status scan(const pp_scanning *scanning, const pp_array *a, pp_segments segments,
                const pp_array *out, pp_error *error) {
   if (a->length == 0)
     return PP_OK;
-  if (scanning->op == PP_FOLD_SUM && !pp_is_float(a->dtype) && pp_is_whole_array(segments)) {
+  if (scanning->is_across)
+    return scan_columns(*scanning, a, segments.width, out, error);
+  if (const pp_scan_decay *decay = scanning->decay)
+    return scan_in_tiles(decaying_sum{decay->constant, decay->each ? *decay->each : pp_array{}},
+                         scanning, a, segments, out, error);
+  if (scanning->op == PP_FOLD_SUM && !pp_is_float(a->dtype) && pp_is_whole_array(segments) &&
+      !scanning->is_reversed) {
     int width = pp_width(a->dtype);
     if (width == 4 && out->dtype == a->dtype)
       return sum_integers<uint32_t, uint32_t>(scanning, a, out, error);
@@ -282,7 +376,7 @@ pp_status scan(const pp_scanning *scanning, const pp_array *a, pp_segments segme
     if (width == 8)
       return sum_integers<uint64_t, uint64_t>(scanning, a, out, error);
   }
-  return with_monoid(scanning->op, a->dtype, [&](auto monoid) {
+  return with_monoid(scanning->op, out->dtype, [&](auto monoid) {
     return scan_in_tiles(monoid, scanning, a, segments, out, error);
   });
 }

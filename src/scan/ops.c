@@ -6,22 +6,59 @@
 
 static pp_status check_scan_dtype(const pp_scan_request *request, pp_dtype own,
                                   pp_context *context) {
-  pp_dtype usual = pp_reduced_dtype(request->op, own);
-  pp_dtype other = pp_is_float(usual) ? PP_FLOAT64 : pp_is_integer(own) ? own : usual;
-  if (request->dtype == usual || request->dtype == other)
+  const pp_dtype usual = pp_reduced_dtype(request->op, own), dtype = request->dtype;
+  if (dtype == usual || (pp_is_float(usual) && dtype == PP_FLOAT64))
     return PP_OK;
-  return PP_REFUSE(&context->error, "dtype must be %s%s%s for a running %s of %s, got %s",
-                   pp_dtype_name(usual), other != usual ? " or " : "",
-                   other != usual ? pp_dtype_name(other) : "", pp_fold_names[request->op],
-                   pp_dtype_name(own), pp_dtype_name(request->dtype));
+  const bool is_counted = own == PP_BOOL && usual != PP_BOOL;
+  const bool is_wide_enough = dtype == own || pp_width(dtype) > pp_width(own);
+  if (pp_is_integer(dtype) && (is_counted || (pp_is_integer(own) && is_wide_enough)))
+    return PP_OK;
+  const char *first = pp_dtype_name(pp_is_integer(own) ? own : usual), *others = "";
+  if (is_counted)
+    first = "an integer dtype";
+  else if (pp_is_integer(own) && pp_width(own) < 8)
+    others = " or a wider integer dtype";
+  else if (pp_is_narrow_float(usual))
+    others = " or float64";
+  return PP_REFUSE(&context->error, "dtype must be %s%s for a running %s of %s, got %s", first,
+                   others, pp_fold_names[request->op], pp_dtype_name(own), pp_dtype_name(dtype));
+}
+
+// Also replaces decays that are not float32 or float64 by a copy in scratch.
+static pp_status check_decay(pp_scan_decay *decay, pp_fold op, const pp_array *a,
+                             pp_context *context) {
+  if (op != PP_FOLD_SUM)
+    return PP_REFUSE(&context->error, "decay is only for op \"sum\", got \"%s\"",
+                     pp_fold_names[op]);
+  if (!pp_is_float(a->dtype))
+    return PP_REFUSE(&context->error, "decay needs a to be floats, got %s; astype converts it",
+                     pp_dtype_name(a->dtype));
+  const pp_array *given = decay->each;
+  PP_TRY(pp_check_numbers(given, "decay", context));
+  PP_TRY(pp_check_length(given, "decay", a->length, "a", context));
+  if (!given || given->dtype == PP_FLOAT32 || given->dtype == PP_FLOAT64)
+    return PP_OK;
+  pp_array *reals = pp_scratch(context);
+  decay->each = reals;
+  return pp_convert(given, "decay", PP_FLOAT64, PP_NEAREST, reals, context);
 }
 
 pp_status pp_scan(const pp_scan_request *request, const pp_array *a, pp_segments segments,
                   pp_array *out, pp_context *context) {
-  PP_TRY(PP_CHECK_OPERANDS(context, {PP_REPLACEABLE, "a", a},
-                           {PP_INPUT, "offsets", segments.offsets}, {PP_RESULT, "out", out}));
+  PP_TRY(PP_CHECK_OPERANDS(
+      context, {PP_REPLACEABLE, "a", a}, {PP_INPUT, "offsets", segments.offsets},
+      {PP_INPUT, "decay", request->decay ? request->decay->each : NULL}, {PP_RESULT, "out", out}));
+  pp_scanning scanning = {.op = request->op,
+                          .is_exclusive = request->is_exclusive,
+                          .is_reversed = request->is_reversed,
+                          .is_across = request->is_across};
+  pp_scan_decay decay;
+  if (request->decay) {
+    decay = *request->decay;
+    PP_TRY(check_decay(&decay, request->op, a, context));
+    scanning.decay = &decay;
+  }
   PP_TRY(check_scan_dtype(request, a->dtype, context));
-  pp_scanning scanning = {.op = request->op, .is_exclusive = request->is_exclusive};
   PP_TRY(pp_starting_value(request->op, request->dtype, "init", request->init, &scanning.init,
                            context));
   // No sum is -0 once it starts from +0, in whatever order a backend adds.

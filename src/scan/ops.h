@@ -6,9 +6,10 @@
 
 typedef struct {
   pp_fold op;
-  bool is_exclusive;
-  pp_dtype dtype;        // of the result
-  const pp_scalar *init; // null for the identity
+  bool is_exclusive, is_reversed, is_across;
+  pp_dtype dtype;             // of the result
+  const pp_scalar *init;      // null for the identity
+  const pp_scan_decay *decay; // may be null
 } pp_scan_request;
 
 pp_status pp_scan(const pp_scan_request *request, const pp_array *a, pp_segments segments,

@@ -1,0 +1,126 @@
+#include "cpu/numbers.h"
+#include "scan/cpu_across.h"
+
+// Stands for a decaying sum among the operators.
+enum { DECAY = PP_FOLD_COUNT };
+
+// Each `scan_` function goes down a column, over `count` elements from `at` on.
+
+#if IS_FLOAT
+
+PP_INLINE void scan_extreme(pp_fold op, pp_rows r, int64_t column, int64_t at, int64_t count) {
+  element *running = (element *)r.running + column;
+  ordinal best = ordinal_of(op, *running);
+  for (; count > 0; count--, at += r.step) {
+    const ordinal before = best;
+    best = better_ordinal(op, best, ordinal_of(op, ((const element *)r.in)[at]));
+    ((element *)r.out)[at] = element_of_ordinal(r.is_exclusive ? before : best);
+  }
+  *running = element_of_ordinal(best);
+}
+
+PP_INLINE void scan_sum(bool decays, pp_rows r, int64_t column, int64_t at, int64_t count) {
+  double *running = (double *)r.running + column, sum = *running;
+  const double base = decays ? 0 : r.bases[column];
+  for (; count > 0; count--, at += r.step) {
+    const double before = sum;
+    sum = (decays ? r.decays[at] * sum : sum) + ((const element *)r.in)[at];
+    ((element *)r.out)[at] = (element)(base + (r.is_exclusive ? before : sum));
+  }
+  *running = sum;
+}
+
+PP_INLINE double value_of(pp_partial product) {
+  // Gives the same zeros as underflow does, but quickly.
+  if (product.exponent < -1600)
+    return isfinite(product.real) ? product.real * 0 : product.real;
+  return pp_partial_to_double(product);
+}
+
+// Plain multiplication, until the product strays far enough from 1 to need a new exponent.
+PP_INLINE void scan_product(pp_rows r, int64_t column, int64_t at, int64_t count) {
+  pp_partial *running = (pp_partial *)r.running + column;
+  double real = running->real;
+  int64_t exponent = running->exponent;
+  for (; count > 0; count--, at += r.step) {
+    const double factor = ((const element *)r.in)[at], next = real * factor;
+    const pp_partial before = {.real = real, .exponent = exponent};
+    pp_partial after = {.real = next, .exponent = exponent};
+    if (!(fabs(next) > 0x1p-500 && fabs(next) < 0x1p500) && real != 0 && isfinite(real))
+      after = pp_multiply_partials(before, pp_real_partial(factor));
+    ((element *)r.out)[at] = (element)value_of(r.is_exclusive ? before : after);
+    real = after.real, exponent = after.exponent;
+  }
+  *running = (pp_partial){.real = real, .exponent = exponent};
+}
+
+PP_INLINE void scan_column(int op, pp_rows r, int64_t column, int64_t at, int64_t count) {
+  if (op == PP_FOLD_SUM || op == DECAY)
+    scan_sum(op == DECAY, r, column, at, count);
+  else if (op == PP_FOLD_PRODUCT)
+    scan_product(r, column, at, count);
+  else
+    scan_extreme((pp_fold)op, r, column, at, count);
+}
+
+#else
+
+PP_INLINE void scan_column(int op, pp_rows r, int64_t column, int64_t at, int64_t count) {
+  number *running = (number *)r.running + column, folded = *running;
+  for (; count > 0; count--, at += r.step) {
+    const number before = folded;
+    folded = fold_pair((pp_fold)op, folded, number_of(((const element *)r.in)[at]));
+    ((element *)r.out)[at] = r.is_exclusive ? before : folded;
+  }
+  *running = folded;
+}
+
+#endif
+
+// Rows too narrow for vectors go a column at a time, in stretches so short that the CPU overlaps
+// one column's with the next one's.
+enum { NARROW = 8, STRETCH = 16 };
+
+PP_INLINE void scan_rows(int op, pp_rows r) {
+  if (r.columns < NARROW) {
+    for (int64_t row = 0; row < r.count; row += STRETCH)
+      for (int64_t column = 0; column < r.columns; column++)
+        scan_column(op, r, column, r.first + row * r.step + column, pp_min(STRETCH, r.count - row));
+    return;
+  }
+  for (int64_t row = 0; row < r.count; row++) {
+    PP_INDEPENDENT
+    for (int64_t column = 0; column < r.columns; column++)
+      scan_column(op, r, column, r.first + row * r.step + column, 1);
+  }
+}
+
+#define DEFINE_KERNEL(name, op)                                                                    \
+  static void name(const pp_rows *rows) {                                                          \
+    scan_rows(op, *rows);                                                                          \
+  }
+
+DEFINE_KERNEL(min, PP_FOLD_MIN)
+DEFINE_KERNEL(max, PP_FOLD_MAX)
+#if !IS_HALF
+DEFINE_KERNEL(sum, PP_FOLD_SUM)
+DEFINE_KERNEL(product, PP_FOLD_PRODUCT)
+#endif
+#if !IS_FLOAT
+DEFINE_KERNEL(bit_and, PP_FOLD_AND)
+DEFINE_KERNEL(bit_or, PP_FOLD_OR)
+DEFINE_KERNEL(bit_xor, PP_FOLD_XOR)
+#elif !IS_HALF
+DEFINE_KERNEL(decaying_sum, DECAY)
+#endif
+
+const pp_across_kernels PP_KERNEL(scan_across) = {
+#if IS_HALF
+    .scan = {NULL, NULL, min, max},
+#elif IS_FLOAT
+    .scan = {sum, product, min, max},
+    .decaying_sum = decaying_sum,
+#else
+    .scan = {sum, product, min, max, bit_and, bit_or, bit_xor},
+#endif
+};
