@@ -196,7 +196,8 @@ pp_status distribute(const pp_bin_codes *bins, const pp_array *values, const pp_
   const int64_t rows = out->length;
   if (rows == 0 || *invalid != PP_ALL_VALID)
     return PP_OK;
-  const pp_scanning running_sum = {.op = PP_FOLD_SUM};
+  pp_scanning running_sum = {};
+  running_sum.op = PP_FOLD_SUM;
   PP_TRY(scan(&running_sum, offsets, {}, offsets, error));
 
   const int index_bits = pp_bits_for(rows), bin_bits = pp_bits_for((bins->addressing.rows - 1) | 1);

@@ -8,8 +8,26 @@ enum { DECAY = PP_FOLD_COUNT };
 
 #if IS_FLOAT
 
+// As pp_lesser_real and pp_greater_real, but in the elements' own width.
+PP_INLINE element extreme_of(pp_fold op, element a, element b) {
+  const word sign = (word)(op == PP_FOLD_MAX ? ~pp_magnitude_bits(DTYPE) : 0);
+  union {
+    element value;
+    word bits;
+  } one = {(element)pick_one(op, (number)a, (number)b)},
+    other = {(element)pick_one(op, (number)b, (number)a)};
+  one.bits = (word)(((one.bits ^ sign) | (other.bits ^ sign)) ^ sign);
+  return one.value;
+}
+
 PP_INLINE void scan_extreme(pp_fold op, pp_rows r, int64_t column, int64_t at, int64_t count) {
   element *running = (element *)r.running + column;
+  if (count == 1 && !IS_HALF) { // quicker on vectors, but slower as a chain
+    const element before = *running, after = extreme_of(op, before, ((const element *)r.in)[at]);
+    ((element *)r.out)[at] = r.is_exclusive ? before : after;
+    *running = after;
+    return;
+  }
   ordinal best = ordinal_of(op, *running);
   for (; count > 0; count--, at += r.step) {
     const ordinal before = best;

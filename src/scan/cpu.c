@@ -137,7 +137,17 @@ PP_ALWAYS_INLINE void scan_segment(const scan_job *job, int64_t begin, int64_t e
   }
 }
 
-// The segments from `first` to before `last`, which have at most a batch of elements.
+// Short segments are widened and mirrored together. Gives the end of those from `first` on, and
+// before `end`, that have at most a batch of elements in all.
+static int64_t end_of_batched(pp_bounds bounds, int64_t first, int64_t end) {
+  if (!bounds.offsets)
+    return pp_min(end, first + PP_BATCH / pp_max(bounds.width, 1));
+  const int64_t limit = bounds.offsets[first] + PP_BATCH;
+  while (first < end && bounds.offsets[first + 1] <= limit)
+    first++;
+  return first;
+}
+
 static void scan_batched(const scan_job *job, pp_bounds bounds, int64_t first, int64_t last) {
   const int64_t begin = pp_segment_start(bounds, first), end = pp_segment_start(bounds, last);
   staged(job, begin, end - begin);
@@ -159,7 +169,7 @@ static void scan_run(void *context, const pp_segment_run *run) {
     return;
   }
   for (int64_t segment = run->first, next; segment < run->end; segment = next) {
-    next = pp_max(segment + 1, pp_end_of_batched(bounds, segment, run->end));
+    next = pp_max(segment + 1, end_of_batched(bounds, segment, run->end));
     if (next > segment + 1)
       scan_batched(job, bounds, segment, next);
     else
@@ -204,7 +214,7 @@ pp_status pp_cpu_scan(const pp_scanning *scanning, const pp_array *a, pp_segment
   if (scanning->is_across)
     return pp_scan_columns(scanning, a, segments.width, out, error);
   if (scanning->decay) {
-    pp_scan_decaying(scanning, a, segments, out, scan_kernels(PP_FLOAT64)->mirror);
+    pp_scan_decaying(scanning, a, segments, out);
   } else if (!pp_is_whole_array(segments) || a->length > PP_CHUNK) {
     scan_segments(scanning, a, segments, out);
   } else {

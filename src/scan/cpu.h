@@ -25,15 +25,9 @@ typedef struct {
   pp_partial (*carry_past)(pp_partial carry, pp_partial total, const void *in, int64_t count);
 } pp_scan_kernels;
 
-// Short segments are widened and mirrored together. Gives the end of those from `first` on, and
-// before `end`, that have at most a batch of elements in all.
-static inline int64_t pp_end_of_batched(pp_bounds bounds, int64_t first, int64_t end) {
-  if (!bounds.offsets)
-    return pp_min(end, first + PP_BATCH / pp_max(bounds.width, 1));
-  const int64_t limit = bounds.offsets[first] + PP_BATCH;
-  while (first < end && bounds.offsets[first + 1] <= limit)
-    first++;
-  return first;
+// Asks early for what lies so many bytes from `data`. Beyond the array this does no harm.
+PP_ALWAYS_INLINE void pp_prefetch_beside(const void *data, int64_t bytes) {
+  __builtin_prefetch((const void *)((uintptr_t)data + (uintptr_t)bytes)); // NOLINT(*-int-to-ptr)
 }
 
 // Where `count` elements from `first` on lie, once those from `begin` to `end` are mirrored.

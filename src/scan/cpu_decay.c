@@ -3,81 +3,28 @@
 #include "cpu/isa.h"
 #include "cpu/segments.h"
 
-enum { DECAY_GRAIN = 200000 };
+enum { DECAY_GRAIN = 250000 };
 
 PP_KERNELS(pp_decay_kernels, decay)
 
 typedef struct {
   const pp_scanning *scanning;
-  const pp_array *a, *out;
-  pp_mirror_kernel mirror; // null unless in reverse
+  const pp_array *out;
+  pp_decay_operands operands;
 } decay_job;
 
-// Elements from `first` on, as the kernel takes them.
-typedef struct {
-  int64_t first, count;
-  const double *in, *decays;
-  double *out;
-  pp_batch room, room_for_decays;
-} batch;
-
-static const double *in_turn(const decay_job *job, const pp_array *array, const batch *b,
-                             pp_batch *room) {
-  const double *reals = pp_read_reals(array, b->first, b->count, room);
-  if (!job->mirror)
-    return reals;
-  job->mirror(reals, b->count, room->reals);
-  return room->reals;
+// Sets the earliest or the latest of `count` results from `first` on.
+static void set_result(const decay_job *job, int64_t first, int64_t count, bool is_latest,
+                       double result) {
+  const int64_t at = is_latest == job->scanning->is_reversed ? first : first + count - 1;
+  pp_store_float(job->out->dtype, job->out->data, at, pp_float_scalar(result));
 }
 
-static void load(const decay_job *job, int64_t first, int64_t count, bool will_store, batch *b) {
-  const pp_array *decays = job->scanning->decay->each;
-  b->first = first, b->count = count;
-  b->in = in_turn(job, job->a, b, &b->room);
-  b->decays = decays ? in_turn(job, decays, b, &b->room_for_decays) : NULL;
-  const bool is_direct = will_store && job->out->dtype == PP_FLOAT64 && !job->mirror;
-  b->out = is_direct ? pp_array_at(job->out, first) : b->room.reals;
-}
-
-static void store(const decay_job *job, const batch *b) {
-  void *out = pp_array_at(job->out, b->first);
-  const bool is_narrow = job->out->dtype != PP_FLOAT64;
-  if (job->mirror)
-    job->mirror(b->out, b->count, is_narrow ? b->out : out);
-  if (is_narrow)
-    pp_caster(PP_FLOAT64, job->out->dtype)(b->out, b->count, out);
-}
-
-PP_ALWAYS_INLINE pp_decayed scan_part(const decay_job *job, const batch *b, int64_t at,
-                                      int64_t count, pp_decayed before) {
-  return decay_kernels()->scan(b->in + at, b->decays ? b->decays + at : NULL,
-                               job->scanning->decay->constant, count, b->out + at, before);
-}
-
-PP_ALWAYS_INLINE void shift_if_exclusive(const decay_job *job, double *results, int64_t count,
-                                         double before) {
-  if (!job->scanning->is_exclusive)
-    return;
-  memmove(results + 1, results, (size_t)(count - 1) * sizeof *results);
-  results[0] = before;
-}
-
-// The segments from `first` to before `last`, which have at most a batch of elements.
-static void scan_batched(const decay_job *job, pp_bounds bounds, int64_t first, int64_t last) {
-  const int64_t begin = pp_segment_start(bounds, first);
-  const double init = job->scanning->init.real;
-  batch b;
-  load(job, begin, pp_segment_start(bounds, last) - begin, true, &b);
-  for (int64_t segment = first; segment < last; segment++) {
-    const int64_t count = pp_segment_length(bounds, segment);
-    const int64_t start = pp_segment_start(bounds, segment) - begin;
-    const int64_t at = job->mirror ? pp_mirrored(0, b.count, start, count) : start;
-    if (count == 0)
-      continue;
-    scan_part(job, &b, at, count, (pp_decayed){init, 0});
-    shift_if_exclusive(job, b.out + at, count, init);
-  }
-  store(job, &b);
+static void make_exclusive(const decay_job *job, int64_t first, int64_t count, double before) {
+  const int64_t from = first + job->scanning->is_reversed, to = first + !job->scanning->is_reversed;
+  memmove(pp_array_at(job->out, to), pp_array_at(job->out, from),
+          (size_t)((count - 1) * pp_width(job->out->dtype)));
+  set_result(job, first, count, false, before);
 }
 
 // What a chunk does to the result before it. The gain keeps its exponent apart, so that it is 0
@@ -87,11 +34,12 @@ typedef struct {
   double sum;
 } pair;
 
-static pp_partial gain_of_batch(const decay_job *job, const batch *b) {
+static pp_partial gain_of_batch(const pp_scan_decay *decay, int64_t first) {
   _Static_assert((PP_BATCH & (PP_BATCH - 1)) == 0 && PP_CHUNK % PP_BATCH == 0, "for the squaring");
-  if (b->decays)
-    return pp_reduce_kernels_for(PP_FLOAT64)->fold[PP_FOLD_PRODUCT](b->decays, PP_BATCH);
-  pp_partial power = pp_real_partial(job->scanning->decay->constant);
+  if (decay->each)
+    return pp_reduce_kernels_for(decay->each->dtype)
+        ->fold[PP_FOLD_PRODUCT](pp_array_at(decay->each, first), PP_BATCH);
+  pp_partial power = pp_real_partial(decay->constant);
   for (int exponent = 1; exponent < PP_BATCH; exponent *= 2)
     power = pp_multiply_partials(power, power);
   return power;
@@ -115,23 +63,22 @@ static pair scan_chunk(const decay_job *job, int64_t begin, int64_t end, int64_t
   const int64_t stop = pp_min(first + PP_CHUNK, end);
   pair chunk = {pp_real_partial(1), 0};
   double before = *result;
-  batch b;
+  pp_decay_operands operands = job->operands;
+  operands.out = will_store ? operands.out : NULL;
   for (int64_t at = first; at < stop; at += PP_BATCH) {
     const int64_t count = pp_min(PP_BATCH, stop - at);
-    load(job, job->mirror ? pp_mirrored(begin, end, at, count) : at, count, will_store, &b);
-    const pp_decayed last = scan_part(job, &b, 0, count, (pp_decayed){before, chunk.sum});
-    chunk.sum = pp_unless_vanished(last.sum);
-    double after = pp_unless_vanished(last.result);
+    const int64_t place = operands.is_reversed ? pp_mirrored(begin, end, at, count) : at;
+    double after =
+        pp_unless_vanished(decay_kernels()->scan(&operands, place, count, before, &chunk.sum));
+    chunk.sum = pp_unless_vanished(chunk.sum);
     if (stop < end)
-      chunk.gain = pp_multiply_partials(chunk.gain, gain_of_batch(job, &b));
+      chunk.gain = pp_multiply_partials(chunk.gain, gain_of_batch(job->scanning->decay, place));
     if (stop < end && at + count == stop && can_skip(chunk, *result))
       after = skip(chunk, *result); // as the spine does
-    if (at + count < end)
-      b.out[count - 1] = after;
-    if (will_store) {
-      shift_if_exclusive(job, b.out, count, before);
-      store(job, &b);
-    }
+    if (will_store && job->scanning->is_exclusive)
+      make_exclusive(job, place, count, before);
+    else if (will_store && at + count < end)
+      set_result(job, place, count, true, after); // the very one that an exclusive scan has next
     before = after;
   }
   *result = before;
@@ -183,31 +130,38 @@ static void scan_on_threads(const decay_job *job, int64_t begin, int64_t end, in
   }
 }
 
-static void scan_segment(const decay_job *job, int64_t begin, int64_t end, int threads) {
-  // An upsweep takes as long as a scan, so two threads would gain nothing.
-  if (threads > 2) {
-    scan_on_threads(job, begin, end, threads);
-    return;
-  }
-  double result = job->scanning->init.real;
-  for (int64_t first = begin; first < end; first += PP_CHUNK)
-    scan_chunk(job, begin, end, first, true, &result);
-}
-
 static void scan_run(void *context, const pp_segment_run *run) {
-  const pp_bounds bounds = run->bounds;
-  for (int64_t segment = run->first, next; segment < run->end; segment = next) {
-    next = pp_max(segment + 1, pp_end_of_batched(bounds, segment, run->end));
-    if (next > segment + 1)
-      scan_batched(context, bounds, segment, next);
-    else
-      scan_segment(context, pp_segment_start(bounds, segment), pp_segment_start(bounds, next),
-                   run->threads);
+  const decay_job *job = context;
+  const pp_decay_kernels *kernels = decay_kernels();
+  const bool is_exclusive = job->scanning->is_exclusive;
+  int64_t begin = pp_segment_start(run->bounds, run->first), end;
+  for (int64_t segment = run->first; segment < run->end; segment++, begin = end) {
+    end = pp_segment_start(run->bounds, segment + 1);
+    double result = job->scanning->init.real;
+    if (end - begin <= PP_BATCH) {
+      kernels->scan(&job->operands, begin, end - begin, result, &(double){0});
+      if (is_exclusive && end > begin)
+        make_exclusive(job, begin, end - begin, result);
+    } else if (run->threads > 2) { // an upsweep takes nearly as long as a scan
+      scan_on_threads(job, begin, end, run->threads);
+    } else {
+      for (int64_t first = begin; first < end; first += PP_CHUNK)
+        scan_chunk(job, begin, end, first, true, &result);
+    }
   }
 }
 
 void pp_scan_decaying(const pp_scanning *scanning, const pp_array *a, pp_segments segments,
-                      const pp_array *out, pp_mirror_kernel mirror) {
-  decay_job job = {scanning, a, out, scanning->is_reversed ? mirror : NULL};
+                      const pp_array *out) {
+  const pp_array *decays = scanning->decay->each;
+  decay_job job = {scanning,
+                   out,
+                   {.in = a->data,
+                    .decays = decays ? decays->data : NULL,
+                    .out = out->data,
+                    .constant = scanning->decay->constant,
+                    .is_narrow = a->dtype == PP_FLOAT32,
+                    .has_narrow_decays = decays && decays->dtype == PP_FLOAT32,
+                    .is_reversed = scanning->is_reversed}};
   pp_for_segment_runs(segments, a->length, pp_folding_weights(DECAY_GRAIN), scan_run, &job);
 }

@@ -5,16 +5,20 @@
 
 #include "scan/cpu.h"
 
-// The latest result, and what it would be had its chunk started from 0.
+// Arrays of float32 where they are narrow, and else of float64.
 typedef struct {
-  double result, sum;
-} pp_decayed;
+  const void *in;
+  const void *decays; // null where each element has the constant
+  void *out;          // may be `in`, or null
+  double constant;
+  bool is_narrow, has_narrow_decays, is_reversed;
+} pp_decay_operands;
 
-// Up to a batch of elements that follow `before`; `out` may be `in`. Without `decays`, each has the
-// `constant`.
+// Scans `count` elements from `first` on, which follow `result`, and returns the latest. `*sum`
+// goes through the same steps.
 typedef struct {
-  pp_decayed (*scan)(const double *in, const double *decays, double constant, int64_t count,
-                     double *out, pp_decayed before);
+  double (*scan)(const pp_decay_operands *operands, int64_t first, int64_t count, double result,
+                 double *sum);
 } pp_decay_kernels;
 
 // Rounding can hold a decaying number among the least subnormals for good, where many CPUs are
@@ -23,8 +27,7 @@ static inline double pp_unless_vanished(double result) {
   return fabs(result) < 0x1p-1064 ? 0 : result;
 }
 
-// `mirror` is that of float64.
 void pp_scan_decaying(const pp_scanning *scanning, const pp_array *a, pp_segments segments,
-                      const pp_array *out, pp_mirror_kernel mirror);
+                      const pp_array *out);
 
 #endif

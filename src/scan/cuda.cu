@@ -332,7 +332,7 @@ pp_status scan_columns(pp_scanning scanning, const pp_array *a, int64_t width, c
   const int64_t rows = a->length / width;
   scanning.is_across = false;
   if (rows == 1 || width == 1)
-    return scan(&scanning, a, {.width = rows}, out, error);
+    return scan(&scanning, a, {nullptr, rows}, out, error);
   auto allocate_like = [&](pp_array &array, scratch<char> &room) {
     PP_TRY(room.allocate(pp_array_bytes(&array), error));
     array.data = room.get();
@@ -341,7 +341,7 @@ pp_status scan_columns(pp_scanning scanning, const pp_array *a, int64_t width, c
   scratch<char> room, room_for_decays;
   pp_array results = *out, columns = *a, decays;
   PP_TRY(allocate_like(results, room));
-  pp_scan_decay decay = {.each = &decays};
+  pp_scan_decay decay = {&decays, 0};
   if (scanning.decay && scanning.decay->each) {
     decays = *scanning.decay->each;
     PP_TRY(allocate_like(decays, room_for_decays));
@@ -351,7 +351,7 @@ pp_status scan_columns(pp_scanning scanning, const pp_array *a, int64_t width, c
   // Elements to widen cannot be scanned in place, but `out` is then not `a`, and has room.
   columns.data = a->dtype == out->dtype ? results.data : out->data;
   PP_TRY(transpose(a, width, &columns, error));
-  PP_TRY(scan(&scanning, &columns, {.width = rows}, &results, error));
+  PP_TRY(scan(&scanning, &columns, {nullptr, rows}, &results, error));
   return transpose(&results, rows, out, error);
 }
 

@@ -1,5 +1,3 @@
-#define PP_SIMD_BASICS_ONLY
-
 #include "cpu/kernel.h"
 #include "scan/cpu_decay.h"
 
@@ -43,51 +41,139 @@ PP_INLINE pairs scan_tile(pairs tile[TILE_VECTORS]) {
 #endif
 }
 
-// Whether the product of a tile of such decays neither overflows nor vanishes, unless one is 0.
-// Only then does it treat infinities and zeros as its factors would, one by one.
-PP_INLINE bool are_moderate(const double *decays, int64_t count) {
-  int64_t moderate = 0;
-  for (int64_t i = 0; i < count; i++) {
-    const double magnitude = fabs(decays[i]);
-    moderate += (magnitude < 0x1p250) & ((magnitude > 0x1p-250) | (magnitude == 0));
-  }
-  return moderate == count;
+// A step is two tiles, which halves the chain of results that each wait for the one before.
+enum { LANES = PP_LANES(double), STEP = 2 * TILE, STEP_VECTORS = 2 * TILE_VECTORS };
+
+PP_INLINE addends mirrored(addends values) {
+#if PP_VECTOR_BYTES == 32
+  return PP_SHUFFLE(values, values, 6, 7, 4, 5, 2, 3, 0, 1);
+#else
+  return PP_SHUFFLE(values, values, 2, 3, 0, 1);
+#endif
 }
 
-// Adding 0 to the results makes a zero +0, whatever its sign on the way with vectors of any size.
-PP_INLINE pp_decayed scan_with(const double *in, const double *decays, double constant,
-                               int64_t count, double *out, pp_decayed last) {
-  enum { LANES = PP_LANES(double), FEW = 3 * TILE };
-  int64_t at = 0;
-  if (count >= FEW && (decays ? are_moderate(decays, count) : are_moderate(&constant, 1))) {
-    const addends zero = {0}, constants = zero + constant;
-    addends result = zero + last.result, sum = zero + last.sum;
-    for (; at + TILE <= count; at += TILE) {
-      pairs tile[TILE_VECTORS];
-      for (int v = 0; v < TILE_VECTORS; v++)
-        tile[v] = (pairs){decays ? *(const addends *)(decays + at + v * LANES) : constants,
-                          *(const addends *)(in + at + v * LANES)};
-      const pairs whole = scan_tile(tile);
-      for (int v = 0; v < TILE_VECTORS; v++)
-        *(addends *)(out + at + v * LANES) = tile[v].gain * result + tile[v].sum + 0;
-      result = whole.gain * result + whole.sum;
-      sum = whole.gain * sum + whole.sum;
+PP_INLINE double load_one(const void *data, bool is_narrow, int64_t at) {
+  return is_narrow ? ((const float *)data)[at] : ((const double *)data)[at];
+}
+
+PP_INLINE addends load(const void *data, bool is_narrow, bool is_reversed, int64_t at) {
+  addends values;
+  if (is_narrow)
+    for (int lane = 0; lane < LANES; lane++)
+      values[lane] = ((const float *)data)[at + lane];
+  else
+    values = *(const addends *)((const double *)data + at);
+  return is_reversed ? mirrored(values) : values;
+}
+
+PP_INLINE void store(pp_decay_operands x, int64_t at, addends values) {
+  typedef float narrowed __attribute__((vector_size(PP_VECTOR_BYTES / 2), aligned(1), may_alias));
+  values = x.is_reversed ? mirrored(values) : values;
+  if (x.is_narrow)
+    *(narrowed *)((float *)x.out + at) = __builtin_convertvector(values, narrowed);
+  else
+    *(addends *)((double *)x.out + at) = values;
+}
+
+PP_INLINE void prefetch(const void *data, bool is_narrow, bool is_reversed, int64_t at) {
+  enum { AHEAD = 256 };
+  pp_prefetch_beside(data, (at + (is_reversed ? -AHEAD : AHEAD)) * (is_narrow ? 4 : 8));
+}
+
+// Whether the product of a step's decays neither overflows nor vanishes, unless one is 0. Only then
+// does it treat infinities and zeros as its factors would, one by one.
+PP_INLINE bool are_moderate(const pairs step[STEP_VECTORS]) {
+  typedef int64_t masks PP_VECTOR;
+  masks moderate = ~(masks){0};
+  for (int v = 0; v < STEP_VECTORS; v++) {
+    const addends magnitudes = (addends)((masks)step[v].gain & INT64_MAX);
+    moderate &= (magnitudes < 0x1p125) & ((magnitudes > 0x1p-125) | (magnitudes == 0));
+  }
+  return pp_lane_bits((pp_bytes)moderate, 8) == (1U << LANES) - 1;
+}
+
+// Here and below, adding 0 makes a zero +0, whatever sign it had with vectors of this size.
+PP_INLINE double scan_singly(pp_decay_operands x, int64_t first, int64_t count, double result,
+                             double *sum_so_far) {
+  double sum = *sum_so_far;
+  for (int64_t turn = 0; turn < count; turn++) {
+    const int64_t at = x.is_reversed ? first + count - 1 - turn : first + turn;
+    const double decay = x.decays ? load_one(x.decays, x.has_narrow_decays, at) : x.constant;
+    const double value = load_one(x.in, x.is_narrow, at);
+    result = decay * result + value;
+    sum = decay * sum + value;
+    if (x.out && x.is_narrow)
+      ((float *)x.out)[at] = (float)(result + 0);
+    else if (x.out)
+      ((double *)x.out)[at] = result + 0;
+  }
+  *sum_so_far = sum;
+  return result;
+}
+
+// Goes on until a step's decays are not moderate, or fewer elements are left than a step's. Returns
+// how many it took.
+PP_INLINE int64_t scan_steps(pp_decay_operands x, int64_t first, int64_t count, double *result,
+                             double *sum) {
+  const addends zero = {0}, constants = zero + x.constant;
+  addends results = zero + *result, sums = zero + *sum;
+  int64_t turn = 0;
+  for (; turn + STEP <= count; turn += STEP) {
+    pairs step[STEP_VECTORS];
+    int64_t at[STEP_VECTORS];
+    for (int64_t v = 0; v < STEP_VECTORS; v++) {
+      at[v] = first + (x.is_reversed ? count - turn - (v + 1) * LANES : turn + v * LANES);
+      step[v].gain =
+          x.decays ? load(x.decays, x.has_narrow_decays, x.is_reversed, at[v]) : constants;
+      step[v].sum = load(x.in, x.is_narrow, x.is_reversed, at[v]);
     }
-    last = (pp_decayed){result[0], sum[0]};
+    if (!are_moderate(step))
+      break;
+    prefetch(x.in, x.is_narrow, x.is_reversed, at[0]);
+    if (x.decays)
+      prefetch(x.decays, x.has_narrow_decays, x.is_reversed, at[0]);
+    const pairs early = scan_tile(step), whole = followed_by(early, scan_tile(step + TILE_VECTORS));
+    if (x.out) {
+      const addends befores[] = {results, early.gain * results + early.sum};
+      prefetch(x.out, x.is_narrow, x.is_reversed, at[0]);
+      for (int v = 0; v < STEP_VECTORS; v++)
+        store(x, at[v], step[v].gain * befores[v / TILE_VECTORS] + (step[v].sum + 0));
+    }
+    results = whole.gain * results + whole.sum;
+    sums = whole.gain * sums + whole.sum;
   }
-  for (; at < count; at++) {
-    const double decay = decays ? decays[at] : constant;
-    last = (pp_decayed){decay * last.result + in[at], decay * last.sum + in[at]};
-    out[at] = last.result + 0;
-  }
-  return last;
+  *result = results[0], *sum = sums[0];
+  return turn;
 }
 
-static pp_decayed scan(const double *in, const double *decays, double constant, int64_t count,
-                       double *out, pp_decayed before) {
-  if (decays)
-    return scan_with(in, decays, 0, count, out, before);
-  return scan_with(in, NULL, constant, count, out, before);
+PP_INLINE double scan_as(pp_decay_operands x, bool is_narrow, bool is_reversed, bool has_decays,
+                         int64_t first, int64_t count, double result, double *sum) {
+  x.is_narrow = is_narrow, x.is_reversed = is_reversed;
+  x.decays = has_decays ? x.decays : NULL;
+  while (count > 0) {
+    int64_t taken = count >= STEP ? scan_steps(x, first, count, &result, sum) : 0;
+    const int64_t rest = pp_min(count - taken, STEP);
+    result =
+        scan_singly(x, first + (is_reversed ? count - taken - rest : taken), rest, result, sum);
+    count -= taken + rest;
+    first += is_reversed ? 0 : taken + rest;
+  }
+  return result;
+}
+
+PP_INLINE double scan_of_width(pp_decay_operands x, bool is_narrow, int64_t first, int64_t count,
+                               double result, double *sum) {
+  if (x.decays)
+    return x.is_reversed ? scan_as(x, is_narrow, true, true, first, count, result, sum)
+                         : scan_as(x, is_narrow, false, true, first, count, result, sum);
+  return x.is_reversed ? scan_as(x, is_narrow, true, false, first, count, result, sum)
+                       : scan_as(x, is_narrow, false, false, first, count, result, sum);
+}
+
+static double scan(const pp_decay_operands *operands, int64_t first, int64_t count, double result,
+                   double *sum) {
+  return operands->is_narrow ? scan_of_width(*operands, true, first, count, result, sum)
+                             : scan_of_width(*operands, false, first, count, result, sum);
 }
 
 const pp_decay_kernels PP_KERNEL(decay) = {scan};

@@ -67,7 +67,7 @@ pp_status pp_scan(const pp_scan_request *request, const pp_array *a, pp_segments
   PP_TRY(pp_check_segments(&segments, a->length, context));
   PP_TRY(pp_as_foldable(request->op, &a, context));
   PP_TRY(pp_prepare_result(out, request->dtype, a->length, a->device, context));
-  if (pp_fold_is_extreme(request->op) && a->dtype != out->dtype) { // backends compare in one dtype
+  if ((pp_fold_is_extreme(request->op) || request->decay) && a->dtype != out->dtype) {
     PP_TRY(pp_convert(a, "a", out->dtype, PP_EXACT, out, context));
     a = out;
   }

@@ -21,8 +21,8 @@ typedef struct {
 // What a backend does for this family, under the rules of device/backend.h.
 // clang-format off
 #define PP_BACKEND_scan(X)                                                                         \
-  /* `out` has the dtype of `a`, or unless the operator is min or max one of its kind that is at   \
-     least as wide. It may be `a`. Decays are float32 or float64. Without them, a float sum or     \
+  /* `out` has the dtype of `a`, or one of its kind that is at least as wide; but not for min, max \
+     or a decay. It may be `a`. Decays are float32 or float64. Without them, a float sum or        \
      product never moves against its elements, nor at an identity. */                              \
   X(scan, const pp_scanning *scanning, const pp_array *a, pp_segments segments,                    \
     const pp_array *out)
