@@ -1,8 +1,8 @@
 #include "cpu/numbers.h"
 #include "scan/cpu_across.h"
 
-// Stands for a decaying sum among the operators.
-enum { DECAY = PP_FOLD_COUNT };
+// These stand beside the operators.
+enum { DECAY = PP_FOLD_COUNT, SUM_OF_BYTES };
 
 // Each `scan_` function goes down a column, over `count` elements from `at` on.
 
@@ -87,7 +87,10 @@ PP_INLINE void scan_column(int op, pp_rows r, int64_t column, int64_t at, int64_
   number *running = (number *)r.running + column, folded = *running;
   for (; count > 0; count--, at += r.step) {
     const number before = folded;
-    folded = fold_pair((pp_fold)op, folded, number_of(((const element *)r.in)[at]));
+    if (op == SUM_OF_BYTES)
+      folded = fold_pair(PP_FOLD_SUM, folded, (number)((const uint8_t *)r.in)[at]);
+    else
+      folded = fold_pair((pp_fold)op, folded, number_of(((const element *)r.in)[at]));
     ((element *)r.out)[at] = r.is_exclusive ? before : folded;
   }
   *running = folded;
@@ -131,6 +134,9 @@ DEFINE_KERNEL(bit_xor, PP_FOLD_XOR)
 #elif !IS_HALF
 DEFINE_KERNEL(decaying_sum, DECAY)
 #endif
+#if !IS_FLOAT && WIDTH > 1
+DEFINE_KERNEL(sum_of_bytes, SUM_OF_BYTES)
+#endif
 
 const pp_across_kernels PP_KERNEL(scan_across) = {
 #if IS_HALF
@@ -140,5 +146,8 @@ const pp_across_kernels PP_KERNEL(scan_across) = {
     .decaying_sum = decaying_sum,
 #else
     .scan = {sum, product, min, max, bit_and, bit_or, bit_xor},
+#endif
+#if !IS_FLOAT && WIDTH > 1
+    .sum_of_bytes = sum_of_bytes,
 #endif
 };

@@ -15,6 +15,7 @@ typedef struct {
   const pp_scanning *scanning;
   const pp_array *a, *out;
   int64_t rows, width;
+  pp_cast_kernel widen; // null if the kernel takes the elements as they are
   pp_rows_kernel kernel;
   // A sum of floats starts from 0 in each band, and adds the result before the band.
   bool has_bases;
@@ -31,7 +32,7 @@ typedef union {
 typedef struct {
   int64_t first_column, columns;
   _Alignas(PP_CACHE_LINE) strip_room running, bases;
-  strip_room aside; // for decays, or for the results of an upsweep
+  strip_room aside; // for decays, or else for widened elements and an upsweep's results
 } strip;
 
 static bool is_float_product(const across_job *job) {
@@ -77,9 +78,9 @@ static void scan_tile(const across_job *job, strip *s, int64_t row, int64_t coun
                   .running = &s->running,
                   .bases = s->bases.reals,
                   .decays = s->aside.reals};
-  if (job->a->dtype != job->out->dtype) {
-    pp_caster(job->a->dtype, job->out->dtype)(rows.in, length, rows.out);
-    rows.in = rows.out;
+  if (job->widen) {
+    job->widen(rows.in, length, &s->aside);
+    rows.in = &s->aside;
   }
   const pp_array *decays = scanning->decay ? scanning->decay->each : NULL;
   if (decays && decays->dtype == PP_FLOAT64)
@@ -182,6 +183,10 @@ pp_status pp_scan_columns(const pp_scanning *scanning, const pp_array *a, int64_
                     .kernel = scanning->decay ? kernels->decaying_sum : kernels->scan[scanning->op],
                     .has_bases = sums_floats && !scanning->decay,
                     .carry_dtype = sums_floats ? PP_FLOAT64 : out->dtype};
+  if (scanning->op == PP_FOLD_SUM && a->dtype == PP_UINT8 && kernels->sum_of_bytes)
+    job.kernel = kernels->sum_of_bytes;
+  else if (a->dtype != out->dtype)
+    job.widen = pp_caster(a->dtype, out->dtype);
   const int threads = a->length > PP_CHUNK ? pp_threads_for(a->length, ACROSS_GRAIN) : 1;
   const int64_t bands = pp_divide_up(job.rows, BAND), shares = width / LEAST_SHARED_COLUMNS;
   // Products of floats and decaying sums round row by row, which no band's total can foretell.

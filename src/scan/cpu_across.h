@@ -24,6 +24,7 @@ typedef void (*pp_rows_kernel)(const pp_rows *rows);
 // Null where the dtype is never such a scan's result.
 typedef struct {
   pp_rows_kernel scan[PP_FOLD_COUNT], decaying_sum;
+  pp_rows_kernel sum_of_bytes; // `in` is uint8, as an image is, and is widened on the way
 } pp_across_kernels;
 
 // `a` is not empty.

@@ -34,13 +34,16 @@ typedef struct {
   double sum;
 } pair;
 
-static pp_partial gain_of_batch(const pp_scan_decay *decay, int64_t first) {
-  _Static_assert((PP_BATCH & (PP_BATCH - 1)) == 0 && PP_CHUNK % PP_BATCH == 0, "for the squaring");
-  if (decay->each)
-    return pp_reduce_kernels_for(decay->each->dtype)
-        ->fold[PP_FOLD_PRODUCT](pp_array_at(decay->each, first), PP_BATCH);
-  pp_partial power = pp_real_partial(decay->constant);
-  for (int exponent = 1; exponent < PP_BATCH; exponent *= 2)
+static pp_partial gain_of_batch(const pp_array *decays, int64_t first) {
+  return pp_reduce_kernels_for(decays->dtype)
+      ->fold[PP_FOLD_PRODUCT](pp_array_at(decays, first), PP_BATCH);
+}
+
+static pp_partial gain_of_constant_chunk(double decay) {
+  _Static_assert((PP_CHUNK & (PP_CHUNK - 1)) == 0 && PP_CHUNK % PP_BATCH == 0,
+                 "it squares up to that");
+  pp_partial power = pp_real_partial(decay);
+  for (int exponent = 1; exponent < PP_CHUNK; exponent *= 2)
     power = pp_multiply_partials(power, power);
   return power;
 }
@@ -61,7 +64,10 @@ static double skip(pair chunk, double before) {
 static pair scan_chunk(const decay_job *job, int64_t begin, int64_t end, int64_t first,
                        bool will_store, double *result) {
   const int64_t stop = pp_min(first + PP_CHUNK, end);
-  pair chunk = {pp_real_partial(1), 0};
+  const pp_array *decays = job->scanning->decay->each;
+  pair chunk = {decays || stop == end ? pp_real_partial(1)
+                                      : gain_of_constant_chunk(job->operands.constant),
+                0};
   double before = *result;
   pp_decay_operands operands = job->operands;
   operands.out = will_store ? operands.out : NULL;
@@ -71,8 +77,8 @@ static pair scan_chunk(const decay_job *job, int64_t begin, int64_t end, int64_t
     double after =
         pp_unless_vanished(decay_kernels()->scan(&operands, place, count, before, &chunk.sum));
     chunk.sum = pp_unless_vanished(chunk.sum);
-    if (stop < end)
-      chunk.gain = pp_multiply_partials(chunk.gain, gain_of_batch(job->scanning->decay, place));
+    if (decays && stop < end)
+      chunk.gain = pp_multiply_partials(chunk.gain, gain_of_batch(decays, place));
     if (stop < end && at + count == stop && can_skip(chunk, *result))
       after = skip(chunk, *result); // as the spine does
     if (will_store && job->scanning->is_exclusive)

@@ -1,3 +1,5 @@
+// A step takes four runs of four elements, transposed so that each run has a lane of a tile. The
+// runs' pairs are scanned across the lanes, and then each run goes through the plain loop.
 #include "cpu/kernel.h"
 #include "scan/cpu_decay.h"
 
@@ -14,85 +16,131 @@ PP_INLINE pairs followed_by(pairs first, pairs second) {
   return (pairs){first.gain * second.gain, second.gain * first.sum + second.sum};
 }
 
+PP_INLINE pairs identity(void) {
+  return (pairs){(addends){0} + 1, (addends){0}};
+}
+
+#define PICK(a, b, ...)                                                                            \
+  (pairs) {                                                                                        \
+    PP_SHUFFLE((a).gain, (b).gain, __VA_ARGS__), PP_SHUFFLE((a).sum, (b).sum, __VA_ARGS__)         \
+  }
+
 PP_INLINE pairs pairs_in_halves(pairs own) {
-  const addends zero = {0}, one = zero + 1;
-  const pairs before = {PP_SHUFFLE_HALVES(one, own.gain, 0, 1, 4, 5),
-                        PP_SHUFFLE_HALVES(zero, own.sum, 0, 1, 4, 5)};
+  const pairs none = identity(), before = {PP_SHUFFLE_HALVES(none.gain, own.gain, 0, 1, 4, 5),
+                                           PP_SHUFFLE_HALVES(none.sum, own.sum, 0, 1, 4, 5)};
   return followed_by(before, own);
 }
 
-PP_INLINE pairs last_of_halves(pairs some) {
-  return (pairs){pp_last_of_halves(some.gain), pp_last_of_halves(some.sum)};
-}
-
-// Scans a tile by the network of prefix.h, and returns its last pair in every lane.
+// Gives each lane of a tile the pair of those before it, by the network of prefix.h. Returns the
+// pair of them all, in every lane.
 PP_INLINE pairs scan_tile(pairs tile[TILE_VECTORS]) {
-  tile[0] = pairs_in_halves(tile[0]);
+  const pairs none = identity(), low = pairs_in_halves(tile[0]);
 #if PP_VECTOR_BYTES == 32
-  const addends zero = {0}, one = zero + 1;
-  const pairs low = {PP_SHUFFLE(one, tile[0].gain, 0, 1, 2, 3, 10, 11, 10, 11),
-                     PP_SHUFFLE(zero, tile[0].sum, 0, 1, 2, 3, 10, 11, 10, 11)};
-  tile[0] = followed_by(low, tile[0]);
-  return (pairs){PP_SHUFFLE(tile[0].gain, tile[0].gain, 6, 7, 6, 7, 6, 7, 6, 7),
-                 PP_SHUFFLE(tile[0].sum, tile[0].sum, 6, 7, 6, 7, 6, 7, 6, 7)};
+  const pairs all = followed_by(PICK(none, low, 0, 1, 2, 3, 10, 11, 10, 11), low);
+  tile[0] = PICK(none, all, 0, 1, 8, 9, 10, 11, 12, 13);
+  return PICK(all, all, 6, 7, 6, 7, 6, 7, 6, 7);
 #else
-  tile[1] = followed_by(last_of_halves(tile[0]), pairs_in_halves(tile[1]));
-  return last_of_halves(tile[1]);
+  const pairs high = followed_by(PICK(low, low, 2, 3, 2, 3), pairs_in_halves(tile[1]));
+  tile[0] = PICK(none, low, 0, 1, 4, 5);
+  tile[1] = PICK(low, high, 2, 3, 4, 5);
+  return PICK(high, high, 2, 3, 2, 3);
 #endif
 }
 
-// A step is two tiles, which halves the chain of results that each wait for the one before.
-enum { LANES = PP_LANES(double), STEP = 2 * TILE, STEP_VECTORS = 2 * TILE_VECTORS };
+enum { LANES = PP_LANES(double), RUN = TILE, STEP = RUN * TILE };
 
-PP_INLINE addends mirrored(addends values) {
+// A square of as many vectors as one has lanes.
+PP_INLINE void transpose(addends square[LANES]) {
+  addends mixed[LANES];
+  for (int v = 0; v < LANES; v += 2) {
+    mixed[v] = PP_SHUFFLE_HALVES(square[v], square[v + 1], 0, 1, 4, 5);
+    mixed[v + 1] = PP_SHUFFLE_HALVES(square[v], square[v + 1], 2, 3, 6, 7);
+  }
+  for (int v = 0; v < 2; v++) {
 #if PP_VECTOR_BYTES == 32
-  return PP_SHUFFLE(values, values, 6, 7, 4, 5, 2, 3, 0, 1);
+    square[v] = PP_SHUFFLE(mixed[v], mixed[v + 2], 0, 1, 2, 3, 8, 9, 10, 11);
+    square[v + 2] = PP_SHUFFLE(mixed[v], mixed[v + 2], 4, 5, 6, 7, 12, 13, 14, 15);
 #else
-  return PP_SHUFFLE(values, values, 2, 3, 0, 1);
+    square[v] = mixed[v];
 #endif
+  }
 }
 
 PP_INLINE double load_one(const void *data, bool is_narrow, int64_t at) {
   return is_narrow ? ((const float *)data)[at] : ((const double *)data)[at];
 }
 
-PP_INLINE addends load(const void *data, bool is_narrow, bool is_reversed, int64_t at) {
-  addends values;
-  if (is_narrow)
-    for (int lane = 0; lane < LANES; lane++)
-      values[lane] = ((const float *)data)[at + lane];
-  else
-    values = *(const addends *)((const double *)data + at);
-  return is_reversed ? mirrored(values) : values;
+// A step's element j of every run is in the tile `step[j]`. In reverse, runs and their elements
+// both count from the end.
+typedef addends step_of_tiles[RUN][TILE_VECTORS];
+
+PP_INLINE int64_t in_turn(bool is_reversed, int64_t nth) {
+  return is_reversed ? RUN - 1 - nth : nth;
 }
 
-PP_INLINE void store(pp_decay_operands x, int64_t at, addends values) {
+PP_INLINE void prefetch(const void *data, bool is_narrow, bool is_reversed, int64_t first) {
+  const int64_t width = is_narrow ? 4 : 8, ahead = is_reversed ? -256 : 256;
+  for (int64_t byte = 0; byte < STEP * width; byte += 64)
+    pp_prefetch_beside(data, (first + ahead) * width + byte);
+}
+
+PP_INLINE void load(const void *data, bool is_narrow, bool is_reversed, int64_t first,
+                    step_of_tiles step) {
+  prefetch(data, is_narrow, is_reversed, first);
+  for (int v = 0; v < TILE_VECTORS; v++)
+    for (int64_t j = 0; j < RUN; j += LANES) {
+      addends square[LANES];
+      for (int row = 0; row < LANES; row++) {
+        const int64_t at = first + in_turn(is_reversed, v * LANES + row) * RUN + j;
+        addends values;
+        if (is_narrow)
+          for (int lane = 0; lane < LANES; lane++)
+            values[lane] = ((const float *)data)[at + lane];
+        else
+          values = *(const addends *)((const double *)data + at);
+        square[row] = values;
+      }
+      transpose(square);
+      for (int row = 0; row < LANES; row++)
+        step[in_turn(is_reversed, j + row)][v] = square[row];
+    }
+}
+
+PP_INLINE void store(pp_decay_operands x, int64_t first, step_of_tiles step) {
   typedef float narrowed __attribute__((vector_size(PP_VECTOR_BYTES / 2), aligned(1), may_alias));
-  values = x.is_reversed ? mirrored(values) : values;
-  if (x.is_narrow)
-    *(narrowed *)((float *)x.out + at) = __builtin_convertvector(values, narrowed);
-  else
-    *(addends *)((double *)x.out + at) = values;
-}
-
-PP_INLINE void prefetch(const void *data, bool is_narrow, bool is_reversed, int64_t at) {
-  enum { AHEAD = 256 };
-  pp_prefetch_beside(data, (at + (is_reversed ? -AHEAD : AHEAD)) * (is_narrow ? 4 : 8));
+  prefetch(x.out, x.is_narrow, x.is_reversed, first);
+  for (int v = 0; v < TILE_VECTORS; v++)
+    for (int64_t j = 0; j < RUN; j += LANES) {
+      addends square[LANES];
+      for (int row = 0; row < LANES; row++)
+        square[row] = step[in_turn(x.is_reversed, j + row)][v];
+      transpose(square);
+      for (int row = 0; row < LANES; row++) {
+        const int64_t at = first + in_turn(x.is_reversed, v * LANES + row) * RUN + j;
+        if (x.is_narrow)
+          *(narrowed *)((float *)x.out + at) = __builtin_convertvector(square[row], narrowed);
+        else
+          *(addends *)((double *)x.out + at) = square[row];
+      }
+    }
 }
 
 // Whether the product of a step's decays neither overflows nor vanishes, unless one is 0. Only then
 // does it treat infinities and zeros as its factors would, one by one.
-PP_INLINE bool are_moderate(const pairs step[STEP_VECTORS]) {
+#define IS_MODERATE(magnitude)                                                                     \
+  (((magnitude) < 0x1p63) & (((magnitude) > 0x1p-63) | ((magnitude) == 0)))
+
+PP_INLINE bool are_moderate(step_of_tiles decays) {
   typedef int64_t masks PP_VECTOR;
   masks moderate = ~(masks){0};
-  for (int v = 0; v < STEP_VECTORS; v++) {
-    const addends magnitudes = (addends)((masks)step[v].gain & INT64_MAX);
-    moderate &= (magnitudes < 0x1p125) & ((magnitudes > 0x1p-125) | (magnitudes == 0));
-  }
+  for (int j = 0; j < RUN; j++)
+    for (int v = 0; v < TILE_VECTORS; v++) {
+      const addends magnitudes = (addends)((masks)decays[j][v] & INT64_MAX);
+      moderate &= IS_MODERATE(magnitudes);
+    }
   return pp_lane_bits((pp_bytes)moderate, 8) == (1U << LANES) - 1;
 }
 
-// Here and below, adding 0 makes a zero +0, whatever sign it had with vectors of this size.
 PP_INLINE double scan_singly(pp_decay_operands x, int64_t first, int64_t count, double result,
                              double *sum_so_far) {
   double sum = *sum_so_far;
@@ -103,60 +151,83 @@ PP_INLINE double scan_singly(pp_decay_operands x, int64_t first, int64_t count, 
     result = decay * result + value;
     sum = decay * sum + value;
     if (x.out && x.is_narrow)
-      ((float *)x.out)[at] = (float)(result + 0);
+      ((float *)x.out)[at] = (float)result;
     else if (x.out)
-      ((double *)x.out)[at] = result + 0;
+      ((double *)x.out)[at] = result;
   }
   *sum_so_far = sum;
   return result;
 }
 
-// Goes on until a step's decays are not moderate, or fewer elements are left than a step's. Returns
-// how many it took.
-PP_INLINE int64_t scan_steps(pp_decay_operands x, int64_t first, int64_t count, double *result,
+// Each phase takes several steps before the next phase does. Those of one step would make a chain
+// too long for the CPU to overlap with the next steps'.
+enum { BLOCK_STEPS = 16 };
+
+// Takes up to a block, and stops at a step whose decays are not moderate. Returns how many elements
+// that was.
+PP_INLINE int64_t scan_block(pp_decay_operands x, int64_t first, int64_t count, double *result,
                              double *sum) {
   const addends zero = {0}, constants = zero + x.constant;
-  addends results = zero + *result, sums = zero + *sum;
-  int64_t turn = 0;
-  for (; turn + STEP <= count; turn += STEP) {
-    pairs step[STEP_VECTORS];
-    int64_t at[STEP_VECTORS];
-    for (int64_t v = 0; v < STEP_VECTORS; v++) {
-      at[v] = first + (x.is_reversed ? count - turn - (v + 1) * LANES : turn + v * LANES);
-      step[v].gain =
-          x.decays ? load(x.decays, x.has_narrow_decays, x.is_reversed, at[v]) : constants;
-      step[v].sum = load(x.in, x.is_narrow, x.is_reversed, at[v]);
-    }
-    if (!are_moderate(step))
-      break;
-    prefetch(x.in, x.is_narrow, x.is_reversed, at[0]);
+  const addends fourth_powers = constants * constants * (constants * constants);
+  const int64_t start = x.is_reversed ? first + count - STEP : first,
+                stride = x.is_reversed ? -STEP : STEP;
+  step_of_tiles decays[BLOCK_STEPS], values[BLOCK_STEPS];
+  pairs runs[BLOCK_STEPS][TILE_VECTORS];
+  addends befores[BLOCK_STEPS][TILE_VECTORS];
+  int64_t steps = pp_min(count / STEP, BLOCK_STEPS);
+  for (int64_t s = 0; s < steps; s++) {
     if (x.decays)
-      prefetch(x.decays, x.has_narrow_decays, x.is_reversed, at[0]);
-    const pairs early = scan_tile(step), whole = followed_by(early, scan_tile(step + TILE_VECTORS));
-    if (x.out) {
-      const addends befores[] = {results, early.gain * results + early.sum};
-      prefetch(x.out, x.is_narrow, x.is_reversed, at[0]);
-      for (int v = 0; v < STEP_VECTORS; v++)
-        store(x, at[v], step[v].gain * befores[v / TILE_VECTORS] + (step[v].sum + 0));
+      load(x.decays, x.has_narrow_decays, x.is_reversed, start + s * stride, decays[s]);
+    if (x.decays && !are_moderate(decays[s])) {
+      steps = s;
+      break;
     }
+    load(x.in, x.is_narrow, x.is_reversed, start + s * stride, values[s]);
+    for (int v = 0; v < TILE_VECTORS; v++) {
+      pairs each[RUN];
+      for (int j = 0; j < RUN; j++)
+        each[j] = (pairs){x.decays ? decays[s][j][v] : constants, values[s][j][v]};
+      runs[s][v] = followed_by(followed_by(each[0], each[1]), followed_by(each[2], each[3]));
+    }
+  }
+  addends results = zero + *result, sums = zero + *sum;
+  for (int64_t s = 0; s < steps; s++) {
+    pairs tile[TILE_VECTORS];
+    for (int v = 0; v < TILE_VECTORS; v++)
+      tile[v] = (pairs){x.decays ? runs[s][v].gain : fourth_powers, runs[s][v].sum};
+    const pairs whole = scan_tile(tile);
+    // Adding 0 makes a zero +0, whatever sign it had with vectors of this size.
+    for (int v = 0; v < TILE_VECTORS; v++)
+      befores[s][v] = tile[v].gain * results + (tile[v].sum + 0);
     results = whole.gain * results + whole.sum;
     sums = whole.gain * sums + whole.sum;
   }
-  *result = results[0], *sum = sums[0];
-  return turn;
+  *result = results[0] + 0, *sum = sums[0];
+  for (int64_t s = 0; x.out && s < steps; s++) {
+    step_of_tiles step;
+    for (int v = 0; v < TILE_VECTORS; v++) {
+      addends latest = befores[s][v];
+      for (int j = 0; j < RUN; j++)
+        step[j][v] = latest = (x.decays ? decays[s][j][v] : constants) * latest + values[s][j][v];
+    }
+    store(x, start + s * stride, step);
+  }
+  return steps * STEP;
 }
 
 PP_INLINE double scan_as(pp_decay_operands x, bool is_narrow, bool is_reversed, bool has_decays,
                          int64_t first, int64_t count, double result, double *sum) {
   x.is_narrow = is_narrow, x.is_reversed = is_reversed;
   x.decays = has_decays ? x.decays : NULL;
+  const bool may_step = has_decays || IS_MODERATE(fabs(x.constant));
   while (count > 0) {
-    int64_t taken = count >= STEP ? scan_steps(x, first, count, &result, sum) : 0;
-    const int64_t rest = pp_min(count - taken, STEP);
-    result =
-        scan_singly(x, first + (is_reversed ? count - taken - rest : taken), rest, result, sum);
-    count -= taken + rest;
-    first += is_reversed ? 0 : taken + rest;
+    int64_t taken = count >= STEP && may_step ? scan_block(x, first, count, &result, sum) : 0;
+    if (taken == 0) {
+      taken = pp_min(count, STEP);
+      result = scan_singly(x, is_reversed ? first + count - taken : first, taken, result, sum);
+    }
+    count -= taken;
+    first += is_reversed ? 0 : taken;
   }
   return result;
 }
@@ -170,10 +241,17 @@ PP_INLINE double scan_of_width(pp_decay_operands x, bool is_narrow, int64_t firs
                        : scan_as(x, is_narrow, false, false, first, count, result, sum);
 }
 
-static double scan(const pp_decay_operands *operands, int64_t first, int64_t count, double result,
-                   double *sum) {
+static __attribute__((noinline)) double scan_long(const pp_decay_operands *operands, int64_t first,
+                                                  int64_t count, double result, double *sum) {
   return operands->is_narrow ? scan_of_width(*operands, true, first, count, result, sum)
                              : scan_of_width(*operands, false, first, count, result, sum);
+}
+
+static double scan(const pp_decay_operands *operands, int64_t first, int64_t count, double result,
+                   double *sum) {
+  if (count < STEP)
+    return scan_singly(*operands, first, count, result, sum);
+  return scan_long(operands, first, count, result, sum);
 }
 
 const pp_decay_kernels PP_KERNEL(decay) = {scan};
