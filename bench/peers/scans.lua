@@ -73,6 +73,15 @@ function loops.from_running_row(x, n)
   end
 end
 
+function loops.four_columns(x, n)
+  local a, out, first, second, third, fourth = x.a, x.out, 0, 0, 0, 0
+  for i = 0, n - 1, 4 do
+    first, second, third, fourth =
+      first + a[i], second + a[i + 1], third + a[i + 2], fourth + a[i + 3]
+    out[i], out[i + 1], out[i + 2], out[i + 3] = first, second, third, fourth
+  end
+end
+
 function loops.integral_image(x, n)
   local width, sum = x.width, 0
   for column = 0, width - 1 do

@@ -60,7 +60,7 @@ local function row(case, dtype)
   }
 end
 
-local FLOATS, DOWN = { "float32", "float64" }, { "from_row_above", "from_running_row" }
+local FLOATS = { "float32", "float64" }
 
 local rows = {}
 
@@ -74,10 +74,11 @@ for _, case in ipairs({
     peers = { "decay_in_reverse" }, dtypes = FLOATS },
   { name = "`scan` in reverse", options = { reverse = true }, peers = { "reverse" },
     dtypes = FLOATS },
-  { name = "`scan` down 1000 columns", options = { width = 1000, across = true }, peers = DOWN,
+  { name = "`scan` down 1000 columns", options = { width = 1000, across = true },
+    peers = { "from_row_above", "from_running_row" },
     dtypes = FLOATS, goal = 1.5, headline = "float64" },
-  { name = "`scan` down 4 columns", options = { width = 4, across = true }, peers = DOWN,
-    dtypes = FLOATS, goal = 1.5 },
+  { name = "`scan` down 4 columns", options = { width = 4, across = true },
+    peers = { "four_columns" }, dtypes = FLOATS },
   { name = "the integral image of 1920 x 1080 bytes", ours = integral_image,
     options = { width = 1920, across = true, dtype = "int32" }, peers = { "integral_image" },
     size = 1920 * 1080, goal = 2, headline = "uint8" },

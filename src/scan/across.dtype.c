@@ -98,22 +98,57 @@ PP_INLINE void scan_column(int op, pp_rows r, int64_t column, int64_t at, int64_
 
 #endif
 
-// Rows too narrow for vectors go a column at a time, in stretches so short that the CPU overlaps
-// one column's with the next one's.
-enum { NARROW = 8, STRETCH = 16 };
-
-PP_INLINE void scan_rows(int op, pp_rows r) {
-  if (r.columns < NARROW) {
-    for (int64_t row = 0; row < r.count; row += STRETCH)
-      for (int64_t column = 0; column < r.columns; column++)
-        scan_column(op, r, column, r.first + row * r.step + column, pp_min(STRETCH, r.count - row));
-    return;
-  }
+PP_INLINE void scan_row_by_row(int op, pp_rows r) {
   for (int64_t row = 0; row < r.count; row++) {
     PP_INDEPENDENT
     for (int64_t column = 0; column < r.columns; column++)
       scan_column(op, r, column, r.first + row * r.step + column, 1);
   }
+}
+
+// With a constant number of columns, a copy of their sums stays in registers.
+PP_INLINE void sum_few_columns(int op, pp_rows r, int64_t columns) {
+#if IS_FLOAT
+  double *running = r.running, sums[4], bases[4];
+#else
+  number *running = r.running, sums[4];
+  double bases[4];
+#endif
+#pragma GCC unroll 4
+  for (int64_t column = 0; column < columns; column++) {
+    sums[column] = running[column];
+    bases[column] = IS_FLOAT && op == PP_FOLD_SUM ? r.bases[column] : 0;
+  }
+  r.running = sums, r.bases = bases, r.columns = columns;
+  if (columns == 4) // one vector
+    scan_row_by_row(op, r);
+  else
+    for (int64_t row = 0; row < r.count; row++)
+#pragma GCC unroll 3
+      for (int64_t column = 0; column < columns; column++)
+        scan_column(op, r, column, r.first + row * r.step + column, 1);
+  for (int64_t column = 0; column < columns; column++)
+    running[column] = sums[column];
+}
+
+// Other rows that are too narrow for vectors go a column at a time, in stretches so short that the
+// CPU overlaps one column's with the next one's.
+enum { NARROW = 8, STRETCH = 16 };
+
+PP_INLINE void scan_rows(int op, pp_rows r) {
+  const bool is_sum = op == PP_FOLD_SUM || op == DECAY || op == SUM_OF_BYTES;
+  if (r.columns >= NARROW)
+    scan_row_by_row(op, r);
+  else if (is_sum && r.columns == 4)
+    sum_few_columns(op, r, 4);
+  else if (is_sum && r.columns == 3)
+    sum_few_columns(op, r, 3);
+  else if (is_sum && r.columns == 2)
+    sum_few_columns(op, r, 2);
+  else
+    for (int64_t row = 0; row < r.count; row += STRETCH)
+      for (int64_t column = 0; column < r.columns; column++)
+        scan_column(op, r, column, r.first + row * r.step + column, pp_min(STRETCH, r.count - row));
 }
 
 #define DEFINE_KERNEL(name, op)                                                                    \
@@ -138,6 +173,9 @@ DEFINE_KERNEL(decaying_sum, DECAY)
 DEFINE_KERNEL(sum_of_bytes, SUM_OF_BYTES)
 #endif
 
+// Wrapping arithmetic has the same bits with a sign or without, so only one of the two is compiled.
+#define IF_UNSIGNED(kernel) (DTYPE == PP_BOOL || (element)-1 < 1 ? NULL : (kernel))
+
 const pp_across_kernels PP_KERNEL(scan_across) = {
 #if IS_HALF
     .scan = {NULL, NULL, min, max},
@@ -145,9 +183,12 @@ const pp_across_kernels PP_KERNEL(scan_across) = {
     .scan = {sum, product, min, max},
     .decaying_sum = decaying_sum,
 #else
-    .scan = {sum, product, min, max, bit_and, bit_or, bit_xor},
+    .scan = {IF_UNSIGNED(sum), IF_UNSIGNED(product), min, max,
+             DTYPE == PP_BOOL ? min : IF_UNSIGNED(bit_and),
+             DTYPE == PP_BOOL ? max : IF_UNSIGNED(bit_or),
+             DTYPE == PP_BOOL ? bit_xor : IF_UNSIGNED(bit_xor)},
 #endif
 #if !IS_FLOAT && WIDTH > 1
-    .sum_of_bytes = sum_of_bytes,
+    .sum_of_bytes = IF_UNSIGNED(sum_of_bytes),
 #endif
 };

@@ -173,7 +173,9 @@ static pp_status share_bands(across_job *job, int64_t bands, int threads, pp_err
 
 pp_status pp_scan_columns(const pp_scanning *scanning, const pp_array *a, int64_t width,
                           const pp_array *out, pp_error *error) {
-  const pp_across_kernels *kernels = scan_across_kernels(out->dtype);
+  _Static_assert(PP_UINT8 == PP_INT8 + 1 && PP_UINT64 == PP_INT64 + 1, "unsigned follows signed");
+  const bool ignores_sign = pp_is_signed_integer(out->dtype) && !pp_fold_is_extreme(scanning->op);
+  const pp_across_kernels *kernels = scan_across_kernels(out->dtype + ignores_sign);
   const bool sums_floats = scanning->op == PP_FOLD_SUM && pp_is_float(out->dtype);
   across_job job = {.scanning = scanning,
                     .a = a,

@@ -21,7 +21,8 @@ typedef struct {
 
 typedef void (*pp_rows_kernel)(const pp_rows *rows);
 
-// Null where the dtype is never such a scan's result.
+// Null where the dtype is never such a scan's result. A signed one has only min and max: for the
+// rest, the unsigned one of its width serves.
 typedef struct {
   pp_rows_kernel scan[PP_FOLD_COUNT], decaying_sum;
   pp_rows_kernel sum_of_bytes; // `in` is uint8, as an image is, and is widened on the way

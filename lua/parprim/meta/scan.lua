@@ -7,7 +7,10 @@ local pp = {}
 ---@field op? parprim.Fold "sum" by default
 ---@field exclusive? boolean leaves each element out of its own result
 ---@field init? parprim.Value what each segment starts from
----@field dtype? parprim.Dtype an integer input's own, to wrap in it; or "float64" for any floats
+---@field dtype? parprim.Dtype an integer input's own or any wider one; or "float64" for any floats
+---@field reverse? boolean runs from each segment's end
+---@field across? boolean with `width`, runs down the columns
+---@field decay? number|parprim.Input for a sum of floats: each result is `decay` times the one before, plus the element
 
 ---The running sum, or other `op`, which starts afresh in each segment.
 ---@param a parprim.Input
