@@ -209,9 +209,10 @@ describe("a scan into wider integers #device", function()
     for _, own in ipairs(integers) do
       for _, dtype in ipairs(integers) do
         if dtypes[dtype].width > dtypes[own].width then
-          -- The sum of -1 and 1 is 0 in an unsigned dtype too, but their minimum has no place there.
+          -- An unsigned dtype wraps a negative sum, but refuses a negative minimum.
           local holds_all = dtypes[dtype].signed or not dtypes[own].signed
-          for _, op in ipairs({ "sum", random:pick(holds_all and inputs.ops(own) or { "product" }) }) do
+          local other = random:pick(holds_all and inputs.ops(own) or { "product" })
+          for _, op in ipairs({ "sum", other }) do
             local options = { op = op, dtype = dtype, exclusive = op ~= "sum" }
             check(lively(random, 41, own, options), own, options)
           end

@@ -10,7 +10,7 @@ local pp = {}
 ---@field dtype? parprim.Dtype an integer input's own or any wider one; or "float64" for any floats
 ---@field reverse? boolean runs from each segment's end
 ---@field across? boolean with `width`, runs down the columns
----@field decay? number|parprim.Input for a sum of floats: each result is `decay` times the one before, plus the element
+---@field decay? number|parprim.Input for floats: y[i] = decay * y[i - 1] + a[i]
 
 ---The running sum, or other `op`, which starts afresh in each segment.
 ---@param a parprim.Input
