@@ -32,7 +32,7 @@ PP_INLINE void scan_extreme(pp_fold op, pp_rows r, int64_t column, int64_t at, i
   for (; count > 0; count--, at += r.step) {
     const ordinal before = best;
     best = better_ordinal(op, best, ordinal_of(op, ((const element *)r.in)[at]));
-    ((element *)r.out)[at] = element_of_ordinal(r.is_exclusive ? before : best);
+    ((element *)r.out)[at] = element_of_ordinal((ordinal)(r.is_exclusive ? before : best));
   }
   *running = element_of_ordinal(best);
 }
@@ -91,7 +91,7 @@ PP_INLINE void scan_column(int op, pp_rows r, int64_t column, int64_t at, int64_
       folded = fold_pair(PP_FOLD_SUM, folded, (number)((const uint8_t *)r.in)[at]);
     else
       folded = fold_pair((pp_fold)op, folded, number_of(((const element *)r.in)[at]));
-    ((element *)r.out)[at] = r.is_exclusive ? before : folded;
+    ((element *)r.out)[at] = (element)(r.is_exclusive ? before : folded);
   }
   *running = folded;
 }
@@ -109,9 +109,9 @@ PP_INLINE void scan_row_by_row(int op, pp_rows r) {
 // With a constant number of columns, a copy of their sums stays in registers.
 PP_INLINE void sum_few_columns(int op, pp_rows r, int64_t columns) {
 #if IS_FLOAT
-  double *running = r.running, sums[4], bases[4];
+  double *running = r.running, sums[4] = {0}, bases[4];
 #else
-  number *running = r.running, sums[4];
+  number *running = r.running, sums[4] = {0};
   double bases[4];
 #endif
 #pragma GCC unroll 4
