@@ -1,4 +1,5 @@
 -- Inputs, the same in every run.
+local ffi = require("ffi")
 local pp = require("parprim")
 
 local data = {}
@@ -10,6 +11,16 @@ end
 ---Whole numbers in any dtype.
 function data.whole(n, dtype, min, max)
   return pp.random(n, "int64", { seed = 3, min = min, max = max }):astype(dtype)
+end
+
+---Where the elements are, for a peer in plain LuaJIT.
+function data.pointer(array, c_type)
+  return ffi.cast(c_type .. " *", array:pointer())
+end
+
+---Times of events that come at random, over a span that does not depend on `n`.
+function data.times(n, seed)
+  return pp.random(math.max(math.floor(n), 2), { seed = seed, max = 1e6 }):sort()
 end
 
 ---Half of it is true, at random.

@@ -1,4 +1,5 @@
--- Joins of 64-bit ids against pandas, and patterns of keys against random ones.
+-- Joins of 64-bit ids against pandas, patterns of keys against random ones, and as-of joins against
+-- plain LuaJIT.
 local data = require("bench.harness.data")
 local pp = require("parprim")
 local python = require("bench.harness.python")
@@ -96,6 +97,58 @@ for _, pattern in ipairs(PATTERNS) do
       }
     end,
   }
+end
+
+local SYMBOLS = 100
+
+---`order` is "time", "key" or "none". Gives the columns, and the same for the peer.
+local function trades(n, seed, has_keys, order)
+  local times = data.times(n, seed)
+  local keys = pp.random(#times, "int32", { seed = seed + 2, min = 0, max = SYMBOLS - 1 })
+  if order ~= "time" then
+    local moved = order == "key" and keys:argsort() or pp.permutation(#times, { seed = seed })
+    times, keys = times:gather(moved), keys:gather(moved)
+  end
+  local raw = { owners = { times, keys }, n = #times, times = data.pointer(times, "double") }
+  raw.keys = has_keys and data.pointer(keys, "int32_t") or nil
+  return has_keys and { keys, times } or times, raw
+end
+
+-- stylua: ignore
+for _, kind in ipairs({
+  { "two series", false, "time", "asof", headline = true },
+  { "by 100 keys", true, "time", "asof_by_time", headline = true },
+  { "by 100 keys, sorted by key", true, "key", "asof_by_key" },
+  { "two series in no order", false, "none", "asof_unsorted" },
+  { "by 100 keys, in no order", true, "none", "asof_unsorted" },
+}) do
+  local name, has_keys, order, loop = unpack(kind)
+  for nth, shares in ipairs({ { 1, 1 }, { 0.1, 1 }, order ~= "none" and { 1, 0.1 } or nil }) do
+    local full_name = ("an as-of `join`, %s, %s rows to %s"):format(name,
+      report.count(1e6 * shares[1]), report.count(1e6 * shares[2]))
+    rows[#rows + 1] = {
+      name = full_name,
+      goal = order ~= "none" and 1.5 or nil,
+      headline = kind.headline and nth == 1 and full_name,
+      makes_garbage = order == "none",
+      prepare = function(n)
+        local left, raw_left = trades(n * shares[1], 1, has_keys, order)
+        local right, raw_right = trades(n * shares[2], 2, has_keys, order)
+        local i, j, out = pp.zeros(raw_left.n, "int64"), pp.zeros(raw_left.n, "int64"),
+          pp.zeros(raw_left.n, "int64")
+        local options = { how = "asof", base = 0, out = { i, j } }
+        local function ours()
+          return (select(2, pp.join(left, right, options)))
+        end
+        local peer = dofile("bench/peers/series.lua")[loop]
+        local function theirs()
+          peer(raw_left, raw_right, data.pointer(out, "int64_t"), SYMBOLS)
+          return out
+        end
+        return { run = ours }, { name = "plain LuaJIT", run = theirs }
+      end,
+    }
+  end
 end
 
 return rows

@@ -92,6 +92,28 @@ for _, key_count in ipairs({ 1e3, 1e5 }) do
   }
 end
 
+rows[#rows + 1] = {
+  name = "`isin` of bytes",
+  headline = "`isin` of bytes",
+  goal = 1.5,
+  prepare = function(n)
+    local a, keys = data.random(n, "uint8"), pp.array({ 9, 10, 13, 32, 160 }, "uint8")
+    local options, out = { out = pp.zeros(n, "bool") }, pp.zeros(n, "bool")
+    local look_up, is_key = dofile("bench/peers/bytes.lua").look_up, ffi.new("uint8_t[256]")
+    for at = 1, #keys do
+      is_key[keys[at]] = 1
+    end
+    local function ours()
+      return pp.isin(a, keys, options)
+    end
+    local function theirs()
+      look_up(is_key, data.pointer(a, "uint8_t"), n, data.pointer(out, "uint8_t"))
+      return out
+    end
+    return { run = ours }, { name = "plain LuaJIT", run = theirs }
+  end,
+}
+
 -- Level with random keys at every size is as linear as they are.
 for _, size in ipairs({ 1e4, 1e5, 1e6 }) do
   rows[#rows + 1] = {

@@ -38,17 +38,20 @@ static void start_table(void *context, int64_t part) {
               job->starts[part] - job->starts[part - 1]);
 }
 
-// Replaces each left row's count of right rows by its match. To note the last few rows again does
-// no harm, so a left row notes `block` of them however few are new, which saves a branch.
+// `counts` are of the right rows that are not later than each left row, and `matches` may be them.
+// To note the last few right rows again does no harm, so a left row notes `block` of them however
+// few are new, which saves a branch.
 PP_ALWAYS_INLINE int64_t match_rows(const pp_asof *asof, int64_t first, int64_t count,
-                                    int32_t *latest, int64_t noted, int block, int64_t *rows) {
+                                    int32_t *latest, int64_t noted, int block,
+                                    const int64_t *counts, int64_t *matches) {
   const int32_t *left = pp_array_at(asof->codes[PP_LEFT], first),
                 *right = asof->codes[PP_RIGHT]->data;
   const int64_t none = asof->base - 1;
+#pragma GCC unroll 2
   for (int64_t at = 0; at < count; at++) {
-    const int64_t passed = rows[at];
+    const int64_t passed = counts[at];
     if (__builtin_expect(passed < noted, 0)) { // its time is NaN
-      rows[at] = none;
+      matches[at] = none;
       continue;
     }
     for (; noted + block < passed; noted += block)
@@ -59,7 +62,7 @@ PP_ALWAYS_INLINE int64_t match_rows(const pp_asof *asof, int64_t first, int64_t 
       for (; noted < passed; noted++)
         note_rows(latest, right, noted, 1);
     noted = passed;
-    rows[at] = none + latest[left[at]];
+    matches[at] = none + latest[left[at]];
   }
   return noted;
 }
@@ -73,13 +76,15 @@ static void sweep_part(void *context, int64_t part) {
     const int64_t count = pp_min(ROWS, end - at);
     pp_search_values(&job->search, at, count, rows);
     const int64_t right_rows = rows[count - 1] - noted;
+    int64_t *matches = pp_width(job->j->dtype) == 8 ? pp_array_at(job->j, at) : rows;
     if (right_rows < count / 6)
-      noted = match_rows(job->asof, at, count, latest, noted, 1, rows);
+      noted = match_rows(job->asof, at, count, latest, noted, 1, rows, matches);
     else if (right_rows < 2 * count)
-      noted = match_rows(job->asof, at, count, latest, noted, 4, rows);
+      noted = match_rows(job->asof, at, count, latest, noted, 4, rows, matches);
     else
-      noted = match_rows(job->asof, at, count, latest, noted, 16, rows);
-    pp_caster(PP_INT64, job->j->dtype)(rows, count, pp_array_at(job->j, at));
+      noted = match_rows(job->asof, at, count, latest, noted, 16, rows, matches);
+    if (matches == rows)
+      pp_caster(PP_INT64, job->j->dtype)(rows, count, pp_array_at(job->j, at));
   }
 }
 

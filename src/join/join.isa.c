@@ -12,9 +12,26 @@ typedef int64_t integers PP_VECTOR;
 typedef uint64_t words PP_VECTOR; // for a block whose spare elements may hold anything
 enum { LANES = PP_LANES(int64_t) };
 
+// The usual first column needs no wider lanes than its own.
+static bool code_int32s(const pp_extension_job *job, int64_t begin, int64_t end) {
+  const int64_t lowest = (int64_t)job->span.lowest;
+  if (job->codes || job->values->dtype != PP_INT32 || job->out->dtype != PP_INT32 ||
+      lowest < INT32_MIN || lowest > INT32_MAX - (int64_t)job->span.count)
+    return false;
+  const uint32_t *values = job->values->data, count = (uint32_t)job->span.count;
+  uint32_t *restrict codes = job->out->data;
+  for (int64_t at = begin; at < end; at++) {
+    const uint32_t digit = values[at] - (uint32_t)lowest;
+    codes[at] = digit < count ? digit + 1 : 0;
+  }
+  return true;
+}
+
 static void extend_codes(void *context, int64_t begin, int64_t end) {
   const pp_extension_job *job = context;
   const pp_key_span span = job->span;
+  if (code_int32s(job, begin, end))
+    return;
   pp_batch value_room, code_room, extended;
   for (int64_t first = begin; first < end; first += PP_BATCH) {
     const int64_t count = pp_min(PP_BATCH, end - first);

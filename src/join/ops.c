@@ -20,14 +20,16 @@
 // The keys of an as-of join repeat. Where each comes this often, only the distinct ones fill a set.
 enum { REPEATS = 8 };
 
-// The right rows are grouped in any case, so the left is indexed only if it is far shorter.
-static int indexed_side(const pp_array *const sides[2]) {
-  return sides[PP_LEFT]->length < sides[PP_RIGHT]->length / 4 ? PP_LEFT : PP_RIGHT;
+// The right rows are grouped in any case, so the left is indexed only if it is far shorter. For an
+// as-of join it never is, so that right rows that are in order of their keys get codes in order.
+static int indexed_side(const pp_join_codes *keys, const pp_array *const sides[2]) {
+  return !keys->is_asof && sides[PP_LEFT]->length < sides[PP_RIGHT]->length / 4 ? PP_LEFT
+                                                                                : PP_RIGHT;
 }
 
 // Up to this many codes, grouping by them costs less than hashing would.
-static int64_t most_bins(const pp_array *const sides[2]) {
-  return 4 * sides[indexed_side(sides)]->length + 256;
+static int64_t most_bins(const pp_join_codes *keys, const pp_array *const sides[2]) {
+  return 4 * sides[indexed_side(keys, sides)]->length + 256;
 }
 
 static pp_status allocate_codes(pp_array *codes, int64_t highest, const pp_array *rows,
@@ -38,9 +40,9 @@ static pp_status allocate_codes(pp_array *codes, int64_t highest, const pp_array
 
 // The count stays 0 unless the indexed side's values are integers whose span is at most `widest`,
 // and the other side's compare with them by their bits.
-static pp_status measure_span(const pp_array *const values[2], int64_t widest, pp_key_span *span,
-                              pp_context *context) {
-  const pp_array *indexed = values[indexed_side(values)];
+static pp_status measure_span(const pp_join_codes *keys, const pp_array *const values[2],
+                              int64_t widest, pp_key_span *span, pp_context *context) {
+  const pp_array *indexed = values[indexed_side(keys, values)];
   const pp_dtype domain = pp_key_domain(values[PP_LEFT]->dtype);
   *span = (pp_key_span){0};
   if (domain == PP_FLOAT64 || domain != pp_key_domain(values[PP_RIGHT]->dtype) ||
@@ -59,7 +61,7 @@ static pp_status measure_span(const pp_array *const values[2], int64_t widest, p
 // last, and the right keys turn out to be distinct, the right rows need none.
 static pp_status hash_codes(pp_join_codes *keys, const pp_array *const values[2], bool is_last,
                             pp_context *context) {
-  const int kept = context->scratch_count, indexed = indexed_side(values);
+  const int kept = context->scratch_count, indexed = indexed_side(keys, values);
   pp_groups groups = pp_blank_groups(1, context);
   if (keys->is_asof)
     PP_TRY(pp_tabulate(pp_digits_of(values[indexed], false), values[indexed]->length / REPEATS,
@@ -87,10 +89,11 @@ static pp_status hash_codes(pp_join_codes *keys, const pp_array *const values[2]
 
 // An indexed row has the code 0 only if its key changed between two readings. All such rows would
 // be paired with all the unmatched ones, which could fill the memory.
-static pp_status check_unchanged(const pp_array *const codes[2], pp_context *context) {
+static pp_status check_unchanged(const pp_join_codes *keys, const pp_array *const codes[2],
+                                 pp_context *context) {
   pp_scalar lowest;
   bool found;
-  PP_TRY(pp_reduce_whole(PP_FOLD_MIN, NULL, codes[indexed_side(codes)], NULL, &lowest, &found,
+  PP_TRY(pp_reduce_whole(PP_FOLD_MIN, NULL, codes[indexed_side(keys, codes)], NULL, &lowest, &found,
                          context));
   if (found && lowest.integer == 0)
     return PP_REFUSE(&context->error, "the keys changed during the call");
@@ -100,7 +103,7 @@ static pp_status check_unchanged(const pp_array *const codes[2], pp_context *con
 // Leaves no code above the number of indexed rows. None of those has the code 0, so it stays 0.
 static pp_status renumber(pp_join_codes *keys, bool is_last, pp_context *context) {
   const pp_array *codes[2] = {keys->codes[PP_LEFT], keys->codes[PP_RIGHT]};
-  PP_TRY(check_unchanged(codes, context));
+  PP_TRY(check_unchanged(keys, codes, context));
   return hash_codes(keys, codes, is_last, context);
 }
 
@@ -141,7 +144,7 @@ pp_status pp_check_join_column(const pp_join_codes *keys, const pp_join_column *
     PP_TRY(pp_check_length(values[side], column->names[side], codes->length,
                            "the columns before it", context));
   }
-  if (!column->is_alone && values[indexed_side(values)]->length > MOST_COMBINED_CODES)
+  if (!column->is_alone && values[indexed_side(keys, values)]->length > MOST_COMBINED_CODES)
     return PP_REFUSE(&context->error, "a join by several columns is limited to 2^31 rows");
   return PP_OK;
 }
@@ -151,7 +154,8 @@ pp_status pp_add_join_column(pp_join_codes *keys, const pp_join_column *column, 
   const pp_array *const *values = column->values;
   PP_TRY(pp_check_join_column(keys, column, i, j, context));
   pp_key_span span;
-  PP_TRY(measure_span(values, column->is_alone ? most_bins(values) : MOST_COMBINED_CODES, &span,
+  PP_TRY(measure_span(keys, values,
+                      column->is_alone ? most_bins(keys, values) : MOST_COMBINED_CODES, &span,
                       context));
   if (span.count > 0)
     return extend(keys, values, span, context);
@@ -197,7 +201,7 @@ static pp_status group_right_rows(const pp_join_codes *keys, pp_joining *joining
   PP_TRY(pp_array_allocate(order, PP_INT64, codes->length + PP_PAIR_BLOCK, codes->device,
                            &context->error));
   pp_array rows = pp_array_view(order, 0, codes->length);
-  PP_TRY(check_unchanged((const pp_array *const[]){keys->codes[PP_LEFT], codes}, context));
+  PP_TRY(check_unchanged(keys, (const pp_array *const[]){keys->codes[PP_LEFT], codes}, context));
   const pp_bin_codes bins = pp_bins_of(codes, 0, keys->highest + 1);
   PP_TRY(pp_group_by_bins(&bins, &rows, offsets, context));
   joining->order = order->data;
@@ -226,13 +230,13 @@ static pp_status count_pairs(const pp_joining *joining, pp_array *starts, int64_
 
 pp_status pp_narrow_join_codes(pp_join_codes *keys, pp_context *context) {
   const pp_array *codes[2] = {keys->codes[PP_LEFT], keys->codes[PP_RIGHT]};
-  return keys->highest > most_bins(codes) ? renumber(keys, true, context) : PP_OK;
+  return keys->highest > most_bins(keys, codes) ? renumber(keys, true, context) : PP_OK;
 }
 
 pp_status pp_plan_join(pp_join_codes *keys, bool keeps_unmatched, int base, pp_join_plan *plan,
                        pp_context *context) {
   const pp_array *codes[2] = {keys->codes[PP_LEFT], keys->codes[PP_RIGHT]};
-  if (!keys->are_right_rows && keys->highest > most_bins(codes))
+  if (!keys->are_right_rows && keys->highest > most_bins(keys, codes))
     PP_TRY(renumber(keys, true, context));
   else if (!keys->are_right_rows)
     PP_TRY(look_up_right_rows(keys, context));

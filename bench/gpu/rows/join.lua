@@ -4,14 +4,18 @@ local pp = require("parprim")
 
 local TITLE = "Joins and merges, on 1/16 as many rows"
 
----`inputs` gives both arguments, on the CPU.
-local function row(name, inputs, detail)
+local function to(device, side)
+  return pp.isarray(side) and side:to(device) or { side[1]:to(device), side[2]:to(device) }
+end
+
+---`inputs` gives both arguments, on the CPU: arrays, or pairs of columns.
+local function row(name, inputs, detail, options)
   local function prepare(n)
     local a, b = inputs(n / 16)
     local function on(device)
-      local left, right = a:to(device), b:to(device)
+      local left, right = to(device, a), to(device, b)
       return function()
-        return pp[name](left, right)
+        return pp[name](left, right, options)
       end
     end
     return on("cuda"), { name = "parprim on one CPU thread", run = on("cpu") }
@@ -34,9 +38,21 @@ local function repeated_ids(n)
   return both:slice(1, n / 2), both:slice(n / 2 + 1)
 end
 
+local function series(n)
+  return data.times(n / 2, 1), data.times(n / 2, 2)
+end
+
+local function series_by_key(n)
+  local keys, left, right = data.whole(n, "int32", 1, 100), series(n)
+  return { keys:slice(1, #left), left }, { keys:slice(-#right), right }
+end
+
 return {
   row("join", ids_and_table, "each id once on the right"),
   row("join", repeated_ids, "each id about twice on each side"),
+  row("join", series, "as of a time", { how = "asof" }),
+  row("join", series_by_key, "as of a time, by 100 keys", { how = "asof" }),
+  row("searchsorted", series, "ascending float64"),
   row("merge", ascending_halves),
   row("union", ascending_halves),
   row("intersection", ascending_halves),
