@@ -13,13 +13,8 @@ typedef word words PP_VECTOR;
 typedef word quad __attribute__((vector_size(4 * WIDTH), aligned(1), may_alias));
 typedef word loose_word __attribute__((aligned(1), may_alias)); // a short row, in any dtype
 
+// Fetching so many elements ahead also brings the start of a caller's next batch.
 enum { LANES = PP_LANES(word), AHEAD = 512 };
-
-// Beyond the array this does no harm, so it also fetches the start of a caller's next batch.
-PP_INLINE void prefetch_element(const void *array, int64_t index, int64_t width) {
-  const uintptr_t address = (uintptr_t)array + (uintptr_t)index * (uintptr_t)width;
-  __builtin_prefetch((const void *)address); // NOLINT(*-int-to-ptr)
-}
 
 PP_INLINE uint64_t position_at(const void *positions, bool are_narrow, int64_t i) {
   return (uint64_t)(are_narrow ? ((const int32_t *)positions)[i] : ((const int64_t *)positions)[i]);
@@ -49,8 +44,8 @@ PP_INLINE int64_t gather_by(const pp_gather_source *source, const void *position
   const int64_t companion_width = source->companion ? source->companion_width : 0;
   int64_t i = 0;
   for (; i + 8 <= count; i += 8) {
-    prefetch_element(positions, i + AHEAD, width);
-    prefetch_element(companion, i + AHEAD, companion_width);
+    pp_prefetch_line(positions, (i + AHEAD) * width);
+    pp_prefetch_line(companion, (i + AHEAD) * companion_width);
     if (!gather_four(a, rows, base, positions, are_narrow, i, to) ||
         !gather_four(a, rows, base, positions, are_narrow, i + 4, to))
       break;
@@ -186,8 +181,8 @@ static void column(const void *a, int64_t stride, int64_t count, void *out) {
   int64_t i = 0;
   for (; i + 4 <= count; i += 4) {
     const word *row = from + i * stride;
-    prefetch_element(row, AHEAD / 2, stride * WIDTH);
-    prefetch_element(row, AHEAD / 2 + 2, stride * WIDTH);
+    pp_prefetch_line(row, AHEAD / 2 * stride * WIDTH);
+    pp_prefetch_line(row, (AHEAD / 2 + 2) * stride * WIDTH);
     *(quad *)(to + i) = (quad){row[0], row[stride], row[2 * stride], row[3 * stride]};
   }
   for (; i < count; i++)

@@ -86,7 +86,7 @@ PP_INLINE void count_pairs(const uint8_t *data, int64_t count, int width, uint32
   const int64_t stride = counters ? count * width / (STREAMS * 8) * 8 : 0;
   for (int64_t at = 0; at < stride; at += 8) {
     uint64_t words[STREAMS];
-    __builtin_prefetch(data + BLOCK_BYTES + at * STREAMS);
+    pp_prefetch_line(data, BLOCK_BYTES + at * STREAMS);
     PP_UNROLLED
     for (int stream = 0; stream < STREAMS; stream++)
       memcpy(words + stream, data + stream * stride + at, 8);

@@ -2,6 +2,7 @@
 #ifndef PP_KEYS_CPU_CODES_H
 #define PP_KEYS_CPU_CODES_H
 
+#include "cpu/prefetch.h"
 #include "keys/cpu.h"
 
 // Up to PP_BATCH. Other dtypes go through `room`. A code that is no whole number makes the batch
@@ -20,12 +21,8 @@ static inline pp_code_batch pp_read_codes(const pp_bin_codes *bins, int64_t firs
   return batch;
 }
 
-// Asks for what a loop over `data` will soon come to. Beyond the array this does no harm.
-PP_ALWAYS_INLINE void pp_prefetch_later(const void *data, int64_t offset) {
-  enum { DISTANCE = 2048 };
-  __builtin_prefetch(
-      (const void *)((uintptr_t)data + (uintptr_t)offset + DISTANCE)); // NOLINT(*-int-to-ptr)
-}
+// How many bytes ahead a loop asks for its codes and values.
+enum { PP_KEYS_AHEAD = 2048 };
 
 // Runs the statement for each row `at` and its `bin`. At a code that names no bin, it returns false
 // from the function. Each code is read once, as another thread may be changing it, and eight are
@@ -35,7 +32,7 @@ PP_ALWAYS_INLINE void pp_prefetch_later(const void *data, int64_t offset) {
     int64_t first_of_eight = 0;                                                                    \
     for (; first_of_eight + 8 <= (batch).count; first_of_eight += 8) {                             \
       uint64_t eight[8];                                                                           \
-      pp_prefetch_later((batch).data, (width)*first_of_eight);                                     \
+      pp_prefetch_line((batch).data, (width)*first_of_eight + PP_KEYS_AHEAD);                      \
       _Pragma("GCC unroll 8") for (int nth = 0; nth < 8; nth++) {                                  \
         eight[nth] = pp_bin_at(batch, width, first_of_eight + nth);                                \
         if (eight[nth] >= (batch).bins)                                                            \

@@ -105,7 +105,7 @@ PP_ALWAYS_INLINE bool fold_batch(step how, pp_code_batch codes, operands all) {
   if (!is_common) {
     PP_FOR_BINS(codes, {
       if (how != COUNT && at % 8 == 0)
-        pp_prefetch_later(all.values, at * 8);
+        pp_prefetch_line(all.values, at * 8 + PP_KEYS_AHEAD);
       fold_one(how, all, at, all.tallies + bin);
     });
     return true;

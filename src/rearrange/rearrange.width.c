@@ -94,11 +94,9 @@ static void transpose_thin(pp_rectangle r) {
   transpose_singly(r, row, column);
 }
 
-// For rows that are too short for the hardware's own prefetcher. Beyond the array this does no
-// harm.
+// For rows that are too short for the hardware's own prefetcher.
 PP_INLINE void prefetch_row(const void *start, int64_t first, int64_t count) {
-  for (int64_t byte = first * WIDTH; byte < (first + count) * WIDTH; byte += PP_CACHE_LINE)
-    __builtin_prefetch((const void *)((uintptr_t)start + (uintptr_t)byte)); // NOLINT(*-int-to-ptr)
+  pp_prefetch_lines(start, first * WIDTH, (size_t)count * WIDTH);
 }
 
 // How many rows ahead to prefetch, and the most elements of a row that needs it.

@@ -21,8 +21,8 @@ enum { QUAD = 4, MOST_QUADS = 8, LONGEST_SHORT = 128 };
 enum { LANES = PP_LANES(double), QUAD_VECTORS = QUAD / LANES };
 _Static_assert(LANES == 2 || LANES == 4, "a quad must be one vector or two");
 
-// A long sum reads so fast that it must prefetch this many bytes further than other loops do.
-enum { FURTHER = 2048 };
+// A long sum reads so fast that it must prefetch three times as many bytes ahead as other loops do.
+enum { AHEAD = 3072 };
 
 typedef uint64_t words PP_VECTOR;
 
@@ -119,8 +119,7 @@ PP_INLINE power_sums add_up(measure how, const element *data, int64_t count) {
   if (count > LONGEST_SHORT) {
     const int quads = how.is_distance ? MOST_QUADS / 2 : MOST_QUADS, row = quads * QUAD;
     for (; count >= row; data += row, count -= row) {
-      pp_prefetch_ahead((const void *)((uintptr_t)data + FURTHER), // NOLINT(*-int-to-ptr)
-                        (size_t)row * sizeof *data);
+      pp_prefetch_lines(data, AHEAD, (size_t)row * sizeof *data);
       PP_UNROLLED
       for (int quad = 0; quad < quads; quad++)
         add_quad(how, &sums, quad, quads, data + (ptrdiff_t)quad * QUAD, false, 0);

@@ -47,8 +47,9 @@ static int64_t count_numbers(const element *sorted, int64_t length) {
 }
 
 // For up to a group. Gives the elements before the last needle.
-PP_INLINE int64_t bisect(const element *sorted, int64_t length, const element *needles, int64_t count,
-                      bool after_equals, pp_insertion_rule rule, int64_t *positions) {
+PP_INLINE int64_t bisect(const element *sorted, int64_t length, const element *needles,
+                         int64_t count, bool after_equals, pp_insertion_rule rule,
+                         int64_t *positions) {
   int64_t start, before[GROUP];
   int64_t left = take_common_steps(sorted, length, needles, count, after_equals, &start);
   for (int64_t i = 0; i < count; i++)
@@ -88,6 +89,9 @@ typedef element lanes PP_VECTOR;
 typedef tally tallies PP_VECTOR;
 enum { LANES = PP_LANES(element), ALL_LANES = (1 << LANES) - 1 };
 
+// Needles that one shape of step serves, and the bytes to fetch ahead, which take in their last.
+enum { STRETCH = 1024, AHEAD = STRETCH * 8 };
+
 PP_INLINE lanes load_lanes(const element *from) {
   return *(const lanes *)from;
 }
@@ -111,8 +115,8 @@ PP_INLINE void store_positions(int64_t *to, int64_t first, tallies before) {
   PP_UNROLLED
   for (int at = 0; at < LANES; at += PP_LANES(int64_t))
     *(integers *)(to + at) =
-        first + (WIDTH == 8 ? (integers)before
-                            : (integers)pp_widen_int32s((const int32_t *)counts + at));
+        first +
+        (WIDTH == 8 ? (integers)before : (integers)pp_widen_int32s((const int32_t *)counts + at));
 }
 
 // Whether each lane's needle is not above the next. It is false beside a NaN.
@@ -144,9 +148,9 @@ PP_INLINE int64_t merge_evenly(merging *job, bool after_equals, int64_t start, i
     const element *part = own.sorted + start + done * stride;
     const lanes low = splat(*part), high = splat(part[!is_last]);
     tallies fit = ~(tallies){0}, beyond = {0};
-    pp_prefetch_ahead(part, BLOCK * sizeof *part * (size_t)stride);
-    pp_prefetch_ahead(own.needles + done, BLOCK * sizeof *part);
-    pp_prefetch_ahead(own.positions + done, BLOCK * sizeof(int64_t));
+    pp_prefetch_lines(part, AHEAD, BLOCK * sizeof *part * (size_t)stride);
+    pp_prefetch_lines(own.needles + done, AHEAD, BLOCK * sizeof *part);
+    pp_prefetch_lines(own.positions + done, AHEAD, BLOCK * sizeof(int64_t));
     PP_UNROLLED
     for (int at = 0; at < BLOCK; at += LANES) {
       const lanes some = load_lanes(own.needles + done + at);
@@ -171,9 +175,9 @@ PP_INLINE int64_t merge_blocks(merging *job, bool after_equals, int block, int s
   int64_t done = 0, passed = own.passed;
   while (done + block < own.count && passed + span <= end) {
     const element *part = own.sorted + passed, *needles = own.needles + done;
-    pp_prefetch_ahead(part, (size_t)span * sizeof *part);
-    pp_prefetch_ahead(needles, (size_t)block * sizeof *part);
-    pp_prefetch_ahead(own.positions + done, (size_t)block * sizeof(int64_t));
+    pp_prefetch_lines(part, AHEAD, (size_t)span * sizeof *part);
+    pp_prefetch_lines(needles, AHEAD, (size_t)block * sizeof *part);
+    pp_prefetch_lines(own.positions + done, AHEAD, (size_t)block * sizeof(int64_t));
     uint32_t beyond = 0, behind = 0;
     PP_UNROLLED
     for (int at = 0; at < span && span >= LANES; at += LANES)
@@ -242,7 +246,7 @@ PP_INLINE int64_t merge_by_density(merging *job, bool after_equals) {
 PP_INLINE int64_t merge(const element *sorted, int64_t length, const element *needles,
                         int64_t count, bool after_equals, int64_t first, int64_t *passed,
                         int64_t *positions) {
-  enum { FEW = 16, STRETCH = 1024 };
+  enum { FEW = 16 };
   count = pp_min(count, STRETCH);
   if (count <= FEW || bits_of(rise(needles)) != ALL_LANES || needles[count / 2] < needles[0] ||
       needles[count - 1] < needles[count / 2])
@@ -256,7 +260,8 @@ PP_INLINE int64_t merge(const element *sorted, int64_t length, const element *ne
 }
 
 #else
-#define merge(sorted, length, needles, count, after_equals, first, passed, positions) ((void)(passed), 0)
+#define merge(sorted, length, needles, count, after_equals, first, passed, positions)              \
+  ((void)(passed), 0)
 #endif
 
 PP_INLINE void search_side(const element *sorted, int64_t length, const element *needles,

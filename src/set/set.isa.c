@@ -116,8 +116,7 @@ PP_INLINE void find_as(int width, const pp_set *set, const uint64_t *words, int6
     __builtin_prefetch(bucket_at(t, homes[i + LOOK_AHEAD]));
     __builtin_prefetch(positions + homes[i + LOOK_AHEAD] * PP_BUCKET_SLOTS);
     // The next batch, which hashing would otherwise wait for.
-    __builtin_prefetch(
-        (const void *)((uintptr_t)(words + i) + sizeof(pp_batch))); // NOLINT(*-int-to-ptr)
+    pp_prefetch_line(words + i, sizeof(pp_batch));
     int64_t bucket = homes[i];
     uint32_t matches = words[i] == t.vacant ? 0 : probe(t, words[i], &bucket, NULL);
     int slot = __builtin_ctz(matches | 1U << (PP_BUCKET_SLOTS - 1));

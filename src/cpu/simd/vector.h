@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "cpu/kernel.h"
+#include "cpu/prefetch.h"
 
 #ifndef PP_VECTOR_BYTES
 #error "include cpu/simd/simd.h, which sets the size of a vector"
@@ -31,12 +32,9 @@ typedef long long pp_aligned_vector __attribute__((vector_size(PP_VECTOR_BYTES),
 #define PP_UNROLLED _Pragma("GCC unroll 8")
 
 // Asks early for what a loop that streams through `bytes` at `data` will come to. The hardware's
-// own prefetcher starts late, and stops at each page. Beyond the array this does no harm.
+// own prefetcher starts late, and stops at each page.
 PP_INLINE void pp_prefetch_ahead(const void *data, size_t bytes) {
-  enum { DISTANCE = 1024, CACHE_LINE = 64 };
-  PP_UNROLLED
-  for (size_t line = 0; line < bytes; line += CACHE_LINE)
-    __builtin_prefetch((const void *)((uintptr_t)data + DISTANCE + line)); // NOLINT(*-int-to-ptr)
+  pp_prefetch_lines(data, 1024, bytes);
 }
 
 // `mask` is all ones or all zeros in each lane.
