@@ -76,11 +76,9 @@ describe("pp.gather #device", function()
     end)
     local samples = random:ints(device.is_cpu and 2 ^ 18 + 3 or 99, -1, 32767)
     local positions = device.array(samples, "int16")
-    local wanted = pp.array(samples, "int32"):tobytes()
+    local wanted, places = pp.array(samples, "int32"):tobytes(), device.range(0, 40000, "int32")
     sweep.check("int16", { { dtype = "int32", bytes = wanted } }, function(out)
-      return device
-        .range(0, 40000, "int32")
-        :gather(positions, { base = 0, default = -1, out = out })
+      return places:gather(positions, { base = 0, default = -1, out = out })
     end)
   end)
 

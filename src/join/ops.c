@@ -62,10 +62,12 @@ static pp_status measure_span(const pp_join_codes *keys, const pp_array *const v
 static pp_status hash_codes(pp_join_codes *keys, const pp_array *const values[2], bool is_last,
                             pp_context *context) {
   const int kept = context->scratch_count, indexed = indexed_side(keys, values);
-  pp_groups groups = pp_blank_groups(1, context);
-  if (keys->is_asof)
+  pp_groups groups = {0};
+  if (keys->is_asof) {
+    groups = pp_blank_groups(1, context);
     PP_TRY(pp_tabulate(pp_digits_of(values[indexed], false), values[indexed]->length / REPEATS,
                        &groups, context));
+  }
   const bool is_tabulated = pp_is_present(groups.codes);
   pp_set set;
   PP_TRY(pp_build_scratch_set(&set, is_tabulated ? groups.distinct : values[indexed], context));
