@@ -34,11 +34,13 @@ function loops.decays(x, n)
   end
 end
 
-function loops.decay_in_reverse(x, n)
-  local a, out, decay, y = x.a, x.out, x.decay, 0
-  for i = n - 1, 0, -1 do
-    y = decay * y + a[i]
-    out[i] = y
+function loops.decays_in_pairs(x, n)
+  local a, out, decays, y = x.a, x.out, x.decay, 0
+  for i = 0, n - 1, 2 do
+    local first, early, late = a[i], decays[i], decays[i + 1]
+    out[i] = early * y + first
+    y = early * late * y + (late * first + a[i + 1])
+    out[i + 1] = y
   end
 end
 

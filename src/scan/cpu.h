@@ -25,11 +25,6 @@ typedef struct {
   pp_partial (*carry_past)(pp_partial carry, pp_partial total, const void *in, int64_t count);
 } pp_scan_kernels;
 
-// Asks early for what lies so many bytes from `data`. Beyond the array this does no harm.
-PP_ALWAYS_INLINE void pp_prefetch_beside(const void *data, int64_t bytes) {
-  __builtin_prefetch((const void *)((uintptr_t)data + (uintptr_t)bytes)); // NOLINT(*-int-to-ptr)
-}
-
 // Where `count` elements from `first` on lie, once those from `begin` to `end` are mirrored.
 static inline int64_t pp_mirrored(int64_t begin, int64_t end, int64_t first, int64_t count) {
   return begin + end - first - count;

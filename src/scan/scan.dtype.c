@@ -267,31 +267,15 @@ __attribute__((nonnull)) static pp_partial streaming_sum(const void *in, int64_t
 
 #endif
 
-PP_INLINE void swap_ends(const word *from, int64_t count, word *to, int64_t first, int64_t pairs) {
+static void mirror(const void *in, int64_t count, void *out) {
+  const word *from = in;
+  word *to = out;
   PP_INDEPENDENT
-#pragma GCC unroll 1
-  for (int64_t i = first; i < first + pairs; i++) {
+  for (int64_t i = 0; i < count / 2; i++) {
     const word early = from[i], late = from[count - 1 - i];
     to[i] = late;
     to[count - 1 - i] = early;
   }
-}
-
-// The hardware's prefetcher cannot follow this, so it asks for the elements that come next in
-// reverse.
-static void mirror(const void *in, int64_t count, void *out) {
-  enum { LINE = 64 / WIDTH };
-  const word *from = in;
-  word *to = out;
-  int64_t at = 0;
-  for (; at + LINE <= count / 2; at += LINE) {
-    for (int64_t line = 2 * at; line <= 2 * at + LINE; line += LINE) {
-      pp_prefetch_beside(from, -(line + LINE) * WIDTH);
-      pp_prefetch_beside(to, -(line + LINE) * WIDTH);
-    }
-    swap_ends(from, count, to, at, LINE);
-  }
-  swap_ends(from, count, to, at, count / 2 - at);
   if (count % 2)
     to[count / 2] = from[count / 2];
 }
