@@ -89,8 +89,8 @@ PP_ALWAYS_INLINE void fold_one(step how, operands all, int64_t at, tally *into) 
     return;
   const double value = ((const double *)all.values)[at];
   const running_sum next = {1, value}, both = {value, value};
-  into->running +=
-      how == REAL_SUM ? next : (running_sum)((running_mask)next & (running_mask)(both == both));
+  const running_mask is_number = (running_mask)(both == both); // NOLINT(*-redundant-expression)
+  into->running += how == REAL_SUM ? next : (running_sum)((running_mask)next & is_number);
   if (__builtin_expect(into->running[COUNTDOWN] >= 0, 0))
     into->running = end_block(into->running, all.totals);
 }

@@ -264,7 +264,7 @@ pp_status pp_fold_columns(pp_folding *job, pp_error *error) {
   const int threads = (int)pp_min(
       pp_threads_for(job->a->length, job->source ? pp_min(grain, job->source->grain) : grain),
       all.bands * all.strips);
-  const size_t rooms = (size_t)(threads * ROOMS * room_bytes(&all));
+  const size_t rooms = (size_t)(room_bytes(&all) * ROOMS * threads);
   const size_t outcomes = (size_t)(all.bands > 1 ? all.bands * all.width : 0);
   void *memory;
   PP_TRY(pp_allocate(rooms + outcomes * sizeof(pp_outcome), &memory, error));

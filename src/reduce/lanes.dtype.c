@@ -76,8 +76,8 @@ PP_INLINE void add_distances(pp_lanes all, int64_t lane, four x) {
 // As pp_beats has it, or else a NaN loses.
 PP_INLINE void challenge(pp_lanes all, element value, word row, element *best, word *best_row) {
   const bool may_lose = !(all.op == PP_FOLD_MIN ? value >= *best : value <= *best);
-  const bool wins = may_lose & is_number(all.skips_nans ? value : *best);
-  *best = wins ? value : *best;
+  const bool wins = may_lose & is_number((element)(all.skips_nans ? value : *best));
+  *best = (element)(wins ? value : *best);
   *best_row = wins ? row : *best_row;
 }
 
@@ -151,7 +151,7 @@ PP_INLINE void fold_as(pp_fold op, bool wants_index, bool skips_nans, pp_lanes a
   all.op = op;
   all.skips_nans = skips_nans;
   const element *a = some.rows[0], *b = some.rows[1], *c = some.rows[2], *d = some.rows[3];
-  const element nothing = op == PP_FOLD_MEAN ? 0 : number_in(pp_identity(op, DTYPE));
+  const element nothing = number_in(pp_identity(op == PP_FOLD_MEAN ? PP_FOLD_SUM : op, DTYPE));
   for (int64_t block = 0, fetched_row = 0, fetched = 0; block < all.count; block += STEP) {
     for (int nth = 0; nth < PP_ROWS_AT_ONCE; nth++) { // one row after another, as memory likes it
       const uintptr_t next =

@@ -142,6 +142,8 @@ static pp_partial sum_of_numbers(const void *data, int64_t count) {
   return sum_blocks(data, count, true);
 }
 
+#define sum_by(data, count, skips_nans) ((skips_nans) ? sum_of_numbers : sum)(data, count)
+
 #if IS_HALF
 
 #define sum_row NULL
@@ -166,9 +168,8 @@ PP_INLINE result short_sum(const element *end, int64_t count, int rows, bool ski
   }
   fold_to_quarter(sums);
   const number total = fold_to_lane(sums) + 0; // which is never -0
-  return WIDTH == 8 || isfinite(total)
-             ? total
-             : (number)(skips_nans ? sum_of_numbers : sum)(end - count, count).real;
+  return WIDTH == 8 || isfinite(total) ? total
+                                       : (number)sum_by(end - count, count, skips_nans).real;
 }
 
 #endif
@@ -265,7 +266,7 @@ static pp_partial sum(const void *data, int64_t count) {
   return pp_integer_partial((uint64_t)(int64_t)total);
 }
 
-#define sum_of_numbers sum
+#define sum_by(data, count, skips_nans) sum(data, count)
 
 typedef uint64_t result;
 
@@ -343,7 +344,7 @@ PP_INLINE int64_t sum_by_rows(const element *data, int64_t origin, pp_bounds bou
       out[first] = short_sum(data + end, end - begin, rows, skips_nans);
     else if (end - begin <= pp_piece_length(DTYPE))
       pp_store_partial(pp_folded_dtype(PP_FOLD_SUM, DTYPE), out, first,
-                       (skips_nans ? sum_of_numbers : sum)(data + begin, end - begin));
+                       sum_by(data + begin, end - begin, skips_nans));
     else
       break;
   }
