@@ -133,6 +133,8 @@ describe("across #device", function()
     local large = 2 ^ 127
     local floats = repeated({ large, 1, large, 1, -large, 1, -large, 1 }, "float32")
     expect.array("float32", { 0, 160 }, floats:sum(across(2)))
+    floats = device.array({ large, 1, large, 1, -large, 1, -large, 2 }, "float32")
+    expect.array("float32", { 0, 5 }, floats:sum(across(2)))
     local factors = repeated({ 2 ^ 900, 2, 2 ^ 900, 1, 2 ^ -1070, 1, 2 ^ -730, 1 })
     expect.array("float64", { 1, 2 ^ 40 }, factors:reduce("product", across(2)))
     local times = repeated({ 1, 5, 3, 5 }, "int64") + 2 ^ 60

@@ -11,11 +11,12 @@
 
 PP_KERNELS_BY_DTYPE(pp_lanes_kernels, lanes)
 
-// Rows are joined up to this many lanes, but not so that fewer than FEWEST_ROWS are left.
-enum { JOINED_LANES = 512, FEWEST_ROWS = 16, MOST_LANES = 2048 };
+// The most lanes of joined rows, and of any strip.
+enum { JOINED_LANES = 512, MOST_LANES = 2048 };
 _Static_assert(MOST_LANES * 2 <= PP_PIECE_BYTES / 2, "a row of narrow elements is widened at once");
 
-// Each has 8 bytes a lane. A tile with huge numbers is folded again, into the shrunk ones.
+// Each has 8 bytes a lane. A tile with huge numbers is folded again, into the shrunk ones: a
+// float64's terms are scaled down, and a float32's sum is taken wholly in doubles, as a mean's is.
 enum { VALUES, EXTRAS, SHRUNK_VALUES, SHRUNK_EXTRAS, ORIGINS, COUNTS, NEUTRAL, FIRST_ROW };
 enum { ROOMS = FIRST_ROW + PP_ROWS_AT_ONCE };
 
@@ -78,7 +79,7 @@ static const void *read_row(const tiling *all, int64_t begin, int64_t lanes, con
 // False for a fault.
 static bool fold_rows(const tiling *all, const tile *own, bool is_shrunk) {
   const pp_reduction *reduction = all->job->reduction;
-  const pp_fold op = reduction->op;
+  const pp_fold op = is_shrunk && reduction->op == PP_FOLD_SUM ? PP_FOLD_MEAN : reduction->op;
   const pp_lanes lanes = {op,
                           all->job->wants_index,
                           reduction->skips_nans,
@@ -117,14 +118,18 @@ static bool fold_rows(const tiling *all, const tile *own, bool is_shrunk) {
   return true;
 }
 
-// Whether a mean's or a variance's sums may have overflowed. Only an element that is not finite
-// makes the squares NaN.
+// Whether the lanes can overflow where the result does not.
+PP_ALWAYS_INLINE bool may_overflow(const tiling *all) {
+  const pp_fold op = all->job->reduction->op;
+  return all->job->a->dtype == PP_FLOAT32 ? op == PP_FOLD_SUM
+                                          : all->dtype == PP_FLOAT64 && pp_fold_is_moment(op);
+}
+
+// Only an element that is not finite makes the squares NaN.
 PP_ALWAYS_INLINE bool is_huge(const tiling *all, const tile *own, int64_t lane) {
-  if (all->dtype != PP_FLOAT64)
-    return false;
-  if (all->job->reduction->op == PP_FOLD_MEAN)
-    return !(fabs(((const double *)room_of(all, own, VALUES))[lane]) < PP_SAFE_TO_ADD);
-  return ((const double *)room_of(all, own, EXTRAS))[lane] >= PP_SAFE_TO_ADD;
+  if (all->job->reduction->op == PP_FOLD_VARIANCE)
+    return ((const double *)room_of(all, own, EXTRAS))[lane] >= PP_SAFE_TO_ADD;
+  return !(fabs(((const double *)room_of(all, own, VALUES))[lane]) < PP_SAFE_TO_ADD);
 }
 
 PP_ALWAYS_INLINE int64_t count_in(const tiling *all, const tile *own, int64_t lane) {
@@ -138,7 +143,7 @@ PP_ALWAYS_INLINE pp_outcome outcome_of(const tiling *all, const tile *own, int64
   const int64_t count = count_in(all, own, lane);
   if (count == 0)
     return pp_no_outcome(all->job);
-  const bool is_shrunk = pp_fold_is_moment(op) && is_huge(all, own, lane);
+  const bool is_shrunk = may_overflow(all) && is_huge(all, own, lane);
   const void *values = room_of(all, own, is_shrunk ? SHRUNK_VALUES : VALUES);
   const void *extras = room_of(all, own, is_shrunk ? SHRUNK_EXTRAS : EXTRAS);
   if (op == PP_FOLD_MEAN)
@@ -205,7 +210,7 @@ static void fold_tile(const tiling *all, int64_t nth, char *rooms) {
   if (!fold_rows(all, &own, false))
     return;
   bool has_huge = false;
-  if (all->dtype == PP_FLOAT64 && pp_fold_is_moment(all->job->reduction->op))
+  if (may_overflow(all))
     for (int64_t lane = 0; lane < own.lanes; lane++)
       has_huge |= is_huge(all, &own, lane);
   if (has_huge ? !fold_rows(all, &own, true) : give_lanes(all, &own, first_column))
@@ -241,7 +246,8 @@ static void combine_bands(void *context, int64_t begin, int64_t end) {
 
 static void plan_tiles(tiling *all) {
   const int64_t width = all->width, length = all->job->a->length;
-  int64_t joined = pp_max(1, pp_min(JOINED_LANES / width, length / width / FEWEST_ROWS));
+  // Finishing a lane costs about as much as starting a row, so a small table is made square.
+  int64_t joined = pp_max(1, pp_min(JOINED_LANES, (int64_t)sqrt((double)length)) / width);
   const int64_t per_blocks = PP_LANE_BLOCK / pp_min(width & -width, PP_LANE_BLOCK);
   if (joined > per_blocks) // so that no lanes are idle
     joined -= joined % per_blocks;

@@ -111,7 +111,9 @@ PP_INLINE double normalised(double real, int64_t *exponent) {
 }
 
 PP_INLINE void fold_lane(pp_lanes all, int64_t lane, four x) {
-  if (all.op == PP_FOLD_PRODUCT) {
+  if (all.op == PP_FOLD_SUM) { // of float32, which then converts a quarter as often
+    ((double *)all.values)[lane] += IN_PAIRS(PLUS, +, x);
+  } else if (all.op == PP_FOLD_PRODUCT) {
     double *product = (double *)all.values + lane;
     int64_t exponent = ((int64_t *)all.extras)[lane];
     const double a = normalised(x.a, &exponent), b = normalised(x.b, &exponent);
@@ -198,16 +200,16 @@ static void fold(const pp_lanes *all, const pp_some_rows *some) {
     fold_by(PP_FOLD_MAX, true, all, some);
   else if (WIDTH >= 4 && op == PP_FOLD_VARIANCE)
     fold_by(PP_FOLD_VARIANCE, false, all, some);
-  else if (WIDTH >= 4 && (op == PP_FOLD_MEAN || (IS_FLOAT && op == PP_FOLD_SUM)))
+  else if (WIDTH >= 4 && (op == PP_FOLD_MEAN || (DTYPE == PP_FLOAT64 && op == PP_FOLD_SUM)))
     fold_by(PP_FOLD_MEAN, false, all, some);
+  else if (DTYPE != PP_FLOAT64 && op == PP_FOLD_SUM)
+    fold_by(PP_FOLD_SUM, false, all, some);
   else if (op == PP_FOLD_PRODUCT)
     fold_by(PP_FOLD_PRODUCT, false, all, some);
   else if (op == PP_FOLD_MIN)
     fold_by(PP_FOLD_MIN, false, all, some);
   else if (IS_FLOAT || op == PP_FOLD_MAX)
     fold_by(PP_FOLD_MAX, false, all, some);
-  else if (op == PP_FOLD_SUM)
-    fold_by(PP_FOLD_SUM, false, all, some);
   else if (op == PP_FOLD_AND)
     fold_by(PP_FOLD_AND, false, all, some);
   else if (op == PP_FOLD_OR)
