@@ -158,12 +158,15 @@ describe("across #device", function()
     expect.list({ 3, 7 }, pp.sum({ 1, 2, 3, 4 }, { width = 2, across = false }))
   end)
 
-  it("reports a lazy array's first fault, in whichever strip it lies", function()
+  it("reports a lazy array's first fault, wherever it lies", function()
     local divisors = device.full(3 * 2100, 1, "int32")
     divisors[2090], divisors[2105] = 0, 0
     sweep.setups("faults", function()
       refusal.of("sum")("2090", pp.lazy("7 // x", { x = divisors }), across(2100))
     end)
+    divisors = device.full(40 * 64, 1, "int32")
+    divisors[9 * 64], divisors[11 * 64] = 0, 0 -- the CPU comes to the second sooner
+    refusal.of("sum")("576", pp.lazy("7 // x", { x = divisors }), across(64))
   end)
 
   it("needs a width that divides the length", function()

@@ -15,6 +15,8 @@ PP_KERNELS_BY_DTYPE(pp_lanes_kernels, lanes)
 enum { JOINED_LANES = 512, MOST_LANES = 2048 };
 _Static_assert(MOST_LANES * 2 <= PP_PIECE_BYTES / 2, "a row of narrow elements is widened at once");
 
+enum { PREFETCH_DISTANCE = 2048 }; // in bytes
+
 // Each has 8 bytes a lane. A tile with huge numbers is folded again, into the shrunk ones: a
 // float64's terms are scaled down, and a float32's sum is taken wholly in doubles, as a mean's is.
 enum { VALUES, EXTRAS, SHRUNK_VALUES, SHRUNK_EXTRAS, ORIGINS, COUNTS, NEUTRAL, FIRST_ROW };
@@ -25,6 +27,7 @@ typedef struct {
   pp_dtype dtype;      // that the kernel takes
   int64_t width, span; // of a row, and of a joined one
   int64_t band_length, bands, strip_lanes, strips;
+  uint64_t ahead;       // as in pp_some_rows
   char *rooms;          // for each thread
   pp_outcome *outcomes; // of each band's columns, unless there is only one band
   _Atomic int64_t next_tile;
@@ -63,21 +66,20 @@ static pp_partial neutral(const tiling *all) {
   return all->job->reduction->skips_nans ? pp_real_partial(NAN) : identity(all);
 }
 
-// The kernel reads whole blocks, so a row at the table's end is filled up from `filler`. Null for
-// a fault.
+// The kernel reads whole blocks, so a row at the table's end is filled up from `filler`. That also
+// stands in for a row at fault.
 static const void *read_row(const tiling *all, int64_t begin, int64_t lanes, const char *filler,
                             char *room) {
   const int64_t count = pp_min(lanes, all->job->a->length - begin), width = pp_width(all->dtype);
   const void *elements = pp_read_piece(all->job, begin, count, room);
   if (!elements || count == lanes)
-    return elements;
+    return elements ? elements : filler;
   memmove(room, elements, (size_t)(count * width));
   memcpy(room + count * width, filler + count * width, (size_t)((lanes - count) * width));
   return room;
 }
 
-// False for a fault.
-static bool fold_rows(const tiling *all, const tile *own, bool is_shrunk) {
+static void fold_rows(const tiling *all, const tile *own, bool is_shrunk) {
   const pp_reduction *reduction = all->job->reduction;
   const pp_fold op = is_shrunk && reduction->op == PP_FOLD_SUM ? PP_FOLD_MEAN : reduction->op;
   const pp_lanes lanes = {op,
@@ -97,17 +99,16 @@ static bool fold_rows(const tiling *all, const tile *own, bool is_shrunk) {
     memset(lanes.extras, 0, (size_t)lanes.count * 8);
   if (lanes.skips_nans)
     memset(lanes.counts, 0, row_bytes);
-  const bool is_stored = !all->job->source && !all->job->widen;
-  pp_some_rows some = {
-      .ahead = is_stored ? (uint64_t)(PP_ROWS_AT_ONCE * all->span * pp_width(all->dtype)) : 0};
-  for (; some.first < own->rows; some.first += PP_ROWS_AT_ONCE) {
+  // Memory is quickest when each of the rows is from a stream of its own. But the first of equal
+  // extremes is only found in order.
+  const int64_t steps = pp_divide_up(own->rows, PP_ROWS_AT_ONCE);
+  pp_some_rows some = {.ahead = all->ahead};
+  for (int64_t step = 0; step < steps; step++, some.first += PP_ROWS_AT_ONCE) {
     for (int nth = 0; nth < PP_ROWS_AT_ONCE; nth++) {
-      const int64_t row = some.first + nth;
+      const int64_t row = lanes.wants_index ? some.first + nth : step + nth * steps;
       some.rows[nth] = row < own->rows ? read_row(all, own->begin + row * all->span, lanes.count,
                                                   filler, room_of(all, own, FIRST_ROW + nth))
                                        : filler;
-      if (!some.rows[nth])
-        return false;
       if (row == 0 && op == PP_FOLD_VARIANCE) {
         memcpy(lanes.origins, some.rows[0], row_bytes);
         filler = lanes.skips_nans ? filler : lanes.origins;
@@ -115,7 +116,6 @@ static bool fold_rows(const tiling *all, const tile *own, bool is_shrunk) {
     }
     lanes_kernels(all->dtype)->fold(&lanes, &some);
   }
-  return true;
 }
 
 // Whether the lanes can overflow where the result does not.
@@ -207,13 +207,16 @@ static void fold_tile(const tiling *all, int64_t nth, char *rooms) {
               .lanes = pp_min(all->strip_lanes, all->span - first_column),
               .rooms = rooms};
   own.last_lanes = length - (own.rows - 1) * all->span;
-  if (!fold_rows(all, &own, false))
+  if (pp_has_fault_before(all->job, own.begin))
     return;
+  fold_rows(all, &own, false);
   bool has_huge = false;
   if (may_overflow(all))
     for (int64_t lane = 0; lane < own.lanes; lane++)
       has_huge |= is_huge(all, &own, lane);
-  if (has_huge ? !fold_rows(all, &own, true) : give_lanes(all, &own, first_column))
+  if (has_huge)
+    fold_rows(all, &own, true);
+  else if (give_lanes(all, &own, first_column))
     return;
   for (int64_t column = 0; column < pp_min(own.lanes, all->width); column++) {
     pp_outcome total = outcome_of(all, &own, column);
@@ -257,6 +260,11 @@ static void plan_tiles(tiling *all) {
   const int64_t blocks = pp_divide_up(all->span, PP_LANE_BLOCK);
   all->strip_lanes = pp_divide_up(blocks, pp_divide_up(all->span, MOST_LANES)) * PP_LANE_BLOCK;
   all->strips = pp_divide_up(all->span, all->strip_lanes);
+  const int64_t row_bytes = all->span * pp_width(all->dtype);
+  if (!all->job->source && !all->job->widen)
+    all->ahead = (uint64_t)(all->job->wants_index ? PP_ROWS_AT_ONCE * row_bytes
+                            : all->strips > 1     ? row_bytes
+                                                  : PREFETCH_DISTANCE);
 }
 
 pp_status pp_fold_columns(pp_folding *job, pp_error *error) {

@@ -154,16 +154,11 @@ PP_INLINE void fold_as(pp_fold op, bool wants_index, bool skips_nans, pp_lanes a
   all.skips_nans = skips_nans;
   const element *a = some.rows[0], *b = some.rows[1], *c = some.rows[2], *d = some.rows[3];
   const element nothing = number_in(pp_identity(op == PP_FOLD_MEAN ? PP_FOLD_SUM : op, DTYPE));
-  for (int64_t block = 0, fetched_row = 0, fetched = 0; block < all.count; block += STEP) {
-    for (int nth = 0; nth < PP_ROWS_AT_ONCE; nth++) { // one row after another, as memory likes it
-      const uintptr_t next =
-          (uintptr_t)((const element *)some.rows[fetched_row] + fetched) + some.ahead;
+  for (int64_t block = 0; block < all.count; block += STEP) {
+    for (int nth = 0; nth < PP_ROWS_AT_ONCE; nth++) {
+      const uintptr_t next = (uintptr_t)((const element *)some.rows[nth] + block) + some.ahead;
       for (uint64_t line = 0; line < STEP * sizeof(element); line += 64)
         __builtin_prefetch((const void *)(next + line)); // NOLINT(*-int-to-ptr)
-      if ((fetched += STEP) == all.count) {
-        fetched = 0;
-        fetched_row++;
-      }
     }
     PP_INDEPENDENT
 #pragma GCC unroll 1
