@@ -67,8 +67,8 @@ local function bin_rows(log, n, first_hour, hours)
     for row = 1, n do
       bin[row] = (url[row] - 1) * hours + floor(time[row] / 3600) - first_hour
     end
-    for number, name in ipairs(urls) do
-      first_bins[name] = (number - 1) * hours
+    for nth, name in ipairs(urls) do
+      first_bins[name] = (nth - 1) * hours
     end
     return bin, urls, first_bins
   end

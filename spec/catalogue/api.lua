@@ -10,7 +10,10 @@ local function add_functions(prefix, holder)
     if type(value) == "function" then
       api[prefix .. name] = value
     elseif type(value) == "table" then
-      add_functions((name == "__index" or name == "methods") and prefix or prefix .. name .. ".", value)
+      add_functions(
+        (name == "__index" or name == "methods") and prefix or prefix .. name .. ".",
+        value
+      )
     end
   end
 end

@@ -80,7 +80,8 @@ describe("astype of a string column", function()
     local numerals = {
       "9007199254740993", "9007199254740995", "9007199254740993.001", "4503599627370496.5",
       "4503599627370497.5", "4503599627370496.501", "9007199254740993." .. ("0"):rep(900) .. "1",
-      "1e23", "8.41e21", "5e-324", "2e-324", "1.7976931348623157e308", "1e309", "-0", "-0.0", "0e99",
+      "1e23", "8.41e21", "5e-324", "2e-324", "1.7976931348623157e308", "1e309",
+      "-0", "-0.0", "0e99",
     }
     for _, column in ipairs(columns_of(numerals)) do
       expect.array("float64", list.map(numerals, nearest), column:astype("float64"))
@@ -116,8 +117,8 @@ describe("astype of a string column", function()
   it("names the first piece that is no number", function()
     -- stylua: ignore
     for _, piece in ipairs({
-      "", " ", "-", "+", ".", "-.", "x", "1x", "x1", "1 2", "1.2.3", "1..2", "1,5", "--1", "1-", "1e",
-      "e5", "0x10", "1_000", "1\0", "\0001", "١", "1é", "1/", "1:", "%s", "nanx", "1.\186",
+      "", " ", "-", "+", ".", "-.", "x", "1x", "x1", "1 2", "1.2.3", "1..2", "1,5", "--1", "1-",
+      "1e", "e5", "0x10", "1_000", "1\0", "\0001", "١", "1é", "1/", "1:", "%s", "nanx", "1.\186",
     }) do
       for _, dtype in ipairs({ "float64", "int32", "bool" }) do
         for _, column in ipairs(columns_of({ "1", piece, "y" })) do

@@ -50,7 +50,9 @@ describe("a string column", function()
     topk = { "table array", function(x) return pp.topk(x(a), 7) end },
     unique = { "table array", function(x) return pp.unique(x(a)) end },
     factorize = { "array table", function(x) return pp.factorize(x(a)) end },
-    group = { "array array table", function(x, y) return pp.group({ x(a), mask, y(sorted_a) }) end },
+    group = { "array array table", function(x, y)
+      return pp.group({ x(a), mask, y(sorted_a) })
+    end },
     aggregate = { "table table", function(x)
       return pp.aggregate(x(a), { n = "count", total = { "sum", numbers } })
     end },
@@ -66,7 +68,9 @@ describe("a string column", function()
     ["searchsorted among it"] = { "array", function(x, y)
       return pp.searchsorted(x(sorted_a), y(b), { side = "right" })
     end },
-    ["searchsorted of one"] = { "number", function(x) return pp.searchsorted(x(sorted_a), "e") end },
+    ["searchsorted of one"] = { "number", function(x)
+      return pp.searchsorted(x(sorted_a), "e")
+    end },
     merge = { "table array", function(x, y)
       return pp.merge(x(sorted_a), y(sorted_b), { positions = true })
     end },
@@ -75,7 +79,9 @@ describe("a string column", function()
     sort_by = { "table", function(x) return pp.sort_by(x(a), string.len) end },
     select = { "strings", function(x) return pp.select(x(a), mask) end },
     partition = { "strings number", function(x) return pp.partition(x(a), mask) end },
-    gather = { "strings", function(x) return pp.gather(x(a), { 3, 0, 3 }, { base = 0, width = 2 }) end },
+    gather = { "strings", function(x)
+      return pp.gather(x(a), { 3, 0, 3 }, { base = 0, width = 2 })
+    end },
     ["gather with defaults"] = { "strings", function(x)
       local once = pp.gather(x(a), { 5, 0, 1 }, { default = "?" })
       return pp.gather(once, { 0, 2, 1, 0 }, { default = ("!"):rep(20) })

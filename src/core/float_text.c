@@ -17,7 +17,7 @@ typedef struct {
 
 // Here and below, `end` may be null for text that ends in a byte of no number.
 static char peek(const char *at, const char *end) {
-  return at == end ? '\0' : *at;
+  return (char)(at == end ? '\0' : *at);
 }
 
 static bool is_digit(char byte) {
@@ -179,7 +179,7 @@ static bool append_digit(uint64_t *whole, uint8_t digit) {
 bool pp_parse_whole(pp_byte_string text, pp_scalar *value) {
   const char *end = text.bytes + text.length;
   decimal number;
-  if (read_decimal(text.bytes, end, &number) != end || number.special != 0)
+  if (read_decimal(text.bytes, end, &number) != end || !number.digits.bytes)
     return false;
   const pp_byte_string digits = number.digits;
   const char *point = memchr(digits.bytes, '.', digits.length);
