@@ -74,6 +74,10 @@ describe("pp.gather #device", function()
     sweep.check("every byte", { expected }, function(out)
       return a:gather(device.array(pixels, "uint8"), { base = 0, out = out })
     end)
+  end)
+
+  it("looks many positions of 2 bytes up in a table", function()
+    local random = prng.new(6)
     local samples = random:ints(device.is_cpu and 2 ^ 18 + 3 or 99, -1, 32767)
     local positions = device.array(samples, "int16")
     local wanted, places = pp.array(samples, "int32"):tobytes(), device.range(0, 40000, "int32")
@@ -83,7 +87,8 @@ describe("pp.gather #device", function()
   end)
 
   it("names the first of many narrow positions that is at fault", function()
-    for _, case in ipairs({ { "uint8", 0 }, { "uint8", 255 }, { "int8", -128 }, { "int8", 101 } }) do
+    local cases = { { "uint8", 0 }, { "uint8", 255 }, { "int8", -128 }, { "int8", 101 } }
+    for _, case in ipairs(cases) do
       local positions = device.full(LONG, 100, case[1])
       positions[LONG], positions[20000] = case[2], case[2]
       sweep.setups("gather", function()

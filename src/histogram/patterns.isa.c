@@ -47,7 +47,7 @@ PP_INLINE int find_common(const uint8_t *data, int64_t count, int width, uint32_
 // Counts the common elements, writes the others to `rest`, and gives how many those are.
 PP_INLINE int64_t take_out(const uint8_t *data, int64_t count, int width, const uint32_t *common,
                            int common_count, uint32_t *totals, uint8_t *rest) {
-  const int lanes = PP_VECTOR_BYTES / width;
+  const int64_t lanes = PP_VECTOR_BYTES / width;
   const int64_t steps = count / (2 * lanes);
   uint64_t others[BLOCK_BYTES / (2 * PP_VECTOR_BYTES)];
   memset(others, 0xff, sizeof others);
@@ -83,7 +83,7 @@ PP_INLINE int64_t take_out(const uint8_t *data, int64_t count, int width, const 
 // Neighbours are often equal, so it takes turns among streams that are far apart.
 PP_INLINE void count_pairs(const uint8_t *data, int64_t count, int width, uint32_t *counters,
                            uint32_t *totals) {
-  const int64_t stride = counters ? count * width / (STREAMS * 8) * 8 : 0;
+  const int64_t stride = width == 2 || counters ? count * width / STREAMS / 8 * 8 : 0;
   for (int64_t at = 0; at < stride; at += 8) {
     uint64_t words[STREAMS];
     pp_prefetch_line(data, BLOCK_BYTES + at * STREAMS);

@@ -90,13 +90,14 @@ static pp_status sort_by_time(int base, pp_dtype dtype, right_rows *rows, pp_con
   return PP_OK;
 }
 
-static pp_status search_right_rows(const pp_asof *asof, pp_array *j, pp_context *context) {
+static pp_status search_right_rows(const pp_asof *asof, bool has_keys, pp_array *j,
+                                   pp_context *context) {
   right_rows rows = {.times = asof->times[PP_RIGHT]};
   rows.moved = pp_scratch(context);
   rows.order = pp_scratch(context);
   rows.offsets = pp_scratch(context);
   pp_search_segments segments = {0};
-  if (pp_is_present(asof->codes[PP_RIGHT])) {
+  if (has_keys) {
     PP_TRY(group_by_code(asof, j->dtype, &rows, context));
     segments = (pp_search_segments){*asof->codes[PP_LEFT], rows.offsets->data};
   }
@@ -116,7 +117,7 @@ static pp_status match(pp_join_codes *keys, const pp_array *const times[2], int 
                        pp_context *context) {
   if (times[PP_LEFT]->length == 0 || times[PP_RIGHT]->length == 0)
     return pp_fill(j, pp_integer_scalar(j->length ? base - 1 : 0), context);
-  const bool has_keys = pp_is_present(keys->codes[PP_LEFT]);
+  const bool has_keys = keys->codes[PP_LEFT]->ownership != PP_BLANK;
   if (has_keys)
     PP_TRY(pp_narrow_join_codes(keys, context));
   const pp_asof asof = {{keys->codes[PP_LEFT], keys->codes[PP_RIGHT]},
@@ -126,7 +127,7 @@ static pp_status match(pp_join_codes *keys, const pp_array *const times[2], int 
   bool is_declined = true;
   if (has_keys)
     PP_TRY(pp_backend_of(j->device)->sweep_asof(&asof, j, &is_declined, &context->error));
-  return is_declined ? search_right_rows(&asof, j, context) : PP_OK;
+  return is_declined ? search_right_rows(&asof, has_keys, j, context) : PP_OK;
 }
 
 pp_status pp_join_asof(pp_join_codes *keys, const pp_join_column *times, int base, pp_array *i,
