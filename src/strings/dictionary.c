@@ -153,8 +153,8 @@ static pp_status resize(pp_dictionary *dictionary, int64_t capacity, int64_t slo
 }
 
 pp_status pp_trim_dictionary(pp_dictionary *dictionary, pp_error *error) {
-  const int64_t count = dictionary->distinct;
-  return count == dictionary->capacity ? PP_OK : resize(dictionary, count, 2 * count + 1, error);
+  const int64_t count = dictionary->distinct, slots = 2 * count + 1;
+  return slots == dictionary->slot_count ? PP_OK : resize(dictionary, count, slots, error);
 }
 
 // It grows with the distinct strings, so that it stays in the cache if they are few. The slots are
