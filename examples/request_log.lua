@@ -63,12 +63,26 @@ function job.make_texts(rows)
   return table.concat(requests), table.concat(users)
 end
 
+---A field too many or too few shifts all later ones, so such a line is the first thing to blame.
+local function refuse(text, name, layout, fault)
+  local number = 0
+  for line in text:gmatch("([^\r\n]*)\r?\n?") do
+    local _, count = line:gsub("[^ \t]+", "")
+    number = number + 1
+    if count > 0 and count ~= #layout then
+      fault = ("line %d must have %d fields, got %d"):format(number, #layout, count)
+      break
+    end
+  end
+  error(name .. ": " .. fault, 0)
+end
+
 ---Numbers become arrays, and the other fields stay string columns: no Lua string is made.
 function job.read(text, name, layout)
-  local bytes = pp.wrap(text):slice(text:sub(1, 3) == BYTE_ORDER_MARK and 4 or 1)
-  local fields, columns = pp.split(bytes, " \t\r\n", { skip_empty = true }), {}
+  text = text:sub(1, 3) == BYTE_ORDER_MARK and text:sub(4) or text
+  local fields, columns = pp.split(text, " \t\r\n", { skip_empty = true }), {}
   if #fields % #layout ~= 0 then
-    error(("%s: a line does not have %d fields"):format(name, #layout), 0)
+    refuse(text, name, layout)
   end
   for place, field in ipairs(layout) do
     local is_read, column = true, fields:column(place, #layout)
@@ -76,7 +90,7 @@ function job.read(text, name, layout)
       is_read, column = pcall(column.astype, column, field[2])
     end
     if not is_read then
-      error(("%s: %s%s"):format(name, field[1], column:match("%[%d+%] is .*") or column), 0)
+      refuse(text, name, layout, field[1] .. (column:match("%[%d+%] is .*") or ": " .. column))
     end
     columns[field[1]] = column
   end

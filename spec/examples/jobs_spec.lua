@@ -97,7 +97,8 @@ describe("the example request_log", function()
     it("names what is wrong in them", function()
       for requests, fault in pairs({
         ["1 /a 7 10 2.5\n2 /b 7 - 3\n"] = 'LOG: bytes[2] is "-", not a number',
-        ["1 /a 7 10\n"] = "LOG: a line does not have 5 fields",
+        ["1 /a 7 10\n"] = "LOG: line 1 must have 5 fields, got 4",
+        ["1 /a 7 10 2\r\n\r\n2 /b c 7 10 3\r\n3 /a 7 10"] = "LOG: line 3 must have 5 fields, got 6",
       }) do
         assert.same({ "request_log: " .. fault .. "\n", 2 }, { run_on(requests, accounts_text) })
       end
