@@ -42,6 +42,7 @@ return {
   { "unique", cpu_only = true, { pieces } },
   { "sort", cpu_only = true, small = true, { pieces } },
   { "group", cpu_only = true, small = true, { { pieces, inputs.digits } } },
+  { "aggregate", cpu_only = true, small = true, { inputs.digits, { final = { "last", pieces } } } },
   { "isin", cpu_only = true, { pieces, every_other } },
   { "set", cpu_only = true, small = true, { pieces } },
   { "set.find", cpu_only = true, small = true, { word_set, pieces } },

@@ -94,6 +94,11 @@ describe("a string column", function()
     end },
     reverse = { "strings", function(x) return pp.reverse(x(a)) end },
     transpose = { "strings", function(x) return pp.transpose(x(a), 8) end },
+    ["arithmetic on decimals"] = { "array array array", function(x)
+      local ids = pp.array({ 5, 7 }, "int64")
+      return ids + x({ "12", "-3" }), pp.transform(x({ "5", "6" }), "==", ids),
+        pp.where({ true, false }, x({ "12", "-3" }), ids)
+    end },
     array = { "array", function(x) return pp.array(x({ "12", "-3" }), "int64") end },
   }
 
@@ -121,6 +126,20 @@ describe("a string column", function()
       end
     end)
   end
+
+  it("gives each key's first and last piece, and makes the other results arrays", function()
+    local pieces = with_gaps({ "a", "b", "c" })
+    for _, name in ipairs({ "a", "m", "z" }) do -- entries are read in no fixed order
+      local wanted = { [name] = { "last", pieces }, n = "count", total = { "sum", { 1.5, 2, 4 } } }
+      local by, keys = pp.aggregate({ 7, 8, 7 }, wanted)
+      assert.same({ "c", "b" }, by[name])
+      expect.array("int64", { 2, 1 }, by.n)
+      expect.array("float64", { 5.5, 2 }, by.total)
+      expect.array("float64", { 7, 8 }, keys)
+    end
+    local by = pp.aggregate({ 3, 1, 3 }, { one = { "first", pieces, empty = "-" } }, { bins = 3 })
+    assert.same({ "b", "-", "a" }, by.one)
+  end)
 
   it("has slices and columns of slices and columns", function()
     local letters = pp.split("a b c d e f g h i j k l", " ")

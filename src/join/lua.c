@@ -70,7 +70,7 @@ static void read_column(pp_call *c, const pp_argument given[2], const pp_array *
   bool has_strings[2];
   for (int side = PP_LEFT; side <= PP_RIGHT; side++) {
     values[side] = pp_input_if_array(c, given[side]);
-    has_strings[side] = pp_is_string_list(c, given[side]);
+    has_strings[side] = pp_holds_strings(c, given[side]);
   }
   if (has_strings[PP_RIGHT])
     values[PP_RIGHT] =
@@ -141,7 +141,7 @@ static void read_times(pp_call *c, const pp_argument given[2], const pp_array *v
   pp_call_operand codes[2];
   bool has_strings[2];
   for (int side = PP_LEFT; side <= PP_RIGHT; side++) {
-    has_strings[side] = pp_is_string_list(c, given[side]);
+    has_strings[side] = pp_holds_strings(c, given[side]);
     if (has_strings[side])
       codes[side] = pp_read_ordered_codes(c, given[side], PP_ALL_STRINGS);
     values[side] =

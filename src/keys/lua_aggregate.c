@@ -34,8 +34,7 @@ static void store(pp_call *c, const job *self, pp_entry *entry, pp_array *found,
 // Strings are moved as they are, and `empty` may then be anything.
 static pp_status add_end_item(pp_call *c, const job *self, pp_entry *entry, pp_argument given,
                               pp_argument empty, pp_aggregated what) {
-  int64_t length;
-  pp_input_unless_items(c, given, PP_OWN_DTYPE, empty, &length);
+  const int64_t length = pp_checked_item_count(c, given);
   const pp_array shape = pp_borrow(NULL, length, PP_INT64, self->all.device);
   what.values = &shape;
   pp_array *rows = pp_call_scratch(c);
@@ -61,7 +60,7 @@ static pp_status add_fold(pp_call *c, const job *self, pp_entry *entry) {
       pp_push_entry_part(c, &self->wanted, entry, PP_ENTRY_VALUES, values_name.text);
   pp_aggregated what = {NULL, name.text, values_name.text, option_name.text};
   const bool is_end = entry->kind != PP_WANTS_FOLD;
-  if (is_end && (pp_is_string_list(c, given) ||
+  if (is_end && (pp_holds_strings(c, given) ||
                  (empty.type == LUA_TSTRING && pp_first_item_type(c, given) == LUA_TNIL)))
     return add_end_item(c, self, entry, given, empty, what);
   const pp_array *values = given.type == LUA_TTABLE

@@ -102,7 +102,7 @@ static void read_entry(pp_call *c, const pp_wanted *wanted, pp_entry *entry) {
   pp_argument values = pp_argument_at(c, lua_gettop(L), "");
   const pp_box *box = pp_to_box(c, values);
   const pp_lazy *lazy = pp_to_lazy(c, values);
-  if (box || lazy || (values.userdata && pp_is_string_list(c, values)))
+  if (box || lazy || (values.userdata && pp_holds_strings(c, values)))
     pp_give_arrays(c);
   if ((box || lazy) && !c->has_device)
     pp_work_on(c, box ? box->array.device : lazy->shape.device);

@@ -85,9 +85,9 @@ PP_ALWAYS_INLINE pp_array *pp_optional_input(pp_call *c, pp_argument data, pp_dt
   return pp_is_given(data) ? pp_input(c, data, list_dtype) : NULL;
 }
 
-// Also a list of strings, as codes that sort as they do.
+// Also strings, in a list or a column, as codes that sort as they do.
 PP_ALWAYS_INLINE pp_array *pp_sortable_input(pp_call *c, pp_argument data, pp_dtype list_dtype) {
-  if (pp_is_string_list(c, data))
+  if (pp_holds_strings(c, data))
     return pp_list_input(c, pp_read_ordered_codes(c, data, PP_ALL_STRINGS));
   return pp_input(c, data, list_dtype);
 }

@@ -190,6 +190,9 @@ void pp_push_rows(pp_call *c, int list, const pp_call_operand *positions, int ba
                   int otherwise) {
   int64_t count = positions->array->length * width;
   pp_check_list_length(c, count);
+  const pp_string_column *source = pp_string_column_at(c, list);
+  if (source && source->pieces.count > INT32_MAX)
+    pp_raise(c, "a list can only be taken from a string column of fewer than 2^31 pieces");
   int32_t *indices = PP_SCRATCH_STRUCTS(c, int32_t, count);
   const pp_array *rows = pp_on_cpu(c, positions);
   check_alive(c, positions);

@@ -98,6 +98,11 @@ int64_t pp_item_count(pp_call *c, int list) {
   return column ? column->pieces.count : (int64_t)lua_rawlen(c->L, list);
 }
 
+int64_t pp_checked_item_count(pp_call *c, pp_argument data) {
+  const pp_string_column *column = pp_to_string_column(c, data);
+  return column ? column->pieces.count : pp_survey_list(c, data).length;
+}
+
 void pp_push_item(pp_call *c, int list, int64_t index) {
   const pp_string_column *column = pp_string_column_at(c, list);
   if (column)

@@ -35,6 +35,9 @@ int pp_first_item_type(pp_call *c, pp_argument list);
 int64_t pp_item_count(pp_call *c, int list);
 void pp_push_item(pp_call *c, int list, int64_t index);
 
+// The length of a string column, or of a list, which this checks as pp_survey_list does.
+int64_t pp_checked_item_count(pp_call *c, pp_argument data);
+
 // Raises an error for a result that is too long for a list.
 void pp_check_list_length(pp_call *c, int64_t length);
 

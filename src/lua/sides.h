@@ -1,5 +1,5 @@
 // Two inputs that must have one dtype, such as those of transform or merge. Each side is an array,
-// a list or a single value.
+// a list or a single value. A string column becomes a list, as its pieces may be decimals.
 #ifndef PP_LUA_SIDES_H
 #define PP_LUA_SIDES_H
 
@@ -15,6 +15,8 @@ typedef struct {
 
 PP_ALWAYS_INLINE pp_side pp_start_side(pp_call *c, pp_argument given) {
   const pp_array *array = pp_input_if_array(c, given);
+  if (!array && given.userdata)
+    given = pp_as_list(c, given);
   return (pp_side){given, array, array ? array->dtype : PP_OWN_DTYPE, NULL, 0};
 }
 

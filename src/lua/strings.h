@@ -11,7 +11,7 @@
 enum { PP_IS_ADDRESS_A_CODE = LUA_VERSION_NUM == 501 };
 
 // Whether some data is a list of strings or a string column, if it is anything valid.
-static inline bool pp_is_string_list(pp_call *c, pp_argument data) {
+static inline bool pp_holds_strings(pp_call *c, pp_argument data) {
   return data.type == LUA_TTABLE ? pp_first_item_type(c, data) == LUA_TSTRING
                                  : pp_to_string_column(c, data) != NULL;
 }

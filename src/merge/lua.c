@@ -55,9 +55,9 @@ static void read_inputs(pp_call *c, ascending_inputs *in) {
   pp_side sides[2];
   bool has_strings = false;
   for (int nth = 0; nth < 2; nth++) {
-    sides[nth] = pp_start_side(c, pp_positional(c, nth + 1, nth == 0 ? "a" : "b"));
-    has_strings |= pp_is_string_list(c, sides[nth].given);
-    sides[nth].given = pp_as_list(c, sides[nth].given);
+    const pp_argument given = pp_positional(c, nth + 1, nth == 0 ? "a" : "b");
+    has_strings |= pp_holds_strings(c, given);
+    sides[nth] = pp_start_side(c, given);
     if (!sides[nth].array && !pp_is_list_side(sides + nth))
       pp_refuse_argument(c, sides[nth].given, "an array or a list");
   }

@@ -43,9 +43,7 @@ static pp_status join_items(pp_call *c, pp_argument parts, int count) {
   for (int index = 0; index < count; index++) {
     const pp_text name = pp_part_name(index);
     lua_rawgeti(L, parts.index, index + 1);
-    const pp_argument part = pp_argument_at(c, lua_gettop(L), name.text);
-    length += pp_to_string_column(c, part) ? pp_item_count(c, part.index)
-                                           : pp_survey_list(c, part).length;
+    length += pp_checked_item_count(c, pp_argument_at(c, lua_gettop(L), name.text));
     pp_check_list_length(c, length);
     lua_pop(L, 1);
   }
@@ -73,7 +71,7 @@ static pp_status store_part(pp_call *c, pp_argument parts, int index, const pp_c
   pp_argument part = push_part(c, parts, index);
   part.name = name.text;
   if (!pp_to_box(c, part)) {
-    if (all->model < 0 && pp_is_string_list(c, part))
+    if (all->model < 0 && pp_holds_strings(c, part))
       pp_refuse_out_for_items(c);
     pp_array *own = pp_input(c, part, all->dtype);
     pp_check_lazy_inputs(c);

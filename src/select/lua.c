@@ -73,7 +73,7 @@ static pp_status run_lengths(pp_call *c) {
   pp_out_option(c);
   pp_argument given = pp_positional(c, 1, "a");
   const pp_wanted_strings all = {.count = INT64_MAX, .in_any_order = true};
-  const pp_array *a = pp_is_string_list(c, given)
+  const pp_array *a = pp_holds_strings(c, given)
                           ? pp_list_input(c, pp_read_ordered_codes(c, given, all))
                           : pp_input(c, given, pp_out_dtype(c, 1));
   pp_array *values = pp_result_like(c, a), *lengths = pp_result(c);

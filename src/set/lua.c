@@ -23,7 +23,7 @@ typedef struct {
 // `values` are those of isin, or null for a set.
 static const pp_array *read_keys(pp_call *c, pp_argument given, const pp_argument *values,
                                  key_kind *kind) {
-  *kind = (key_kind){.are_strings = pp_is_string_list(c, given)};
+  *kind = (key_kind){.are_strings = pp_holds_strings(c, given)};
   const pp_array *keys =
       !kind->are_strings
           ? pp_input(c, given, PP_OWN_DTYPE)
@@ -51,7 +51,7 @@ static pp_array *numbers_beside(pp_call *c, pp_argument list, pp_dtype dtype, bo
 static const pp_array *read_values(pp_call *c, pp_argument given, const key_kind *keys,
                                    pp_outliers *outliers) {
   const pp_array *values = pp_input_if_array(c, given);
-  if (pp_is_string_list(c, given)) {
+  if (pp_holds_strings(c, given)) {
     check_kind(c, keys, true);
     return pp_list_input(c, pp_codes_among_keys(c, given, &keys->strings));
   }
@@ -233,7 +233,7 @@ static pp_status isin(pp_call *c) {
   key_kind kind = {0};
   pp_outliers outliers = {0};
   if ((pp_to_box(c, given_values) || pp_to_lazy(c, given_values)) &&
-      given_keys.type == LUA_TTABLE && !pp_is_string_list(c, given_keys)) {
+      given_keys.type == LUA_TTABLE && !pp_holds_strings(c, given_keys)) {
     values = pp_array_input(c, given_values);
     keys = keys_beside(c, given_keys, values->dtype);
   } else {

@@ -43,7 +43,7 @@ static pp_status topk(pp_call *c) {
   int64_t k = pp_integer(c, pp_positional(c, 2, "k"), 0, INT64_MAX);
   pp_out_option(c);
   pp_argument given = pp_positional(c, 1, "a");
-  bool are_strings = pp_is_string_list(c, given);
+  bool are_strings = pp_holds_strings(c, given);
   const pp_array *a = are_strings ? NULL : pp_input(c, given, pp_out_dtype(c, 1));
   pp_sort_request request = {.segments = pp_segments_option(c)};
   request.descending = !pp_flag(c, pp_option(c, "smallest"));

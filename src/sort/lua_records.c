@@ -105,7 +105,7 @@ static pp_status have_string_field(pp_call *c) {
 
 // Refuses the first value that is neither a number nor a string, or not of the first one's kind.
 static void check_one_kind(pp_call *c, pp_argument values, int count) {
-  bool are_strings = pp_is_string_list(c, values);
+  bool are_strings = pp_holds_strings(c, values);
   for (int index = 0; index < count; index++) {
     lua_rawgeti(c->L, values.index, index + 1);
     pp_scalar number;
@@ -136,7 +136,7 @@ static pp_status value_keys(pp_call *c) {
   luaL_checktype(c->L, 3, LUA_TTABLE);
   pp_argument values = pp_positional(c, 3, luaL_checkstring(c->L, 2));
   int count = (int)luaL_checkinteger(c->L, 4);
-  bool keeps_strings = lua_toboolean(c->L, 5), are_strings = pp_is_string_list(c, values);
+  bool keeps_strings = lua_toboolean(c->L, 5), are_strings = pp_holds_strings(c, values);
   if (!are_strings || !are_all_strings(c, values, count))
     check_one_kind(c, values, count);
   if (are_strings && keeps_strings)

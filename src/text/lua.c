@@ -7,7 +7,7 @@ static pp_status split(pp_call *c) {
   lua_State *L = c->L;
   pp_options_after(c, 2);
   pp_argument given = pp_positional(c, 1, "text"), between = pp_positional(c, 2, "separators");
-  if (given.type != LUA_TSTRING && (!pp_is_data(c, given) || pp_is_string_list(c, given)))
+  if (given.type != LUA_TSTRING && (!pp_is_data(c, given) || pp_holds_strings(c, given)))
     pp_refuse_argument(c, given, "a string or a uint8 array");
   if (between.type != LUA_TSTRING || lua_rawlen(L, between.index) == 0)
     pp_refuse_argument(c, between, "a string of one or more bytes");
