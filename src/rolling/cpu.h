@@ -27,6 +27,8 @@ typedef struct {
 
 // `fold`, `slide` and `clear` may read and write this many bytes beyond their states.
 enum { PP_STATES_SLACK = 128 };
+// In bytes: the widest vector.
+enum { PP_LEAST_STEP = 32 };
 
 // Doubles from this size on may overflow a sum or a square, but not once they are shrunk.
 #define PP_HUGE 0x1p400
@@ -50,8 +52,8 @@ typedef struct {
   // `to` may be `from` or `onto`.
   void (*fold)(pp_states from, int64_t step, int64_t taps, pp_states onto, pp_states to,
                int64_t count);
-  // The same in a time that does not depend on `taps`, for a `step` of at least 32 bytes. It works
-  // in whole steps, and `to` stands apart.
+  // The same in a time that does not depend on `taps`, for a `step` of at least PP_LEAST_STEP. It
+  // works in whole steps, and `to` stands apart.
   void (*slide)(pp_states from, int64_t step, int64_t taps, pp_states onto, pp_states to,
                 int64_t count);
   // Row i of `to` merges the rows from firsts[i] to before ends[i]. Neither of those decreases, and
