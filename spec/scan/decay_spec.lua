@@ -8,6 +8,7 @@ local order = require("spec.scan.order")
 local pp = require("parprim")
 local prng = require("spec.support.prng")
 local refusal = require("spec.support.refusal")
+local runtime = require("spec.support.runtime")
 local sweep = require("spec.support.sweep")
 
 local INF, NAN, LONG = math.huge, dtypes.NAN, inputs.long_length
@@ -188,6 +189,9 @@ describe("a scan with decay #device", function()
   it("takes whole decays, and refuses wrong calls", function()
     local a, refuses = device.array({ 1, 2, 3 }), refusal.of("scan")
     expect.array("float64", { 1, 2, 7 }, a:scan({ decay = device.array({ 1, 0, 2 }, "uint8") }))
+    if runtime.has_int64 then
+      expect.array("float64", { 1, 4, 11 }, a:scan({ decay = runtime.int64("2") }))
+    end
     refuses({ "decay", "sum", "max" }, a, { decay = 0.5, op = "max" })
     refuses({ "decay", "floats", "int32", "astype" }, device.zeros(3, "int32"), { decay = 0.5 })
     refuses({ "decay", "a number, a list or an array", "true" }, a, { decay = true })

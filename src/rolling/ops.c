@@ -1,31 +1,22 @@
 #include "rolling/ops.h"
 
 #include "device/segments.h"
-#include "reduce/ops.h"
+#include "scan/ops.h"
 
 static pp_status check_options(const pp_rolling_request *request, pp_dtype own,
                                pp_context *context) {
   const char *op = pp_reduce_names[request->op];
-  const pp_dtype dtype = request->dtype;
   if (request->has_ddof && request->op != PP_FOLD_VARIANCE)
     return PP_REFUSE(&context->error, "ddof is only for variance, not for %s", op);
   if (request->firsts && request->is_centered)
     return PP_REFUSE(&context->error, "center needs w to be a number, not first positions");
-  if (dtype == pp_folded_dtype(request->op, own))
-    return PP_OK;
-  if (request->op != PP_FOLD_SUM)
+  if (request->op == PP_FOLD_SUM)
+    return pp_check_running_dtype(PP_FOLD_SUM, own, request->dtype, "rolling", context);
+  const pp_dtype usual = pp_folded_dtype(request->op, own);
+  if (request->dtype != usual)
     return PP_REFUSE(&context->error, "dtype must be %s for a rolling %s of %s, got %s",
-                     pp_dtype_name(pp_folded_dtype(request->op, own)), op, pp_dtype_name(own),
-                     pp_dtype_name(dtype));
-  const bool is_wider = own == PP_BOOL || dtype == own || pp_width(dtype) > pp_width(own);
-  if (pp_is_float(own) ? dtype == PP_FLOAT64 : pp_is_integer(dtype) && is_wider)
-    return PP_OK;
-  return PP_REFUSE(&context->error, "dtype must be %s for a rolling sum of %s, got %s",
-                   own == PP_FLOAT64  ? "float64"
-                   : pp_is_float(own) ? "float32 or float64"
-                   : own == PP_BOOL   ? "an integer dtype"
-                                      : "its own or a wider integer dtype",
-                   pp_dtype_name(own), pp_dtype_name(dtype));
+                     pp_dtype_name(usual), op, pp_dtype_name(own), pp_dtype_name(request->dtype));
+  return PP_OK;
 }
 
 static pp_status refuse_first(const pp_array *firsts, int64_t at, int base, pp_context *context) {

@@ -6,9 +6,10 @@
 static pp_scan_decay read_decay(pp_call *c, pp_argument given) {
   if (pp_is_data(c, given))
     return (pp_scan_decay){.each = pp_input(c, given, PP_FLOAT64)};
-  if (given.type != LUA_TNUMBER)
+  pp_scalar number;
+  if (!pp_to_number(c, given.index, &number))
     pp_refuse_argument(c, given, "a number, a list or an array");
-  return (pp_scan_decay){.constant = lua_tonumber(c->L, given.index)};
+  return (pp_scan_decay){.constant = pp_scalar_to_double(number)};
 }
 
 static pp_status scan(pp_call *c) {

@@ -4,9 +4,9 @@
 #include "device/checks.h"
 #include "device/segments.h"
 
-static pp_status check_scan_dtype(const pp_scan_request *request, pp_dtype own,
-                                  pp_context *context) {
-  const pp_dtype usual = pp_reduced_dtype(request->op, own), dtype = request->dtype;
+pp_status pp_check_running_dtype(pp_fold op, pp_dtype own, pp_dtype dtype, const char *adjective,
+                                 pp_context *context) {
+  const pp_dtype usual = pp_reduced_dtype(op, own);
   if (dtype == usual || (pp_is_float(usual) && dtype == PP_FLOAT64))
     return PP_OK;
   const bool is_counted = own == PP_BOOL && usual != PP_BOOL;
@@ -20,8 +20,8 @@ static pp_status check_scan_dtype(const pp_scan_request *request, pp_dtype own,
     others = " or a wider integer dtype";
   else if (pp_is_narrow_float(usual))
     others = " or float64";
-  return PP_REFUSE(&context->error, "dtype must be %s%s for a running %s of %s, got %s", first,
-                   others, pp_fold_names[request->op], pp_dtype_name(own), pp_dtype_name(dtype));
+  return PP_REFUSE(&context->error, "dtype must be %s%s for a %s %s of %s, got %s", first, others,
+                   adjective, pp_fold_names[op], pp_dtype_name(own), pp_dtype_name(dtype));
 }
 
 // Also replaces decays that are not float32 or float64 by a copy in scratch.
@@ -58,7 +58,7 @@ pp_status pp_scan(const pp_scan_request *request, const pp_array *a, pp_segments
     PP_TRY(check_decay(&decay, request->op, a, context));
     scanning.decay = &decay;
   }
-  PP_TRY(check_scan_dtype(request, a->dtype, context));
+  PP_TRY(pp_check_running_dtype(request->op, a->dtype, request->dtype, "running", context));
   PP_TRY(pp_starting_value(request->op, request->dtype, "init", request->init, &scanning.init,
                            context));
   // No sum is -0 once it starts from +0, in whatever order a backend adds.

@@ -12,6 +12,10 @@ typedef struct {
   const pp_scan_decay *decay; // may be null
 } pp_scan_request;
 
+// Whether elements of `own` may be folded in `dtype`. The error puts `adjective` before the op.
+pp_status pp_check_running_dtype(pp_fold op, pp_dtype own, pp_dtype dtype, const char *adjective,
+                                 pp_context *context);
+
 pp_status pp_scan(const pp_scan_request *request, const pp_array *a, pp_segments segments,
                   pp_array *out, pp_context *context);
 
