@@ -173,7 +173,7 @@ PP_ALWAYS_INLINE void reduce_segments(folding *job, const pp_segment_run *run, p
     }
     if (begin < end)
       result = fold(shown.elements + (begin - shown.begin) * width, end - begin);
-    if (begin == end || (may_meet_no_number && isnan(result.real))) {
+    if (begin == end || (__builtin_expect(may_meet_no_number, 0) && isnan(result.real))) {
       if (job->all.reduction->refuses_empty) {
         pp_note_invalid(&job->all.invalid, segment);
         return;
@@ -187,6 +187,7 @@ PP_ALWAYS_INLINE void reduce_segments(folding *job, const pp_segment_run *run, p
 PP_ALWAYS_INLINE void find_in_segments(folding *job, const pp_segment_run *run, window shown) {
   const pp_bounds bounds = run->bounds;
   const pp_fold_kernel fold = job->kernels->fold[job->all.reduction->op];
+  const bool skips_nans = job->all.reduction->skips_nans;
   int64_t begin = pp_segment_start(bounds, run->first), end;
   for (int64_t segment = run->first; segment < run->end; segment++, begin = end) {
     end = pp_segment_start(bounds, segment + 1);
@@ -196,7 +197,7 @@ PP_ALWAYS_INLINE void find_in_segments(folding *job, const pp_segment_run *run, 
     } else if (begin < end) {
       const void *elements = shown.elements + (begin - shown.begin) * job->width;
       const pp_partial best = fold(elements, end - begin);
-      if (!met_no_number(job->all.reduction, best))
+      if (!(__builtin_expect(skips_nans, 0) && isnan(best.real)))
         index = begin + job->kernels->find(elements, end - begin, best);
     }
     pp_give_index(&job->all, segment, index);
@@ -229,7 +230,7 @@ fold_segments(folding *job, const pp_segment_run *run, window shown) {
     reduce_segments(job, run, (pp_bounds){NULL, run->bounds.width, run->bounds.count}, shown);
 }
 
-static void fold_run(folding *job, const pp_segment_run *run, window shown) {
+PP_ALWAYS_INLINE void fold_run(folding *job, const pp_segment_run *run, window shown) {
   if (job->moments)
     measure_segments(job, run, shown, 0);
   else

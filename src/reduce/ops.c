@@ -10,15 +10,17 @@
 const char *const pp_fold_names[] = {FOLD_NAMES, NULL};
 const char *const pp_reduce_names[] = {FOLD_NAMES, "mean", "variance", NULL};
 
-// All but what it gives for no elements.
-static pp_reduction reduction_of(pp_fold op, const pp_reduce_options *options, pp_dtype dtype) {
-  if (!options)
-    return (pp_reduction){.op = op};
-  return (pp_reduction){.op = op,
-                        .ddof = options->ddof,
-                        .skips_nans =
-                            options->skips_nans && pp_is_float(dtype) && !pp_fold_is_bitwise(op),
-                        .is_across = options->is_across};
+// As one that gives 0 for no elements. It is filled in place, as copying fields that were just
+// stored stalls a short call.
+PP_ALWAYS_INLINE void start_reduction(pp_fold op, const pp_reduce_options *options, pp_dtype dtype,
+                                      pp_reduction *reduction) {
+  reduction->op = op;
+  reduction->empty = pp_integer_partial(0);
+  reduction->refuses_empty = false;
+  reduction->ddof = options ? options->ddof : 0;
+  reduction->skips_nans =
+      options && options->skips_nans && pp_is_float(dtype) && !pp_fold_is_bitwise(op);
+  reduction->is_across = options && options->is_across;
 }
 
 static int64_t count_results(const pp_reduction *reduction, pp_segments segments, int64_t length) {
@@ -34,7 +36,7 @@ static pp_status plan_reduction(pp_fold op, const pp_reduce_options *options, pp
                      pp_reduce_names[op]);
   if (options && options->has_ddof && op != PP_FOLD_VARIANCE)
     return PP_REFUSE(&context->error, "ddof is only for variance, not for %s", pp_reduce_names[op]);
-  *reduction = reduction_of(op, options, dtype);
+  start_reduction(op, options, dtype, reduction);
   if (pp_fold_is_moment(op)) {
     reduction->empty = pp_real_partial(NAN);
     return PP_OK;
@@ -139,7 +141,8 @@ pp_status pp_reduce_segments(pp_fold op, const pp_reduce_options *options, const
 pp_status pp_argminmax_whole(pp_fold op, const pp_reduce_options *options, const pp_array *array,
                              const pp_expression *source, int64_t *index, pp_context *context) {
   pp_sequence a = {array, source, PP_ALL_VALID};
-  const pp_reduction reduction = reduction_of(op, options, array->dtype);
+  pp_reduction reduction;
+  start_reduction(op, options, array->dtype, &reduction);
   *index = -1;
   pp_array out = pp_borrow(index, 1, PP_INT64, PP_CPU);
   sequence_room room;
@@ -160,7 +163,8 @@ pp_status pp_argminmax_segments(pp_fold op, const pp_reduce_options *options, co
   PP_TRY(pp_check_segments(&segments, length, context));
   sequence_room room;
   PP_TRY(open_sequence(op, &a, &room, context));
-  const pp_reduction reduction = reduction_of(op, options, array->dtype);
+  pp_reduction reduction;
+  start_reduction(op, options, array->dtype, &reduction);
   pp_positions positions = {.result = out};
   PP_TRY(pp_prepare_positions(&positions, count_results(&reduction, segments, length), device,
                               base - 1, length - 1 + base, context));
