@@ -16,16 +16,19 @@ typedef struct {
 } search;
 
 // False for a code that names no bin. A NaN's row goes to the spare entry after the bins.
-PP_ALWAYS_INLINE bool note_rows(pp_code_batch codes, int width, bool is_last, const double *values,
-                                int64_t first, int64_t *table) {
+PP_ALWAYS_INLINE bool note_rows(pp_code_batch codes, int width, bool is_last, bool skips_nans,
+                                const double *values, int64_t first, int64_t *table) {
 #pragma GCC unroll 8
   for (int64_t nth = 0; nth < codes.count; nth++) {
     const int64_t at = is_last ? nth : codes.count - 1 - nth;
-    const uint64_t bin = pp_bin_at(codes, width, at);
+    uint64_t bin = pp_bin_at(codes, width, at);
     if (bin >= codes.bins)
       return false;
-    const uint64_t is_skipped = values && isnan(values[at]);
-    table[bin + ((codes.bins - bin) & -is_skipped)] = first + at;
+    if (skips_nans) { // by integers, which the compiler chooses between without a branch
+      const bool is_nan = pp_bits_of_double(values[at]) << 1 > pp_infinity_bits(PP_FLOAT64) << 1;
+      bin = (uint64_t)pp_max((int64_t)bin, (int64_t)codes.bins & -(int64_t)is_nan);
+    }
+    table[bin] = first + at;
   }
   return true;
 }
@@ -34,11 +37,12 @@ PP_ALWAYS_INLINE bool note_batch(const search *job, bool is_last, int64_t first,
                                  int64_t *table) {
   pp_batch room, values_room;
   const pp_code_batch codes = pp_read_codes(job->bins, first, end, &room);
-  if (job->values)
-    return note_rows(codes, codes.width, is_last,
-                     pp_read_reals(job->values, first, codes.count, &values_room), first, table);
-  return codes.width == 4 ? note_rows(codes, 4, is_last, NULL, first, table)
-                          : note_rows(codes, 8, is_last, NULL, first, table);
+  if (!job->values)
+    return codes.width == 4 ? note_rows(codes, 4, is_last, false, NULL, first, table)
+                            : note_rows(codes, 8, is_last, false, NULL, first, table);
+  const double *values = pp_read_reals(job->values, first, codes.count, &values_room);
+  return codes.width == 4 ? note_rows(codes, 4, is_last, true, values, first, table)
+                          : note_rows(codes, 8, is_last, true, values, first, table);
 }
 
 static void search_slice(void *context, int64_t slice) {
