@@ -27,7 +27,7 @@ typedef struct {
   pp_dtype dtype;      // that the kernel takes
   int64_t width, span; // of a row, and of a joined one
   int64_t band_length, bands, strip_lanes, strips;
-  uint64_t ahead;       // as in pp_some_rows
+  int64_t ahead;        // as in pp_some_rows
   char *rooms;          // for each thread
   pp_outcome *outcomes; // of each band's columns, unless there is only one band
   _Atomic int64_t next_tile;
@@ -262,9 +262,9 @@ static void plan_tiles(tiling *all) {
   all->strips = pp_divide_up(all->span, all->strip_lanes);
   const int64_t row_bytes = all->span * pp_width(all->dtype);
   if (!all->job->source && !all->job->widen)
-    all->ahead = (uint64_t)(all->job->wants_index ? PP_ROWS_AT_ONCE * row_bytes
-                            : all->strips > 1     ? row_bytes
-                                                  : PREFETCH_DISTANCE);
+    all->ahead = all->job->wants_index ? PP_ROWS_AT_ONCE * row_bytes
+                 : all->strips > 1     ? row_bytes
+                                       : PREFETCH_DISTANCE;
 }
 
 pp_status pp_fold_columns(pp_folding *job, pp_error *error) {

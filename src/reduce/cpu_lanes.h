@@ -34,8 +34,8 @@ static inline pp_dtype pp_lane_dtype(pp_fold op, pp_dtype dtype) {
 
 typedef struct {
   const void *rows[PP_ROWS_AT_ONCE];
-  int64_t first;  // for an index, the number of the first; the others follow it
-  uint64_t ahead; // the bytes from each element to one that is worth fetching
+  int64_t first; // for an index, the number of the first; the others follow it
+  int64_t ahead; // the bytes from each element to one that is worth fetching
 } pp_some_rows;
 
 typedef struct {

@@ -1,5 +1,6 @@
 // No step goes from one lane to another, so the compiler's vectors have no say in the bits.
 #include "cpu/numbers.h"
+#include "cpu/prefetch.h"
 #include "reduce/cpu_lanes.h"
 #include "reduce/cpu_moments.h"
 
@@ -155,11 +156,9 @@ PP_INLINE void fold_as(pp_fold op, bool wants_index, bool skips_nans, pp_lanes a
   const element *a = some.rows[0], *b = some.rows[1], *c = some.rows[2], *d = some.rows[3];
   const element nothing = number_in(pp_identity(op == PP_FOLD_MEAN ? PP_FOLD_SUM : op, DTYPE));
   for (int64_t block = 0; block < all.count; block += STEP) {
-    for (int nth = 0; nth < PP_ROWS_AT_ONCE; nth++) {
-      const uintptr_t next = (uintptr_t)((const element *)some.rows[nth] + block) + some.ahead;
-      for (uint64_t line = 0; line < STEP * sizeof(element); line += 64)
-        __builtin_prefetch((const void *)(next + line)); // NOLINT(*-int-to-ptr)
-    }
+    for (int nth = 0; nth < PP_ROWS_AT_ONCE; nth++)
+      pp_prefetch_lines((const element *)some.rows[nth] + block, some.ahead,
+                        STEP * sizeof(element));
     PP_INDEPENDENT
 #pragma GCC unroll 1
     for (int nth = 0; nth < STEP; nth++) {

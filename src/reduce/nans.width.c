@@ -23,8 +23,7 @@ enum { LANES = PP_LANES(element), STEP = 32 };
 
 // Memory would otherwise stand idle while the piece is folded.
 PP_INLINE void prefetch_far(const element *data) {
-  pp_prefetch_ahead((const void *)((uintptr_t)data + PP_PIECE_BYTES), // NOLINT(*-int-to-ptr)
-                    STEP * sizeof *data);
+  pp_prefetch_lines(data, PP_PIECE_BYTES, STEP * sizeof *data);
 }
 
 static int64_t replace_nans(const void *from, int64_t count, double filler, void *to) {
