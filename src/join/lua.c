@@ -114,7 +114,8 @@ static pp_status add_column(pp_call *c, join_side sides[2], int nth, pp_join_cod
 }
 
 // Gives each left string the code of the last right one that is not above it, or -1.
-static const pp_array *codes_not_above(pp_call *c, const pp_call_operand codes[2]) {
+static pp_status codes_not_above(pp_call *c, const pp_call_operand codes[2],
+                                 const pp_array **left) {
   pp_strings distinct[2];
   for (int side = PP_LEFT; side <= PP_RIGHT; side++)
     distinct[side] = pp_read_ranges(c, pp_argument_at(c, codes[side].strings, codes[side].name));
@@ -127,17 +128,16 @@ static const pp_array *codes_not_above(pp_call *c, const pp_call_operand codes[2
                                    .do_values_ascend = true};
   pp_array *found = pp_allocate_scratch(c, PP_INT32, search.code_count, PP_CPU);
   const pp_insertion_rule rule = {.after_equals = true, .first = -1};
-  const int kept = c->context->scratch_count;
   for (int side = PP_LEFT; side <= PP_RIGHT; side++)
     pp_check_strings_alive(c, distinct[side]);
-  pp_check(c, pp_searchsorted_strings(&search, rule, found, c->context));
-  pp_release_scratch(c->context, kept);
-  return pp_list_input(c, (pp_call_operand){.array = found, .name = codes[PP_LEFT].name});
+  PP_RUN(c, pp_searchsorted_strings(&search, rule, found, c->context));
+  *left = pp_list_input(c, (pp_call_operand){.array = found, .name = codes[PP_LEFT].name});
+  return PP_OK;
 }
 
 // The last column of an as-of join is compared by order. A list that the other side's dtype cannot
 // hold is read in its own.
-static void read_times(pp_call *c, const pp_argument given[2], const pp_array *values[2]) {
+static pp_status read_times(pp_call *c, const pp_argument given[2], const pp_array *values[2]) {
   pp_call_operand codes[2];
   bool has_strings[2];
   for (int side = PP_LEFT; side <= PP_RIGHT; side++) {
@@ -148,7 +148,7 @@ static void read_times(pp_call *c, const pp_argument given[2], const pp_array *v
         has_strings[side] ? pp_list_input(c, codes[side]) : pp_input_if_array(c, given[side]);
   }
   if (has_strings[PP_LEFT] && has_strings[PP_RIGHT])
-    values[PP_LEFT] = codes_not_above(c, codes);
+    PP_TRY(codes_not_above(c, codes, &values[PP_LEFT]));
   for (int side = PP_RIGHT; side >= PP_LEFT; side--) {
     pp_outliers outliers = {0};
     if (!values[side])
@@ -157,6 +157,7 @@ static void read_times(pp_call *c, const pp_argument given[2], const pp_array *v
       values[side] = pp_input(c, given[side], PP_OWN_DTYPE);
   }
   check_both_are_strings(c, given, has_strings, values);
+  return PP_OK;
 }
 
 static pp_status join_asof(pp_call *c, join_side sides[2], pp_join_codes *keys, int base,
@@ -165,7 +166,7 @@ static pp_status join_asof(pp_call *c, join_side sides[2], pp_join_codes *keys, 
   const pp_argument given[2] = {column_of(c, &sides[PP_LEFT], last),
                                 column_of(c, &sides[PP_RIGHT], last)};
   pp_join_column times = {.names = {given[PP_LEFT].name, given[PP_RIGHT].name}, .is_alone = true};
-  read_times(c, given, times.values);
+  PP_TRY(read_times(c, given, times.values));
   *pp_filled_length(c) = times.values[PP_LEFT]->length;
   return pp_join_asof(keys, &times, base, i, j, pp_ready(c));
 }

@@ -151,7 +151,7 @@ pp_call_operand pp_lasting_key_codes(pp_call *c, pp_argument data, pp_string_key
   if (PP_IS_ADDRESS_A_CODE)
     return pp_key_codes(c, pp_push_snapshot(c, data), pp_left_out(""), keys);
   const pp_call_operand codes = dictionary_codes(c, pp_read_strings(c, data), keys);
-  pp_check(c, pp_trim_dictionary(&keys->dictionary, &c->context->error));
+  pp_trim_dictionary(&keys->dictionary);
   return codes;
 }
 

@@ -152,9 +152,11 @@ static pp_status resize(pp_dictionary *dictionary, int64_t capacity, int64_t slo
   return PP_OK;
 }
 
-pp_status pp_trim_dictionary(pp_dictionary *dictionary, pp_error *error) {
+void pp_trim_dictionary(pp_dictionary *dictionary) {
   const int64_t count = dictionary->distinct, slots = 2 * count + 1;
-  return slots == dictionary->slot_count ? PP_OK : resize(dictionary, count, slots, error);
+  pp_error ignored;
+  if (slots != dictionary->slot_count)
+    (void)resize(dictionary, count, slots, &ignored);
 }
 
 // It grows with the distinct strings, so that it stays in the cache if they are few. The slots are

@@ -26,8 +26,8 @@ pp_status pp_number_strings(pp_dictionary *dictionary, const pp_string_source *s
 // For each number, the index of its first string.
 const int32_t *pp_first_strings(const pp_dictionary *dictionary);
 
-// Gives back the room to grow.
-pp_status pp_trim_dictionary(pp_dictionary *dictionary, pp_error *error);
+// Gives back the room to grow, unless there is no memory for a smaller copy.
+void pp_trim_dictionary(pp_dictionary *dictionary);
 
 // A string that is not there gets -1.
 void pp_look_up_strings(const pp_dictionary *dictionary, const pp_string_source *strings,
