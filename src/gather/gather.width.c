@@ -116,28 +116,29 @@ static int64_t first_outside(const int64_t *positions, int64_t count, int64_t lo
   return at;
 }
 
-// Gives how many it has done. Each 16 bytes of the table take a shuffle, so this pays only on wide
-// vectors. An index meets the rows of its half up to its own, and their differences cancel out.
+// Gives how many it has done. Each row of 16 entries takes a shuffle. In a quarter of the table, an
+// index meets the rows up to its own, whose differences add up to that row.
 static int64_t look_up_by_shuffles(const uint8_t *table, const uint8_t *indices, int64_t count,
                                    uint8_t *out) {
   int64_t at = 0;
-#if WIDTH == 1 && defined(PP_HAS_BYTE_SHUFFLE) && PP_VECTOR_BYTES > 16
-  typedef int8_t signed_bytes PP_VECTOR;
+#if WIDTH == 1 && defined(PP_HAS_BYTE_SHUFFLE) && defined(PP_HAS_BYTE_BLEND)
   uint8_t differences[256];
-  for (int row = 0; row < 256; row += 16)
-    for (int column = row; column < row + 16; column++)
-      differences[column] = row % 128 ? table[column] ^ table[column - 16] : table[column];
+  for (int64_t row = 0; row < 256; row += 16)
+    for (int64_t entry = row; entry < row + 16; entry++)
+      differences[entry] = row % 64 ? table[entry] ^ table[entry - 16] : table[entry];
   for (; at + PP_VECTOR_BYTES <= count; at += PP_VECTOR_BYTES) {
-    const pp_bytes bytes = *(const pp_bytes *)(indices + at);
-    pp_bytes index = bytes & 127, low = {0}, high = {0};
+    const pp_bytes bytes = *(const pp_bytes *)(indices + at), second_bits = bytes + bytes;
+    pp_bytes index = bytes & 63, found[4] = {{0}};
     pp_prefetch_ahead(indices + at, 1);
     pp_prefetch_ahead(out + at, 1);
     PP_UNROLLED
-    for (int row = 0; row < 128; row += 16, index -= 16) {
-      low ^= pp_shuffle_bytes(differences + row, index);
-      high ^= pp_shuffle_bytes(differences + 128 + row, index);
+    for (int row = 0; row < 64; row += 16, index -= 16) {
+      PP_UNROLLED
+      for (int64_t quarter = 0; quarter < 4; quarter++)
+        found[quarter] ^= pp_shuffle_bytes(differences + quarter * 64 + row, index);
     }
-    *(pp_bytes *)(out + at) = low ^ ((low ^ high) & (pp_bytes)((signed_bytes)bytes < 0));
+    *(pp_bytes *)(out + at) = pp_blend_bytes(bytes, pp_blend_bytes(second_bits, found[3], found[2]),
+                                             pp_blend_bytes(second_bits, found[1], found[0]));
   }
 #endif
   return at;

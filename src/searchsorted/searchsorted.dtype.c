@@ -201,11 +201,12 @@ PP_INLINE int64_t merge_blocks(merging *job, bool after_equals, int block, int s
       ascend &= rise(needles + at);
       store_positions(own.positions + done + at, own.first + passed, -minus_before);
     }
+    const int finished = block - pp_count_bits(beyond), left_behind = pp_count_bits(behind);
     // Only memory that is changing could keep both lots where they are.
-    if (bits_of(ascend) != ALL_LANES || (beyond && !behind))
+    if (bits_of(ascend) != ALL_LANES || finished + left_behind == 0)
       break;
-    done += block - pp_count_bits(beyond);
-    passed += pp_count_bits(behind);
+    done += finished;
+    passed += left_behind;
   }
   job->passed = passed;
   return done;
@@ -233,7 +234,7 @@ PP_INLINE int64_t merge_by_density(merging *job, bool after_equals) {
   }
   if (reaches(job, count / 24, after_equals))
     return merge_blocks(job, after_equals, 32, 4, count / 5);
-  if (!reaches(job, count / 256, after_equals)) {
+  if (!reaches(job, count / 56, after_equals)) {
     const int64_t done = merge_evenly(job, after_equals, passed - 1, 0);
     if (done > 0)
       return done;

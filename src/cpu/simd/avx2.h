@@ -224,6 +224,12 @@ PP_INLINE pp_bytes pp_shuffle_bytes(const uint8_t *table, pp_bytes indices) {
   return (pp_bytes)_mm256_shuffle_epi8(twice, (__m256i)indices);
 }
 
+#define PP_HAS_BYTE_BLEND
+
+PP_INLINE pp_bytes pp_blend_bytes(pp_bytes top_bits, pp_bytes set, pp_bytes clear) {
+  return (pp_bytes)_mm256_blendv_epi8((__m256i)clear, (__m256i)set, (__m256i)top_bits);
+}
+
 #define PP_HAS_WIDE_MULTIPLY
 
 PP_INLINE pp_bytes pp_multiply_wide(pp_bytes lanes, uint32_t factor) {

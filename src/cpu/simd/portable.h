@@ -215,6 +215,9 @@ PP_INLINE void pp_transpose(const pp_int32s *rows, pp_int32s *to, int64_t stride
 // Likewise pp_shuffle_bytes(table, indices) and PP_HAS_BYTE_SHUFFLE. Each byte's low four bits pick
 // one of the table's 16, unless its top bit is set, which gives 0.
 
+// Likewise pp_blend_bytes(top_bits, set, clear) and PP_HAS_BYTE_BLEND. Each byte is that of `set`
+// where its top bit is set in `top_bits`.
+
 // Lanes of float.
 
 #ifndef PP_NATIVE_MULTIPLY_ADD
