@@ -3,10 +3,11 @@
 #include "core/memory.h"
 #include "cpu/backend.h"
 #include "cpu/pool.h"
+#include "cpu/prefetch.h"
 #include "cpu/threading.h"
 #include "searchsorted/cpu.h"
 
-enum { SWEEP_GRAIN = 100000, MOST_PARTS = 64, ROWS = 2048 };
+enum { SWEEP_GRAIN = 100000, MOST_PARTS = 64, ROWS = 2048, AHEAD = 2048 };
 
 typedef struct {
   const pp_asof *asof;
@@ -50,6 +51,9 @@ PP_ALWAYS_INLINE int64_t match_rows(const pp_asof *asof, int64_t first, int64_t 
 #pragma GCC unroll 2
   for (int64_t at = 0; at < count; at++) {
     const int64_t passed = counts[at];
+    pp_prefetch_line(matches + at, AHEAD);
+    pp_prefetch_line(left + at, AHEAD);
+    pp_prefetch_line(right + passed, AHEAD);
     if (__builtin_expect(passed < noted, 0)) { // its time is NaN
       matches[at] = none;
       continue;
