@@ -3,7 +3,7 @@
 #include "device/elements.h"
 #include "lua/box.h"
 
-enum { BATCH = 1024 };
+enum { BATCH = 1024, PREFETCH_DISTANCE = 8 };
 
 static void check_alive(pp_call *c, const pp_call_operand *operand) {
   if (operand->box)
@@ -161,6 +161,8 @@ static void take_items(pp_call *c, int list, const int32_t *indices, int64_t cou
     return;
   }
   for (int at = 0; at < count; at++) {
+    if (column && at + PREFETCH_DISTANCE < count)
+      pp_prefetch_piece(column, indices[at + PREFETCH_DISTANCE]);
     if (indices[at] < 0 && otherwise)
       lua_pushvalue(L, otherwise);
     else if (column)

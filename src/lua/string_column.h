@@ -46,6 +46,12 @@ uint64_t pp_push_column_with(pp_call *c, int whole, pp_argument added);
 // The words of the column at `index`, side by side, for an operation that moves them.
 pp_call_operand pp_words_operand(pp_call *c, int index, const char *name, int device);
 
+// Asks early for the bytes of a piece that is soon to be pushed. A negative index is none.
+PP_ALWAYS_INLINE void pp_prefetch_piece(const pp_string_column *column, int64_t index) {
+  if (index >= 0 && pp_are_pieces_alive(column))
+    __builtin_prefetch(pp_piece(&column->pieces, index).bytes);
+}
+
 // Pushes one piece as a Lua string.
 void pp_push_piece(pp_call *c, const pp_string_column *column, int64_t index);
 

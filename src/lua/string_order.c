@@ -1,5 +1,6 @@
 #include "lua/string_order.h"
 
+#include "cpu/prefetch.h"
 #include "strings/addresses.h"
 
 enum { BATCH = 1024 };
@@ -65,8 +66,15 @@ static numbering number_strings(pp_call *c, pp_strings *strings) {
 }
 
 static void renumber(int32_t *codes, int64_t count, const int32_t *ranks) {
-#pragma GCC unroll 8
-  for (int64_t at = 0; at < count; at++)
+  enum { LINE = PP_CACHE_LINE / sizeof *codes, AHEAD = 2048 };
+  int64_t at = 0;
+  for (; at + LINE <= count; at += LINE) {
+    pp_prefetch_line(codes + at, AHEAD);
+#pragma GCC unroll 16
+    for (int nth = 0; nth < LINE; nth++)
+      codes[at + nth] = ranks[codes[at + nth]];
+  }
+  for (; at < count; at++)
     codes[at] = ranks[codes[at]];
 }
 
@@ -87,7 +95,8 @@ static void finish_numbering(pp_call *c, numbering job, pp_strings strings,
     ranks[work[rank]] = rank;
     indices[rank] = job.firsts ? job.firsts[work[rank]] : (int32_t)work[rank];
   }
-  renumber(job.codes->data, job.codes->length, ranks);
+  if (!wanted.in_any_order)
+    renumber(job.codes->data, job.codes->length, ranks);
   if (pushes && strings.column)
     pp_push_column_of(c, strings.list.index, indices, ordered);
   else if (pushes)
