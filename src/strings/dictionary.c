@@ -10,7 +10,7 @@
 #include "set/ops.h"
 #include "strings/probes.h"
 
-enum { BATCH = PP_PROBE_BATCH, FREE = -1, FIRST_CAPACITY = 1024, GROWTH = 4, SPARSENESS = 8 };
+enum { BATCH = PP_PROBE_BATCH, FREE = -1, FIRST_CAPACITY = 1024, GROWTH = 4, SPARSENESS = 4 };
 
 PP_KERNELS(pp_probe_kernels, probes)
 
