@@ -112,7 +112,6 @@ PP_INLINE bool slide(pp_fold op, int odd, const double *from, int64_t length, in
     for (int64_t at = 0; at < end; at += QUAD) {
       const quad fours = read_fours(op, &r, newest + first + at);
       pp_prefetch_ahead(newest + first + at, 1);
-      pp_prefetch_ahead(out + first + at, 1);
       prefix = merge(op, prefix, fours);
       quad result = merge(op, load(ring + at + QUAD), prefix);
       store(ring + at, fours);

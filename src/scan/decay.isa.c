@@ -110,7 +110,6 @@ PP_INLINE void load(const void *data, bool is_narrow, bool is_reversed, int64_t 
 
 PP_INLINE void store(pp_decay_operands x, int64_t first, step_of_tiles step) {
   typedef float narrowed __attribute__((vector_size(PP_VECTOR_BYTES / 2), aligned(1), may_alias));
-  prefetch(x.out, x.is_narrow, x.is_reversed, first);
   for (int v = 0; v < TILE_VECTORS; v++)
     for (int64_t j = 0; j < RUN; j += LANES) {
       addends square[LANES];
