@@ -141,6 +141,19 @@ describe("across #device", function()
     expect.array("float64", { 1, 0 }, times:variance(across(2)))
   end)
 
+  it("rounds a column alike, whatever its neighbours hold", function()
+    local rows, width = 7, 64
+    local a = device.random(rows * width, "float64", { seed = 1 })
+    local before = a:variance(across(width)):totable()
+    for row = 1, rows do
+      a[row * width] = row == 1 and 7 * 2 ^ 500 or 0
+    end
+    local after = a:variance(across(width)):totable()
+    assert.near(6, after[width] / 2 ^ 1000, 1e-9)
+    before[width] = after[width]
+    expect.list(before, after)
+  end)
+
   it("gives each column of no rows what an empty segment gets", function()
     local none = device.zeros(0, "int8")
     expect.array("int64", { 1, 1 }, none:reduce("product", across(2)))

@@ -138,6 +138,12 @@ PP_ALWAYS_INLINE int64_t count_in(const tiling *all, const tile *own, int64_t la
   return own->rows - (lane >= own->last_lanes);
 }
 
+// The position of a lane's extreme.
+PP_ALWAYS_INLINE int64_t place_of(const tiling *all, const tile *own, int64_t lane) {
+  const uint64_t row = pp_load_bits(pp_width(all->dtype), room_of(all, own, EXTRAS), lane);
+  return own->begin + (int64_t)row * all->span + lane;
+}
+
 PP_ALWAYS_INLINE pp_outcome outcome_of(const tiling *all, const tile *own, int64_t lane) {
   const pp_fold op = all->job->reduction->op;
   const int64_t count = count_in(all, own, lane);
@@ -161,8 +167,7 @@ PP_ALWAYS_INLINE pp_outcome outcome_of(const tiling *all, const tile *own, int64
     return one;
   if (!pp_is_float(all->job->a->dtype) && pp_is_float(all->dtype))
     one.value = pp_integer_partial((uint64_t)(int64_t)one.value.real);
-  one.place =
-      own->begin + (int64_t)pp_load_bits(pp_width(all->dtype), extras, lane) * all->span + lane;
+  one.place = place_of(all, own, lane);
   return one;
 }
 
@@ -178,14 +183,23 @@ static void give_moments(const tiling *all, const tile *own, double *out) {
   }
 }
 
+static void give_indices(const tiling *all, const tile *own, int64_t first_column) {
+  for (int64_t lane = 0; lane < own->lanes; lane++)
+    pp_give_index(all->job, first_column + lane,
+                  count_in(all, own, lane) == 0 ? -1 : place_of(all, own, lane));
+}
+
 // A table of few rows has nearly as many results as elements, so those need loops of their own.
-// False unless each lane is a whole column.
+// False unless each lane is a whole column. The results of huge lanes are still to be mended.
 static bool give_lanes(const tiling *all, const tile *own, int64_t first_column) {
   pp_folding *job = all->job;
   const pp_fold op = job->reduction->op;
-  if (all->outcomes || all->span > all->width || job->wants_index ||
-      (op == PP_FOLD_PRODUCT && pp_is_float(all->dtype)))
+  if (all->outcomes || all->span > all->width || (op == PP_FOLD_PRODUCT && pp_is_float(all->dtype)))
     return false;
+  if (job->wants_index) {
+    give_indices(all, own, first_column);
+    return true;
+  }
   if (pp_fold_is_moment(op))
     give_moments(all, own, pp_array_at(job->out, first_column));
   else
@@ -216,9 +230,12 @@ static void fold_tile(const tiling *all, int64_t nth, char *rooms) {
       has_huge |= is_huge(all, &own, lane);
   if (has_huge)
     fold_rows(all, &own, true);
-  else if (give_lanes(all, &own, first_column))
+  const bool is_given = give_lanes(all, &own, first_column);
+  if (is_given && !has_huge)
     return;
   for (int64_t column = 0; column < pp_min(own.lanes, all->width); column++) {
+    if (is_given && !is_huge(all, &own, column))
+      continue;
     pp_outcome total = outcome_of(all, &own, column);
     for (int64_t lane = column + all->width; lane < own.lanes; lane += all->width)
       pp_add_outcome(all->job, &total, outcome_of(all, &own, lane));

@@ -21,7 +21,6 @@ typedef struct {
 #define TIMES(a, b) ((a) * (b))
 
 PP_INLINE bool is_number(element value) {
-
 #if IS_FLOAT
   return !isnan(value);
 #else
@@ -29,15 +28,19 @@ PP_INLINE bool is_number(element value) {
 #endif
 }
 
-// By its bits, or else the compiler works out each step after it for both cases.
-PP_INLINE element or_else(element value, element otherwise) {
+// By bits. Given a branch, the compiler works out each later step for both cases, without vectors.
+PP_INLINE element choose(bool is_first, element first, element second) {
   union {
     element real;
     word bits;
-  } one = {value}, other = {otherwise};
-  const word mask = (word) - (word)is_number(value);
+  } one = {first}, other = {second};
+  const word mask = (word) - (word)is_first;
   one.bits = (word)((one.bits & mask) | (other.bits & ~mask));
   return one.real;
+}
+
+PP_INLINE element or_else(element value, element otherwise) {
+  return choose(is_number(value), value, otherwise);
 }
 
 PP_INLINE four or_else_all(four x, element otherwise) {
@@ -74,11 +77,11 @@ PP_INLINE void add_distances(pp_lanes all, int64_t lane, four x) {
   ((double *)all.extras)[lane] += IN_PAIRS(PLUS, SQUARE, x);
 }
 
-// As pp_beats has it, or else a NaN loses.
+// The first NaN wins, as in pp_beats. Where NaNs are skipped, they lose to any number.
 PP_INLINE void challenge(pp_lanes all, element value, word row, element *best, word *best_row) {
   const bool may_lose = !(all.op == PP_FOLD_MIN ? value >= *best : value <= *best);
   const bool wins = may_lose & is_number((element)(all.skips_nans ? value : *best));
-  *best = (element)(wins ? value : *best);
+  *best = IS_FLOAT ? choose(wins, value, *best) : (element)(wins ? value : *best);
   *best_row = wins ? row : *best_row;
 }
 
