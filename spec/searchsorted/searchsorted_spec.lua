@@ -268,6 +268,21 @@ describe("pp.searchsorted #device", function()
     end
   end)
 
+  it("gives the same positions everywhere, even for such an array", function()
+    local faulty = device.full(9999, 1000, "float64")
+    faulty[1], faulty[5000] = 0, 50 -- which a binary search meets, and a merge does not
+    for dip = 2, 12 do -- a descent that one instruction set's first vector has, and another's lacks
+      local values = device.range(2, 201, "float64")
+      values[dip] = 1
+      local first
+      sweep.setups("dip " .. dip, function(setup)
+        local found = faulty:searchsorted(values):totable()
+        first = first or found
+        assert.same(first, found, setup)
+      end)
+    end
+  end)
+
   it("writes the positions of strings to an out", function()
     local out = device.zeros(2, "int32")
     expect.array("int32", { 2, 1 }, pp.searchsorted({ "b" }, { "c", "a" }, { out = out }))

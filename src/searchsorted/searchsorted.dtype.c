@@ -243,14 +243,22 @@ PP_INLINE int64_t merge_by_density(merging *job, bool after_equals) {
   return merge_blocks(job, after_equals, 32, 2, count / 24);
 }
 
+// By a sample, which is the same in every instruction set. Needs more than 8 needles.
+PP_INLINE bool seem_to_ascend(const element *needles, int64_t count) {
+  tallies ascend = rise(needles);
+  for (int at = LANES; at < 8; at += LANES)
+    ascend &= rise(needles + at);
+  return bits_of(ascend) == ALL_LANES && !(needles[count / 2] < needles[0]) &&
+         !(needles[count - 1] < needles[count / 2]);
+}
+
 // `passed` is a guess, or -1, and gets one for the needles that are left.
 PP_INLINE int64_t merge(const element *sorted, int64_t length, const element *needles,
                         int64_t count, bool after_equals, int64_t first, int64_t *passed,
                         int64_t *positions) {
   enum { FEW = 16 };
   count = pp_min(count, STRETCH);
-  if (count <= FEW || bits_of(rise(needles)) != ALL_LANES || needles[count / 2] < needles[0] ||
-      needles[count - 1] < needles[count / 2])
+  if (count <= FEW || !seem_to_ascend(needles, count))
     return 0;
   if (*passed < 0 || (*passed > 0 && !is_before(sorted[*passed - 1], *needles, after_equals)))
     take_common_steps(sorted, length, needles, 1, after_equals, passed);
