@@ -156,10 +156,10 @@ describe("pp.aggregate's first and last #device", function()
     by = pp.aggregate(device.array(keys), wanted)
     assert.same({ "/b\0", "/a" }, by.entry)
     expect.array("bool", { true, false }, by.flag)
-    assert.same(
-      { x = { "-" } },
-      pp.aggregate({}, { x = { "last", {}, empty = "-" } }, { bins = 1 })
-    )
+    for _, empty in ipairs({ "-", false, { "none" }, 7 }) do
+      by = pp.aggregate({}, { x = { "last", {}, empty = empty } }, { bins = 1 })
+      assert.same({ x = { empty } }, by)
+    end
     by = pp.aggregate(keys, { a = { "sum", keys }, z = { "last", pp.split("x,y,z", ",") } })
     assert.same({ "y", "z" }, by.z)
     expect.list({ 1, 6 }, by.a:totable())

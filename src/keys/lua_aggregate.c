@@ -31,7 +31,14 @@ static void store(pp_call *c, const job *self, pp_entry *entry, pp_array *found,
   store_top(c, self, entry);
 }
 
-// Strings are moved as they are, and `empty` may then be anything.
+// Strings are moved as they are, and `empty` may then be anything. So a list with no items counts
+// as one of strings, unless `empty` is a number.
+static bool are_items(pp_call *c, pp_argument values, pp_argument empty) {
+  if (pp_first_item_type(c, values) != LUA_TNIL)
+    return pp_holds_strings(c, values);
+  return pp_is_given(empty) && empty.type != LUA_TNUMBER && empty.type != PP_LUA_TCDATA;
+}
+
 static pp_status add_end_item(pp_call *c, const job *self, pp_entry *entry, pp_argument given,
                               pp_argument empty, pp_aggregated what) {
   const int64_t length = pp_checked_item_count(c, given);
@@ -60,8 +67,7 @@ static pp_status add_fold(pp_call *c, const job *self, pp_entry *entry) {
       pp_push_entry_part(c, &self->wanted, entry, PP_ENTRY_VALUES, values_name.text);
   pp_aggregated what = {NULL, name.text, values_name.text, option_name.text};
   const bool is_end = entry->kind != PP_WANTS_FOLD;
-  if (is_end && (pp_holds_strings(c, given) ||
-                 (empty.type == LUA_TSTRING && pp_first_item_type(c, given) == LUA_TNIL)))
+  if (is_end && are_items(c, given, empty))
     return add_end_item(c, self, entry, given, empty, what);
   const pp_array *values = given.type == LUA_TTABLE
                                ? pp_list_to_fold(c, given, op, PP_OWN_DTYPE, empty)
