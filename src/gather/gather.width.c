@@ -116,8 +116,10 @@ static int64_t first_outside(const int64_t *positions, int64_t count, int64_t lo
   return at;
 }
 
-// Gives how many it has done. Each row of 16 entries takes a shuffle. In a quarter of the table, an
-// index meets the rows up to its own, whose differences add up to that row.
+// Gives how many it has done. A shuffle looks up a row of 16 entries by an index's low four bits,
+// or gives 0 for a negative index. So as an index falls by 16 a row, it draws on each row up to its
+// own. Each row is stored xor the one before, so all but its own cancel. The top two bits then
+// choose among the table's quarters.
 static int64_t look_up_by_shuffles(const uint8_t *table, const uint8_t *indices, int64_t count,
                                    uint8_t *out) {
   int64_t at = 0;

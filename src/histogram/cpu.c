@@ -22,8 +22,8 @@ typedef struct {
   const pp_bins *bins;
   int64_t *tallies; // one for each part, `slots` apart
   int64_t slots;
-  int64_t
-      counters; // for bit patterns, at the end of those slots; 0 if elements go straight to bins
+  // The 32-bit counters of bit patterns that end each part's slots; 0 if elements are binned.
+  int64_t counters;
 } binning;
 
 static int parts_for(const pp_array *a) {

@@ -16,8 +16,8 @@ typedef struct {
 enum { PP_PAIR_COUNTERS = 65536 };
 
 typedef struct {
-  // Adds each of fewer than 2^32 elements, of 1 or 2 bytes, to the total of its bits. Many bytes
-  // are counted sooner with that many zeros to work in. `pair_counters` is otherwise null.
+  // Counts fewer than 2^32 elements of 1 or 2 bytes into `totals`, by their bits. `pair_counters`
+  // is null, or PP_PAIR_COUNTERS zeros in which bytes are counted two at a time.
   void (*count)(const pp_array *a, uint32_t *totals, uint32_t *pair_counters);
 } pp_pattern_kernels;
 

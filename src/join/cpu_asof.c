@@ -97,10 +97,11 @@ pp_status pp_cpu_sweep_asof(const pp_asof *asof, const pp_array *j, bool *is_dec
   const pp_array *right_times = asof->times[PP_RIGHT];
   *is_declined = true;
   for (int side = PP_LEFT; side <= PP_RIGHT; side++) {
+    if (asof->codes[side]->dtype != PP_INT32 || right_times->length > INT32_MAX)
+      return PP_OK;
     int64_t descent;
     PP_TRY(pp_cpu_check_ascending(asof->times[side], NULL, &descent, error));
-    if (descent != PP_ALL_VALID || asof->codes[side]->dtype != PP_INT32 ||
-        right_times->length > INT32_MAX)
+    if (descent != PP_ALL_VALID)
       return PP_OK;
   }
   *is_declined = false;

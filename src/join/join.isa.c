@@ -12,7 +12,7 @@ typedef int64_t integers PP_VECTOR;
 typedef uint64_t words PP_VECTOR; // for a block whose spare elements may hold anything
 enum { LANES = PP_LANES(int64_t) };
 
-// The usual first column needs no wider lanes than its own.
+// A first column of int32 is coded without being widened. False for any other.
 static bool code_int32s(const pp_extension_job *job, int64_t begin, int64_t end) {
   const int64_t lowest = (int64_t)job->span.lowest;
   if (job->codes || job->values->dtype != PP_INT32 || job->out->dtype != PP_INT32 ||

@@ -1,4 +1,5 @@
-// Each slice of the rows is read towards the end that is wanted, and a row replaces its bin's last.
+// Each row overwrites its bin's entry, so rows are read forwards for the last, and backwards for
+// the first. Each slice of the rows has its own table.
 #include "keys/cpu_ends.h"
 
 #include "core/memory.h"

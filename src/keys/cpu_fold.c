@@ -8,7 +8,7 @@
 #include "keys/cpu_ends.h"
 #include "reduce/moments.h"
 
-// A job that skips NaNs counts as a REAL_SUM; only its loop differs.
+// SUM_OF_NUMBERS only picks a loop: a sum that skips NaNs has the step REAL_SUM everywhere else.
 typedef enum { COUNT, INTEGER_SUM, GREATEST, REAL_SUM, SUM_OF_NUMBERS } step;
 
 // A real sum starts afresh after a block of values, so that its error does not grow with its

@@ -107,7 +107,7 @@ pp_status pp_aggregate(const pp_aggregation *all, pp_aggregated entry, pp_fold o
     PP_TRY(pp_starting_value(op, dtype, entry.empty_name, &options->empty, &fold.empty, context));
   // Rows that are sorted already serve best as segments. But the CPU rounds its sums of floats one
   // way in those and another in bins, and no result may depend on how the keys were grouped.
-  // Nor may the error for a group of NaNs.
+  // Nor may an error, so a min or max that could fail on a group of only NaNs also uses bins.
   const bool refuses_empty = pp_fold_is_extreme(op) && !options->has_empty;
   const bool needs_bins = pp_fold_is_extreme(op) ? refuses_empty && fold.skips_nans
                                                  : all->device == PP_CPU && pp_is_float(dtype);

@@ -7,7 +7,7 @@ typedef struct {
   pp_candidates candidates;
   _Atomic bool has_nan;
   _Atomic int64_t skipped;
-  int64_t count; // of the segment's elements that are not
+  int64_t count; // of the segment's elements, less those that are skipped
 } selecting;
 
 static void encode_range(void *context, int64_t begin, int64_t end) {
