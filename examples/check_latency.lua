@@ -17,7 +17,7 @@ local DEVIATIONS, LEAST_DEVIATION = 3, 1 -- so that a flat series does not warn 
 
 local function report(status, format, ...)
   print(("LATENCY %s - " .. format):format(status, ...))
-  os.exit(STATUSES[status])
+  os.exit(STATUSES[status], true)
 end
 
 local function finite(text)

@@ -9,7 +9,8 @@
 namespace parprim {
 namespace {
 
-constexpr int RUN = 32, BRANCHES = 8;
+// A block has few threads, as each keeps the suffixes of a whole run in shared memory.
+constexpr int RUN = 16, RUN_THREADS = 64, BRANCHES = 8;
 
 struct rolling_job {
   pp_windows windows;
@@ -125,9 +126,10 @@ __device__ auto total_of(const rolling_job &job, const typename Monoid::state *t
 template <typename Monoid>
 __global__ void roll_runs(rolling_job job, const typename Monoid::state *tree, int64_t count) {
   const pp_windows windows = job.windows;
+  __shared__ typename Monoid::state suffixes[RUN][RUN_THREADS];
   for (int64_t run : grid_indices(count)) {
     const int64_t column = run % windows.columns, first_row = run / windows.columns * RUN;
-    typename Monoid::state suffixes[RUN], prefix = Monoid::none();
+    auto prefix = Monoid::none();
     int64_t segment = 0, segment_end = 0, block = 0, block_end = 0, next = 0;
     for (int64_t row = first_row; row < pp_min(first_row + RUN, job.rows); row++) {
       if (row >= segment_end) {
@@ -143,15 +145,16 @@ __global__ void roll_runs(rolling_job job, const typename Monoid::state *tree, i
         block_end = pp_min(first + RUN, end);
         auto suffix = total_of<Monoid>(job, tree, block_end, end, column);
         for (int64_t at = block_end - 1; at >= block; at--)
-          suffixes[at - block] = suffix =
+          suffixes[at - block][threadIdx.x] = suffix =
               Monoid::merge(job, suffix, load<Monoid>(job, nullptr, at, column));
         prefix = Monoid::none();
         next = end;
       }
       for (; next < end; next++)
         prefix = Monoid::merge(job, prefix, load<Monoid>(job, nullptr, next, column));
+      const auto all = Monoid::merge(job, suffixes[first - block][threadIdx.x], prefix);
       pp_store_partial(job.out.dtype, job.out.data, row * windows.columns + column,
-                       Monoid::result(job, Monoid::merge(job, suffixes[first - block], prefix)));
+                       Monoid::result(job, all));
     }
   }
 }
@@ -172,7 +175,8 @@ pp_status roll(const rolling_job &job, pp_error *error) {
     level += count;
   }
   const int64_t runs = pp_divide_up(job.rows, RUN) * windows.columns;
-  return launch(roll_runs<Monoid>, grid_for(runs), error, job, tree.get(), runs);
+  const grid shape = {pp_min(pp_divide_up(runs, RUN_THREADS), most_striding_blocks()), RUN_THREADS};
+  return launch(roll_runs<Monoid>, shape, error, job, tree.get(), runs);
 }
 
 __global__ void check_firsts(const int64_t *firsts, int64_t rows, int base, invalid_flag invalid) {
