@@ -7,7 +7,7 @@ local pp = require("parprim")
 local refusal = require("spec.support.refusal")
 
 local function takes_out(call)
-  return call.results > 0
+  return call.results > 0 and (device.is_cpu or not call.cpu_only)
 end
 
 local function marked(n, dtype)

@@ -142,7 +142,7 @@ static pp_status add_results(pp_call *c, job *self) {
 
 // Once the keys are read. Their device counts before that of any values.
 static void read_wanted(pp_call *c, job *self) {
-  if (c->gives_arrays)
+  if (c->operand_count > 0 && !pp_is_list_operand(c->operands)) // one array
     pp_work_on(c, pp_device_for_lists(c));
   self->wanted = pp_read_wanted(c, pp_positional(c, 2, "wanted"));
   self->all.device = pp_device_for_lists(c);
