@@ -1,4 +1,4 @@
--- Whether two sides gave the same results: arrays, lists or single values.
+-- Whether two sides gave the same results: arrays, string columns, lists or single values.
 local pp = require("parprim")
 
 local results = {}
@@ -22,7 +22,7 @@ function results.take(...)
 end
 
 local function is_sequence(value)
-  return pp.isarray(value) or type(value) == "table"
+  return type(value) == "table" or type(value) == "userdata" and value.totable ~= nil
 end
 
 local function same_bytes(a, b)

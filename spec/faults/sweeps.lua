@@ -175,7 +175,7 @@ local function finalise_in_turn(call)
     if outcome.succeeded then
       local is_right = snapshot.matches(right, call:effects(arguments, outcome.results), true)
       call:expect(
-        is_right or first == "freed array",
+        is_right or first == "freed array" or first == "freed string column",
         "a finaliser at allocation %d made a wrong result",
         nth
       )

@@ -123,7 +123,7 @@ describe("a string column", function()
     bytes:free()
     refusal.of_read({ "text was freed" }, part, 1)
     refusal.of("unique")({ "text was freed" }, column)
-    assert.equal("strings[2]", tostring(column))
+    assert.equal("freed string column", tostring(column))
     assert.equal(2, set:find("cd"))
   end)
 

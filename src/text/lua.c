@@ -125,16 +125,16 @@ static pp_status to_string(pp_call *c) {
   enum { SHOWN = 8 };
   c->function = "strings";
   const pp_string_column *column = self(c);
+  if (!pp_are_pieces_alive(column)) {
+    lua_pushliteral(c->L, "freed string column");
+    return pp_return(c);
+  }
   const pp_pieces *pieces = &column->pieces;
   char text[(SHOWN + 1) * (sizeof(pp_description) + 2)];
-  int used = sprintf(text, "strings[%" PRId64 "]", pieces->count);
-  if (pp_are_pieces_alive(column)) {
-    used += sprintf(text + used, " {");
-    for (int64_t index = 0; index < pp_min(pieces->count, SHOWN); index++)
-      used +=
-          sprintf(text + used, "%s%s", index ? ", " : "", pp_quote(pp_piece(pieces, index)).text);
-    sprintf(text + used, "%s}", pieces->count > SHOWN ? ", ..." : "");
-  }
+  int used = sprintf(text, "strings[%" PRId64 "] {", pieces->count);
+  for (int64_t index = 0; index < pp_min(pieces->count, SHOWN); index++)
+    used += sprintf(text + used, "%s%s", index ? ", " : "", pp_quote(pp_piece(pieces, index)).text);
+  sprintf(text + used, "%s}", pieces->count > SHOWN ? ", ..." : "");
   lua_pushstring(c->L, text);
   return pp_return(c);
 }
