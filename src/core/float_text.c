@@ -16,15 +16,16 @@ typedef struct {
 } decimal;
 
 // Here and below, `end` may be null for text that ends in a byte of no number.
-static char peek(const char *at, const char *end) {
-  return (char)(at == end ? '\0' : *at);
+PP_ALWAYS_INLINE char peek(const char *at, const char *end) {
+  return (char)(end && at == end ? '\0' : *at);
 }
 
 static bool is_digit(char byte) {
   return byte >= '0' && byte <= '9';
 }
 
-static const char *read_digits(const char *at, const char *end, bool is_fraction, decimal *number) {
+PP_ALWAYS_INLINE const char *read_digits(const char *at, const char *end, bool is_fraction,
+                                         decimal *number) {
   for (; is_digit(peek(at, end)); at++) {
     bool has_room = number->leading < UINT64_C(1000000000000000000);
     if (has_room)
@@ -36,13 +37,13 @@ static const char *read_digits(const char *at, const char *end, bool is_fraction
   return at;
 }
 
-static const char *read_sign(const char *at, const char *end, bool *is_negative) {
+PP_ALWAYS_INLINE const char *read_sign(const char *at, const char *end, bool *is_negative) {
   const char sign = peek(at, end);
   *is_negative = sign == '-';
   return at + (sign == '-' || sign == '+');
 }
 
-static const char *read_exponent(const char *at, const char *end, int64_t *exponent) {
+PP_ALWAYS_INLINE const char *read_exponent(const char *at, const char *end, int64_t *exponent) {
   bool negative;
   at = read_sign(at, end, &negative);
   if (!is_digit(peek(at, end)))
@@ -157,10 +158,14 @@ static bool round_exactly(const decimal *number, double *value) {
   return true;
 }
 
-bool pp_parse_double(pp_byte_string text, double *value) {
+static bool read_all(pp_byte_string text, decimal *number) {
   const char *end = text.bytes + text.length;
+  return end && read_decimal(text.bytes, end, number) == end;
+}
+
+bool pp_parse_double(pp_byte_string text, double *value) {
   decimal number;
-  if (read_decimal(text.bytes, end, &number) != end)
+  if (!read_all(text, &number))
     return false;
   if (number.special != 0 || number.leading == 0)
     *value = number.special;
@@ -177,9 +182,8 @@ static bool append_digit(uint64_t *whole, uint8_t digit) {
 }
 
 bool pp_parse_whole(pp_byte_string text, pp_scalar *value) {
-  const char *end = text.bytes + text.length;
   decimal number;
-  if (read_decimal(text.bytes, end, &number) != end || !number.digits.bytes)
+  if (!read_all(text, &number) || !number.digits.bytes)
     return false;
   const pp_byte_string digits = number.digits;
   const char *point = memchr(digits.bytes, '.', digits.length);
