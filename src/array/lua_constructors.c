@@ -123,15 +123,10 @@ static pp_status frombytes(pp_call *c) {
   pp_argument string = pp_positional(c, 1, "the bytes");
   if (string.type != LUA_TSTRING)
     pp_refuse_argument(c, string, "a string");
-  size_t size;
-  const char *bytes = lua_tolstring(c->L, string.index, &size);
   pp_dtype dtype = pp_named_dtype(c, pp_positional(c, 2, "dtype"));
-  size_t width = (size_t)pp_width(dtype);
-  if (size % width != 0)
-    pp_raise(c, "the string's length, %zu, is not a multiple of the %zu bytes of one %s", size,
-             width, pp_dtype_name(dtype));
+  int64_t length = pp_elements_in_string(c, string, dtype);
   // A string may be misaligned, which a copy within one dtype does not mind.
-  pp_array from = pp_borrow((void *)bytes, (int64_t)(size / width), dtype, PP_CPU);
+  pp_array from = pp_borrow((void *)lua_tostring(c->L, string.index), length, dtype, PP_CPU);
   pp_give_arrays(c);
   pp_array *result = pp_result(c);
   return pp_duplicate(&from, dtype, PP_CPU, result, pp_ready(c));

@@ -156,13 +156,6 @@ void pp_end_wraps(pp_call *c, pp_argument owner) {
   lua_settop(L, owners - 1);
 }
 
-static int64_t length_of_string(pp_call *c, int64_t bytes, pp_dtype dtype) {
-  if (bytes % pp_width(dtype) != 0)
-    pp_raise(c, "the string's length, %" PRId64 ", is not a multiple of the %d bytes of one %s",
-             bytes, pp_width(dtype), pp_dtype_name(dtype));
-  return bytes / pp_width(dtype);
-}
-
 static pp_status wrap(pp_call *c) {
   lua_State *L = c->L;
   const bool is_string = lua_type(L, 1) == LUA_TSTRING;
@@ -183,7 +176,7 @@ static pp_status wrap(pp_call *c) {
   const pp_argument given_dtype = pp_positional(c, 3, "dtype");
   pp_dtype dtype =
       is_string ? pp_dtype_or(c, given_dtype, PP_UINT8) : pp_named_dtype(c, given_dtype);
-  length = is_whole ? length_of_string(c, memory.bytes, dtype) : length;
+  length = is_whole ? pp_elements_in_string(c, given, dtype) : length;
   check_element_type(c, &memory, dtype);
   pp_array array = pp_borrow((void *)memory.start, length, dtype,
                              pp_device_or(c, pp_option(c, "device"), PP_CPU));

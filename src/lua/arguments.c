@@ -81,6 +81,14 @@ static _Noreturn void refuse_choice(pp_call *c, pp_argument argument, const char
            advice);
 }
 
+int64_t pp_elements_in_string(pp_call *c, pp_argument string, pp_dtype dtype) {
+  const int64_t bytes = (int64_t)lua_rawlen(c->L, string.index);
+  if (bytes % pp_width(dtype) != 0)
+    pp_raise(c, "the string's length, %" PRId64 ", is not a multiple of the %d bytes of one %s",
+             bytes, pp_width(dtype), pp_dtype_name(dtype));
+  return bytes / pp_width(dtype);
+}
+
 // Choices differ early, so a plain loop is quicker than a call of strcmp for each.
 int pp_advised_choice(pp_call *c, pp_argument argument, const char *const *choices,
                       const char *advice) {

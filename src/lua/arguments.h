@@ -57,6 +57,9 @@ static inline bool pp_flag(pp_call *c, pp_argument argument) {
 // A string with no zero byte in it.
 const char *pp_string(pp_call *c, pp_argument argument);
 
+// How many elements a string's bytes make. It is an error if any are left over.
+int64_t pp_elements_in_string(pp_call *c, pp_argument string, pp_dtype dtype);
+
 // The index of a string among `choices`, which end with null. An error ends with `advice`.
 int pp_advised_choice(pp_call *c, pp_argument argument, const char *const *choices,
                       const char *advice);

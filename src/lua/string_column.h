@@ -1,4 +1,5 @@
-// The userdata of a string column. Its user value keeps its text and its words alive.
+// The userdata of a string column. Its "words" are the 64-bit ones of strings/pieces.h, one for
+// each piece. Its user value keeps those and its text alive.
 #ifndef PP_LUA_STRING_COLUMN_H
 #define PP_LUA_STRING_COLUMN_H
 
