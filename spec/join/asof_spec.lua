@@ -123,11 +123,7 @@ describe("pp.join as of a time #device", function()
   end
 
   it("gives the rows that pandas gives", function()
-    local function arrays(columns)
-      return list.map(columns, function(column)
-        return device.frombytes(column.bytes, column.dtype)
-      end)
-    end
+    local arrays = device.recorded_columns
     for number, case in ipairs(fixtures) do
       check_matches("case " .. number, arrays(case.left), arrays(case.right), case.j)
     end

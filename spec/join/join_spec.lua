@@ -104,11 +104,7 @@ describe("pp.join #device", function()
   end
 
   it("gives the pairs that pandas gives", function()
-    local function arrays(columns)
-      return list.map(columns, function(column)
-        return device.frombytes(column.bytes, column.dtype)
-      end)
-    end
+    local arrays = device.recorded_columns
     for number, case in ipairs(fixtures) do
       for _, how in ipairs({ "inner", "left" }) do
         local is, js = list.unpack(case[how .. "_pairs"])

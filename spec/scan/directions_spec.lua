@@ -1,4 +1,5 @@
 -- Scans in reverse, down columns, and into wider integers.
+local checks = require("spec.scan.checks")
 local device = require("spec.support.device")
 local dtypes = require("spec.support.dtypes")
 local expect = require("spec.support.expect")
@@ -23,19 +24,7 @@ local function check(in_turn, dtype, options)
   expected = model.result(expected, result_dtype)
   local a = inputs.array(order.put(in_turn, positions), dtype)
   options = list.merge(options, { init = options.init and model.plain(options.init, result_dtype) })
-  local function scan(input, out)
-    return inputs.tidied(pp.scan(input, list.merge(options, { out = out })))
-  end
-  local context = dtype .. ", " .. order.describe(options)
-  sweep.check(context, { expected }, function(out)
-    return scan(a, out)
-  end)
-  if result_dtype == dtype then
-    sweep.setups(context .. ", in place", function(setup)
-      local copy = a:copy()
-      expect.bytes(dtype, expected.bytes, scan(copy, copy), setup)
-    end)
-  end
+  checks.scan(a, options, expected, dtype .. ", " .. order.describe(options))
 end
 
 local function lively(random, n, dtype, options)

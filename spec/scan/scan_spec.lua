@@ -1,3 +1,4 @@
+local checks = require("spec.scan.checks")
 local device = require("spec.support.device")
 local dtypes = require("spec.support.dtypes")
 local expect = require("spec.support.expect")
@@ -23,18 +24,7 @@ local function check(values, dtype, op, result_dtype, offsets, init)
     if init ~= nil then
       options.init = model.plain(init, result_dtype)
     end
-    local function scan(input, out)
-      return inputs.tidied(pp.scan(input, list.merge(options, { out = out })))
-    end
-    sweep.check(context, { expected }, function(out)
-      return scan(a, out)
-    end)
-    if result_dtype == dtype then
-      sweep.setups(context .. ", in place", function(setup)
-        local copy = a:copy()
-        expect.bytes(dtype, expected.bytes, scan(copy, copy), setup)
-      end)
-    end
+    checks.scan(a, options, expected, context)
   end
 end
 

@@ -40,4 +40,13 @@ function device.frombytes(bytes, dtype)
   return pp.frombytes(bytes, dtype):to(device.name)
 end
 
+--- Arrays of a fixture's columns, each of which has `bytes` and a `dtype`.
+function device.recorded_columns(columns)
+  local arrays = {}
+  for at, column in ipairs(columns) do
+    arrays[at] = device.frombytes(column.bytes, column.dtype)
+  end
+  return arrays
+end
+
 return device
