@@ -35,19 +35,26 @@ static void *reallocate(void *context, void *block, size_t old_size, size_t size
   return NULL;
 }
 
+// The sanitizer's malloc puts blocks multiples of 4 GiB apart. LuaJIT from before June 2022 then
+// compiles some table look-ups as misses (its issue 840), so these states only interpret.
 static lua_State *new_state(void) {
-  return lua_newstate(reallocate, NULL);
+  lua_State *L = lua_newstate(reallocate, NULL);
+  luaL_openlibs(L);
+  if (luaL_dostring(L, "if jit then jit.off() end") != 0)
+    abort();
+  return L;
 }
 #else
 static lua_State *new_state(void) {
-  return luaL_newstate();
+  lua_State *L = luaL_newstate();
+  luaL_openlibs(L);
+  return L;
 }
 #endif
 
 // In a state of its own. An error ends the process.
 static void run_module(const char *name, const char *argument) {
   lua_State *L = new_state();
-  luaL_openlibs(L);
   if (luaL_loadstring(L, "local open_host, name, argument = ...\n"
                          "package.preload.host = open_host\n"
                          "require(name)(argument)") == 0) {
