@@ -134,6 +134,17 @@ describe("astype of a string column", function()
     end)
   end)
 
+  it("takes a minus only before the first digit, at any length", function()
+    for length = 2, 17 do
+      for place = 2, length do
+        local piece = ("1"):rep(place - 1) .. "-" .. ("2"):rep(length - place)
+        local column = columns_of({ "1", piece, "1" })[2]
+        refuses({ "a[2]", "not a number" }, column, "int64")
+        refuses({ "a[2]", "not a number" }, column, "float64")
+      end
+    end
+  end)
+
   it("does not write over its own text", function()
     local bytes = pp.frombytes("1 2", "uint8")
     local column = bytes:split(" ")

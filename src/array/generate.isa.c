@@ -1,9 +1,7 @@
 #include "array/cpu_generate.h"
 #include "cpu/simd/simd.h"
 
-#ifdef PP_HAS_WIDE_MULTIPLY
-
-typedef uint64_t lanes PP_VECTOR;
+typedef pp_uint64s lanes;
 
 enum { LANES = PP_LANES(uint64_t), IN_FLIGHT = 2, BLOCKS_AT_ONCE = IN_FLIGHT * LANES };
 
@@ -18,8 +16,8 @@ static void draw_blocks(uint64_t seed, uint64_t first_block, uint64_t *draws) {
   }
   for (uint64_t round = 0; round < PP_PHILOX_ROUNDS; round++)
     for (int v = 0; v < IN_FLIGHT; v++) {
-      const lanes product0 = (lanes)pp_multiply_wide((pp_bytes)word0[v], PP_PHILOX_FACTOR0);
-      const lanes product2 = (lanes)pp_multiply_wide((pp_bytes)word2[v], PP_PHILOX_FACTOR2);
+      const lanes product0 = pp_multiply_wide_by(word0[v], PP_PHILOX_FACTOR0);
+      const lanes product2 = pp_multiply_wide_by(word2[v], PP_PHILOX_FACTOR2);
       word0[v] = product2 >> 32 ^ word1[v] ^ (seed + round * PP_PHILOX_STEP0);
       word1[v] = product2;
       word2[v] = product0 >> 32 ^ word3[v] ^ ((seed >> 32) + round * PP_PHILOX_STEP1);
@@ -35,14 +33,10 @@ static void draw_blocks(uint64_t seed, uint64_t first_block, uint64_t *draws) {
   }
 }
 
-#endif
-
 static void draw(uint64_t seed, int64_t first, int64_t count, pp_batch *draws) {
   int64_t block = 0;
-#ifdef PP_HAS_WIDE_MULTIPLY
   for (; block + BLOCKS_AT_ONCE <= count / 2; block += BLOCKS_AT_ONCE)
     draw_blocks(seed, (uint64_t)(first / 2 + block), draws->words + 2 * block);
-#endif
   for (; block < (count + 1) / 2; block++) {
     pp_draws pair = pp_philox(seed, (uint64_t)(first / 2 + block), 0);
     draws->words[2 * block] = pair.even;

@@ -120,8 +120,8 @@ static void write_single_matches(const pp_joining *joining, int64_t row, pair_wr
         *block += base - 1;
       }
       const uint32_t kept = (unmatched ^ 0xff) | always_kept;
-      pp_compress_eight_indices((char *)(writer->held[0] + held), (uint64_t)(row + at + base), kept,
-                                8);
+      pp_compress_eight_indices((char *)(writer->held[0] + held), (uint64_t)(row + base), (int)at,
+                                kept, 8);
       pp_compress_eight((char *)(writer->held[1] + held), (const char *)(codes + at), kept, 8);
       held += pp_count_bits(kept);
       if (held >= PAIRS) {

@@ -107,7 +107,7 @@ static bool are_equal(key a, key b) {
 }
 
 // The one that holds the key's number, or else a free one.
-PP_ALWAYS_INLINE int32_t *find_slot(const table *t, uint32_t home, key own) {
+PP_ALWAYS_INLINE int32_t *find_slot(const table *t, uint64_t home, key own) {
   int32_t *slot = t->slots + home;
   while (*slot != FREE && !are_equal(t->keys[*slot], own))
     slot = slot + 1 == t->slots + t->slot_count ? t->slots : slot + 1;
@@ -183,13 +183,15 @@ static int probe_homes(table t, const pp_string_source *strings, int64_t first, 
       is_text ? probes_kernels()->make_keys(&t, &strings->pieces, first, count, made) : count;
   for (int nth = 0; nth < left; nth++) {
     const int64_t at = is_text ? made->left[nth] : (uint32_t)nth;
-    made->homes[at] = make_key(&t, string_at(strings, first + at), made->keys + at);
+    key own;
+    made->homes[at] = make_key(&t, string_at(strings, first + at), &own);
+    made->lows[at] = own.low, made->highs[at] = own.high;
     __builtin_prefetch(t.slots + made->homes[at]);
   }
   return probes_kernels()->probe_homes(&t, count, made, numbers);
 }
 
-PP_ALWAYS_INLINE int32_t insert(pp_dictionary *dictionary, const table *t, uint32_t home, key own,
+PP_ALWAYS_INLINE int32_t insert(pp_dictionary *dictionary, const table *t, uint64_t home, key own,
                                 int64_t index) {
   int32_t *slot = find_slot(t, home, own);
   if (*slot == FREE) {
@@ -210,7 +212,8 @@ static pp_status insert_all(pp_dictionary *dictionary, const pp_string_source *s
     const int left = probe_homes(t, strings, first, count, &made, numbers + first);
     for (int nth = 0; nth < left; nth++) {
       const uint32_t at = made.left[nth];
-      numbers[first + at] = insert(dictionary, &t, made.homes[at], made.keys[at], first + at);
+      numbers[first + at] =
+          insert(dictionary, &t, made.homes[at], pp_probed_key(&made, at), first + at);
     }
   }
   return PP_OK;
@@ -232,7 +235,7 @@ static void look_up_range(void *context, int64_t begin, int64_t end) {
     const int left = probe_homes(job->t, job->strings, first, count, &made, numbers);
     for (int nth = 0; nth < left; nth++) {
       const uint32_t at = made.left[nth];
-      numbers[at] = *find_slot(&job->t, made.homes[at], made.keys[at]);
+      numbers[at] = *find_slot(&job->t, made.homes[at], pp_probed_key(&made, at));
     }
   }
 }

@@ -45,19 +45,10 @@ static inline pp_byte_string pp_piece(const pp_pieces *pieces, int64_t index) {
                           (size_t)pp_piece_length(pieces, index)};
 }
 
-// Whether a kernel may unpack them, and read `window` bytes of the text at once.
+// Whether their words have two equal halves, and a kernel may read `window` bytes of the text at
+// once.
 static inline bool pp_are_usual_pieces(const pp_pieces *pieces, int64_t window) {
   return pieces->start_bits == PP_USUAL_START_BITS && pieces->text_length >= window;
-}
-
-// Of a batch of usual pieces.
-PP_ALWAYS_INLINE void pp_unpack_pieces(const pp_pieces *pieces, int64_t first, int count,
-                                       uint32_t *restrict starts, uint32_t *restrict lengths) {
-  for (int at = 0; at < count; at++) {
-    const uint64_t word = pieces->words[(first + at) * pieces->stride];
-    starts[at] = (uint32_t)word;
-    lengths[at] = (uint32_t)(word >> PP_USUAL_START_BITS);
-  }
 }
 
 // For a loop that works on `count` usual pieces from `first`: asks for the bytes of those a `batch`

@@ -19,8 +19,10 @@ typedef struct {
   pp_string_key secret;
 } pp_string_table;
 
+#define PP_HASH_MIXER 0x9e3779b1U
+
 static inline uint32_t pp_home_of_hash(uint64_t hash, uint32_t slot_count) {
-  const uint32_t mixed = ((uint32_t)hash ^ (uint32_t)(hash >> 32)) * 0x9e3779b1U;
+  const uint32_t mixed = ((uint32_t)hash ^ (uint32_t)(hash >> 32)) * PP_HASH_MIXER;
   return (uint32_t)((uint64_t)mixed * slot_count >> 32);
 }
 
@@ -32,10 +34,14 @@ static inline uint64_t pp_hash_of_short(pp_string_key key, pp_string_key secret)
 }
 
 typedef struct {
-  pp_string_key keys[PP_PROBE_BATCH];
-  uint32_t homes[PP_PROBE_BATCH];
+  uint64_t lows[PP_PROBE_BATCH], highs[PP_PROBE_BATCH]; // of the keys
+  uint64_t homes[PP_PROBE_BATCH];
   uint32_t left[PP_PROBE_BATCH]; // the places of the strings that a loop leaves to its caller
 } pp_probes;
+
+static inline pp_string_key pp_probed_key(const pp_probes *batch, int64_t at) {
+  return (pp_string_key){batch->lows[at], batch->highs[at]};
+}
 
 // Each gives the count of those that it leaves.
 typedef struct {

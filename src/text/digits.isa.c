@@ -1,57 +1,42 @@
-// Reads the usual numbers, of up to 16 bytes, with no branch. Each is the two words that end with
-// it, whose eight digits add up in three multiplications.
+// Reads the usual numbers, of up to 16 bytes, a vector of them at a time. Each is the two words
+// that end with it, whose eight digits add up in three multiplications.
 #include "text/cpu.h"
 
 #include "cpu/simd/simd.h"
 
-typedef uint64_t words PP_VECTOR;
-typedef uint32_t fours PP_VECTOR;
-typedef uint16_t pairs PP_VECTOR;
-typedef uint64_t window __attribute__((vector_size(PP_DIGIT_WINDOW), aligned(1), may_alias));
+typedef pp_uint64s words;
 
 enum { LANES = PP_LANES(uint64_t) };
 
 #define BYTES(byte) (UINT64_C(0x0101010101010101) * (byte))
 
-// The bytes less '0', with zeros before them; and what else there is to know of each piece.
+// A vector of pieces.
 typedef struct {
-  uint64_t lows[PP_DIGIT_BATCH], highs[PP_DIGIT_BATCH];
-  uint64_t lengths[PP_DIGIT_BATCH], minuses[PP_DIGIT_BATCH]; // a minus is 1, and is not counted
+  words low, high;           // their bytes less '0', with zeros before them
+  words low_mask, high_mask; // all ones in those bytes
 } windows;
 
-// A piece that is too long, or too near the text's ends, gets a length of 0.
-static void load_windows(const pp_pieces *pieces, int64_t first, int count, windows *restrict to) {
+// A piece that is too long, or not well within the text, is loaded as an empty one.
+PP_INLINE windows load_windows(const pp_pieces *pieces, const uint64_t *word, int count) {
   static const uint64_t masks[4] = {0, 0, UINT64_MAX, UINT64_MAX};
-  const char *text = pieces->text;
-  const uint32_t last_start = (uint32_t)(pieces->text_length - PP_DIGIT_WINDOW);
-  uint32_t starts[PP_DIGIT_BATCH], lengths[PP_DIGIT_BATCH];
-  pp_unpack_pieces(pieces, first, count, starts, lengths);
-  for (int at = 0; at < count; at++) {
-    const uint32_t start = starts[at] + lengths[at] - PP_DIGIT_WINDOW;
-    const bool fits = (lengths[at] - 1 < PP_DIGIT_WINDOW) & (start <= last_start) &
-                      (starts[at] <= last_start + PP_DIGIT_WINDOW);
-    starts[at] = fits ? start : 0;
-    lengths[at] = fits ? lengths[at] : 0;
+  const uint64_t last_start = (uint64_t)pieces->text_length - PP_DIGIT_WINDOW;
+  const char *bytes[LANES], *mask[LANES];
+  PP_UNROLLED
+  for (int lane = 0; lane < LANES; lane++) {
+    const uint64_t piece = lane < count ? word[lane * pieces->stride] : 0, start = (uint32_t)piece;
+    const uint64_t length = piece >> PP_USUAL_START_BITS, from = start + length - PP_DIGIT_WINDOW;
+    bytes[lane] = mask[lane] = (const char *)masks;
+    if (__builtin_expect(length - 1 < PP_DIGIT_WINDOW && from <= last_start, true)) {
+      bytes[lane] = pieces->text + from;
+      mask[lane] += length;
+    }
   }
-#pragma GCC unroll 4
-  for (int at = 0; at < count; at++) {
-    const char *bytes = text + starts[at];
-    const uint64_t minus = lengths[at] > 0 && bytes[PP_DIGIT_WINDOW - lengths[at]] == '-';
-    const uint64_t length = lengths[at] - minus;
-    const window digits =
-        (*(const window *)bytes ^ BYTES('0')) & *(const window *)((const char *)masks + length);
-    to->lows[at] = digits[0];
-    to->highs[at] = digits[1];
-    to->lengths[at] = length;
-    to->minuses[at] = minus;
-  }
-  for (int at = count; at % LANES != 0; at++)
-    to->lows[at] = to->highs[at] = to->lengths[at] = to->minuses[at] = 0;
-}
-
-PP_INLINE words value_of(words digits) {
-  const fours four = (fours)((pairs)digits * (10 << 8 | 1) >> 8) * (100 << 16 | 1) >> 16;
-  return (words)(four * 10000) % (UINT64_C(1) << 32) + ((words)four >> 32);
+  windows loaded;
+  pp_load_word_pairs(bytes, &loaded.low, &loaded.high);
+  pp_load_word_pairs(mask, &loaded.low_mask, &loaded.high_mask);
+  loaded.low = (loaded.low ^ BYTES('0')) & loaded.low_mask;
+  loaded.high = (loaded.high ^ BYTES('0')) & loaded.high_mask;
+  return loaded;
 }
 
 // Of numbers below 2^52.
@@ -61,53 +46,84 @@ PP_INLINE pp_doubles reals_of(words values) {
 
 // Exact for up to 15 digits, and rounded once for 16.
 PP_INLINE pp_doubles real_of(words low, words high) {
-  return reals_of(value_of(low)) * 1e8 + reals_of(value_of(high));
+  return reals_of(pp_decimal_values(low)) * 1e8 + reals_of(pp_decimal_values(high));
+}
+
+PP_INLINE words where_equal(words digits, char byte) {
+  return (words)((pp_bytes)digits == (uint8_t)(byte ^ '0'));
+}
+
+// Gives all ones in the lanes that had one.
+PP_INLINE words take_out_minus(windows *piece) {
+  const words low_mask = piece->low_mask, high_mask = piece->high_mask;
+  const words in_low = where_equal(piece->low, '-') & ~(low_mask << 8);
+  const words in_high = where_equal(piece->high, '-') & ~(high_mask << 8 | low_mask >> 56);
+  piece->low &= ~in_low;
+  piece->high &= ~in_high;
+  piece->high_mask &= ~in_high;
+  return (words)((in_low | in_high) != 0);
 }
 
 // A 1 in the first byte that is a point.
 PP_INLINE words first_point(words digits) {
-  const words points = (words)((pp_bytes)digits == ('.' ^ '0'));
+  const words points = where_equal(digits, '.');
   return points & -points;
 }
 
 // The digits before the point move up over it, and the point's place gives the divisor. Both are
 // exact, so only the quotient rounds.
-PP_INLINE pp_doubles take_out_point(words *low, words *high, words *length) {
-  const words in_low = first_point(*low), low_has_none = (words)(in_low == 0);
-  const words in_high = first_point(*high) & low_has_none,
+PP_INLINE pp_doubles take_out_point(windows *piece) {
+  const words low = piece->low, high = piece->high;
+  const words in_low = first_point(low), low_has_none = (words)(in_low == 0);
+  const words in_high = first_point(high) & low_has_none,
               none = (words)(in_high == 0) & low_has_none;
   const words moved_low = ((in_low << 8) - 1) & ~none;
   const words moved_high = ((in_high << 8) - 1) & low_has_none & ~none;
-  *high = (*high & ~moved_high) | ((*high << 8 | *low >> 56) & moved_high);
-  *low = (*low & ~moved_low) | (*low << 8 & moved_low);
-  *length += ~none;
+  piece->high = (high & ~moved_high) | ((high << 8 | low >> 56) & moved_high);
+  piece->low = (low & ~moved_low) | (low << 8 & moved_low);
+  piece->high_mask &= piece->high_mask << 8 | none;
   return real_of(in_low, in_high | (none & UINT64_C(1) << 56));
+}
+
+PP_INLINE words integer_of(words low, words high) {
+  return pp_multiply_wide_by(pp_decimal_values(low), 100000000) + pp_decimal_values(high);
+}
+
+// Gives a bit for each lane that is no plain number.
+PP_INLINE uint32_t read_vector(windows piece, bool are_reals, uint64_t *values) {
+  const words minus = take_out_minus(&piece);
+  words value;
+  if (are_reals) {
+    const pp_doubles divisor = take_out_point(&piece);
+    value = (words)(real_of(piece.low, piece.high) / divisor) | minus << 63;
+  } else {
+    value = (integer_of(piece.low, piece.high) ^ minus) - minus;
+  }
+  const words strays = (words)((pp_bytes)piece.low > 9) | (words)((pp_bytes)piece.high > 9);
+  const words is_valid = (words)((strays == 0) & (piece.high_mask != 0));
+  *(words *)values = value & is_valid;
+  return pp_lane_bits((pp_bytes)~is_valid, 8);
 }
 
 PP_INLINE int read_plain(const pp_pieces *pieces, int64_t first, int count, bool are_reals,
                          uint64_t *values, uint32_t *left) {
-  windows batch;
-  load_windows(pieces, first, count, &batch);
-  int left_count = 0;
+  _Static_assert(PP_DIGIT_BATCH <= 64, "a word has a bit for each piece");
   const pp_pieces own = *pieces;
-  for (int at = 0; at < count; at += LANES) {
+  const uint64_t *word = own.words + first * own.stride;
+  uint64_t others = 0;
+  int at = 0;
+  for (; at + LANES <= count; at += LANES) {
     pp_prefetch_pieces(own, first + at, LANES, PP_DIGIT_BATCH);
-    words low = *(words *)(batch.lows + at), high = *(words *)(batch.highs + at);
-    words length = *(words *)(batch.lengths + at), minus = *(words *)(batch.minuses + at), value;
-    if (are_reals) {
-      const pp_doubles divisor = take_out_point(&low, &high, &length);
-      value = (words)(real_of(low, high) / divisor) | minus << 63;
-    } else {
-      value = ((value_of(low) * 100000000 + value_of(high)) ^ -minus) + minus;
-    }
-    const words strays = (words)((pp_bytes)low > 9) | (words)((pp_bytes)high > 9);
-    const words is_valid = (words)((strays == 0) & (length != 0));
-    *(words *)(values + at) = value & is_valid;
-    for (uint32_t bits = pp_lane_bits((pp_bytes)~is_valid, 8); bits; bits &= bits - 1) {
-      left[left_count] = (uint32_t)(at + __builtin_ctz(bits));
-      left_count += left[left_count] < (uint32_t)count;
-    }
+    const windows whole = load_windows(&own, word + at * own.stride, LANES);
+    others |= (uint64_t)read_vector(whole, are_reals, values + at) << at;
   }
+  if (at < count) {
+    const windows last = load_windows(&own, word + at * own.stride, count - at);
+    others |= (uint64_t)read_vector(last, are_reals, values + at) << at;
+  }
+  int left_count = 0;
+  for (; others && __builtin_ctzll(others) < count; others &= others - 1)
+    left[left_count++] = (uint32_t)__builtin_ctzll(others);
   return left_count;
 }
 

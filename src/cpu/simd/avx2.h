@@ -132,19 +132,20 @@ PP_INLINE void pp_compress_eight(char *out, const char *in, uint32_t bits, int64
   }
 }
 
-PP_INLINE void pp_compress_eight_indices(char *out, uint64_t first, uint32_t bits, int64_t width) {
+PP_INLINE void pp_compress_eight_indices(char *out, uint64_t origin, int first, uint32_t bits,
+                                         int64_t width) {
   const uint8_t *indices = (const uint8_t *)&pp_set_bit_indices[bits];
-  __m256i *vectors = (__m256i *)out;
   if (width == 4) {
-    _mm256_storeu_si256(vectors, _mm256_add_epi32(_mm256_cvtepu8_epi32(pp_load_indices(bits)),
-                                                  _mm256_set1_epi32((int)first)));
+    const __m256i start =
+        _mm256_add_epi32(_mm256_set1_epi32((int)origin), _mm256_set1_epi32(first));
+    _mm256_storeu_si256((__m256i *)out, _mm256_add_epi32((__m256i)pp_widen_bytes(indices), start));
     return;
   }
+  const pp_uint64s start = ((pp_uint64s){0} + origin) + (uint64_t)first;
   for (int64_t half = 0; half < 2; half++) {
     int32_t four;
     memcpy(&four, indices + 4 * half, sizeof four);
-    __m256i wide = _mm256_cvtepu8_epi64(_mm_cvtsi32_si128(four));
-    _mm256_storeu_si256(vectors + half, _mm256_add_epi64(wide, _mm256_set1_epi64x((int64_t)first)));
+    ((pp_uint64s *)out)[half] = (pp_uint64s)_mm256_cvtepu8_epi64(_mm_cvtsi32_si128(four)) + start;
   }
 }
 
@@ -209,6 +210,34 @@ PP_INLINE void pp_transpose(const pp_int32s *rows, pp_int32s *to, int64_t stride
     pp_zip_halves(top[column], bottom[column], to + column * stride, to + (column + 4) * stride);
 }
 
+#define PP_NATIVE_LOAD_WORD_PAIRS
+
+PP_INLINE __m256i pp_load_apart(const char *low, const char *high) {
+  return _mm256_inserti128_si256(_mm256_castsi128_si256(_mm_loadu_si128((const __m128i *)low)),
+                                 _mm_loadu_si128((const __m128i *)high), 1);
+}
+
+PP_INLINE void pp_load_word_pairs(const char *const *from, pp_uint64s *firsts,
+                                  pp_uint64s *seconds) {
+  __m256i even = pp_load_apart(from[0], from[2]), odd = pp_load_apart(from[1], from[3]);
+  *firsts = (pp_uint64s)_mm256_unpacklo_epi64(even, odd);
+  *seconds = (pp_uint64s)_mm256_unpackhi_epi64(even, odd);
+}
+
+#define PP_NATIVE_MULTIPLY_WIDE
+
+PP_INLINE pp_uint64s pp_multiply_wide(pp_uint64s a, pp_uint64s b) {
+  return (pp_uint64s)_mm256_mul_epu32((__m256i)a, (__m256i)b);
+}
+
+#define PP_NATIVE_DECIMAL_VALUES
+
+PP_INLINE pp_uint64s pp_decimal_values(pp_uint64s digits) {
+  __m256i twos = _mm256_maddubs_epi16((__m256i)digits, _mm256_set1_epi16(1 << 8 | 10));
+  __m256i fours = _mm256_madd_epi16(twos, _mm256_set1_epi32(1 << 16 | 100));
+  return (pp_uint64s)_mm256_mul_epu32(fours, _mm256_set1_epi64x(10000)) + ((pp_uint64s)fours >> 32);
+}
+
 #define PP_HAS_LANE_PERMUTE
 
 PP_INLINE pp_int32s pp_permute_lanes(pp_int32s lanes, uint32_t sources) {
@@ -228,12 +257,6 @@ PP_INLINE pp_bytes pp_shuffle_bytes(const uint8_t *table, pp_bytes indices) {
 
 PP_INLINE pp_bytes pp_blend_bytes(pp_bytes top_bits, pp_bytes set, pp_bytes clear) {
   return (pp_bytes)_mm256_blendv_epi8((__m256i)clear, (__m256i)set, (__m256i)top_bits);
-}
-
-#define PP_HAS_WIDE_MULTIPLY
-
-PP_INLINE pp_bytes pp_multiply_wide(pp_bytes lanes, uint32_t factor) {
-  return (pp_bytes)_mm256_mul_epu32((__m256i)lanes, _mm256_set1_epi64x(factor));
 }
 
 #define PP_NATIVE_SPLAT

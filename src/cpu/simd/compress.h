@@ -21,7 +21,7 @@ PP_INLINE int pp_compress_indices(void *out, uint64_t first, uint32_t bits, int6
   int kept = 0;
   for (unsigned index = 0; index < 32; index += 8) {
     uint32_t eight = bits >> index & 0xff;
-    pp_compress_eight_indices((char *)out + kept * width, first + index, eight, width);
+    pp_compress_eight_indices((char *)out + kept * width, first, (int)index, eight, width);
     kept += pp_count_bits(eight);
   }
   return kept;

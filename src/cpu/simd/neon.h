@@ -72,16 +72,17 @@ PP_INLINE void pp_compress_eight(char *out, const char *in, uint32_t bits, int64
     pp_compress_eight_singly(out, in, bits, width);
 }
 
-PP_INLINE void pp_compress_eight_indices(char *out, uint64_t first, uint32_t bits, int64_t width) {
-  uint16x8_t indices = vmovl_u8(pp_load_indices(bits));
+PP_INLINE void pp_compress_eight_indices(char *out, uint64_t origin, int first, uint32_t bits,
+                                         int64_t width) {
+  uint16x8_t indices = vaddw_u8(vdupq_n_u16((uint16_t)first), pp_load_indices(bits));
   uint32x4_t halves[2] = {vmovl_u16(vget_low_u16(indices)), vmovl_high_u16(indices)};
   pp_bytes *vectors = (pp_bytes *)out;
   for (int64_t half = 0; half < 2; half++) {
     if (width == 4) {
-      vectors[half] = (pp_bytes)vaddq_u32(vdupq_n_u32((uint32_t)first), halves[half]);
+      vectors[half] = (pp_bytes)vaddq_u32(vdupq_n_u32((uint32_t)origin), halves[half]);
     } else {
-      vectors[2 * half] = (pp_bytes)vaddw_u32(vdupq_n_u64(first), vget_low_u32(halves[half]));
-      vectors[2 * half + 1] = (pp_bytes)vaddw_high_u32(vdupq_n_u64(first), halves[half]);
+      vectors[2 * half] = (pp_bytes)vaddw_u32(vdupq_n_u64(origin), vget_low_u32(halves[half]));
+      vectors[2 * half + 1] = (pp_bytes)vaddw_high_u32(vdupq_n_u64(origin), halves[half]);
     }
   }
 }
@@ -100,6 +101,12 @@ PP_INLINE pp_int32s pp_max_int32s(pp_int32s a, pp_int32s b) {
 
 PP_INLINE pp_bytes pp_shuffle_bytes(const uint8_t *table, pp_bytes indices) {
   return (pp_bytes)vqtbl1q_u8(vld1q_u8(table), (uint8x16_t)(indices & 0x8f));
+}
+
+#define PP_NATIVE_MULTIPLY_WIDE
+
+PP_INLINE pp_uint64s pp_multiply_wide(pp_uint64s a, pp_uint64s b) {
+  return (pp_uint64s)vmull_u32(vmovn_u64((uint64x2_t)a), vmovn_u64((uint64x2_t)b));
 }
 
 #define PP_NATIVE_SUBTRACT_MULTIPLE

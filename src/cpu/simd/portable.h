@@ -150,11 +150,13 @@ PP_INLINE void pp_compress_eight(char *out, const char *in, uint32_t bits, int64
   pp_compress_eight_singly(out, in, bits, width);
 }
 
-// As if the elements, of 4 or 8 bytes, were the eight numbers from `first` on.
-PP_INLINE void pp_compress_eight_indices(char *out, uint64_t first, uint32_t bits, int64_t width) {
+// As if the elements, of 4 or 8 bytes, were the eight numbers from `origin + first` on. Calls with
+// one origin share the work of spreading it over a vector. `first` is below 2^15.
+PP_INLINE void pp_compress_eight_indices(char *out, uint64_t origin, int first, uint32_t bits,
+                                         int64_t width) {
   const uint8_t *indices = (const uint8_t *)&pp_set_bit_indices[bits];
   for (int lane = 0; lane < 8; lane++) {
-    uint64_t index = first + indices[lane];
+    uint64_t index = origin + (uint64_t)first + indices[lane];
     memcpy(out + lane * width, &index, (size_t)width);
   }
 }
@@ -205,12 +207,50 @@ PP_INLINE void pp_transpose(const pp_int32s *rows, pp_int32s *to, int64_t stride
 
 #endif
 
+// Lanes of uint64.
+
+#ifndef PP_NATIVE_LOAD_WORD_PAIRS
+PP_ONLY_16_BYTES;
+
+// Lane l of `firsts` and of `seconds` get the two words at from[l], which may be any address.
+PP_INLINE void pp_load_word_pairs(const char *const *from, pp_uint64s *firsts,
+                                  pp_uint64s *seconds) {
+  const pp_uint64s even = *(const pp_uint64s *)from[0], odd = *(const pp_uint64s *)from[1];
+  *firsts = (pp_uint64s){even[0], odd[0]};
+  *seconds = (pp_uint64s){even[1], odd[1]};
+}
+
+#endif
+
+#ifndef PP_NATIVE_MULTIPLY_WIDE
+
+// The whole products of the lanes' lower halves.
+PP_INLINE pp_uint64s pp_multiply_wide(pp_uint64s a, pp_uint64s b) {
+  return (a & UINT32_MAX) * (b & UINT32_MAX);
+}
+
+#endif
+
+PP_INLINE pp_uint64s pp_multiply_wide_by(pp_uint64s lanes, uint32_t factor) {
+  return pp_multiply_wide(lanes, (pp_uint64s){0} + factor);
+}
+
+#ifndef PP_NATIVE_DECIMAL_VALUES
+
+// The number that each lane's bytes spell, its lowest byte first. A byte above 9 gives junk.
+PP_INLINE pp_uint64s pp_decimal_values(pp_uint64s digits) {
+  typedef uint16_t pairs PP_VECTOR;
+  typedef uint32_t fours PP_VECTOR;
+  const pairs twos = (pairs)digits * (10 << 8 | 1) >> 8;
+  const pp_uint64s four = (pp_uint64s)(((fours)(twos * 100) & UINT16_MAX) + ((fours)twos >> 16));
+  return pp_multiply_wide_by(four, 10000) + (four >> 32);
+}
+
+#endif
+
 // pp_permute_lanes(lanes, sources) exists only where PP_HAS_LANE_PERMUTE is defined, since without
 // an instruction a kernel does better with another algorithm. Digit d of `sources`, in base 16, is
 // the lane that moves to lane d.
-
-// Likewise pp_multiply_wide(lanes, factor) and PP_HAS_WIDE_MULTIPLY. It multiplies the lower half
-// of each lane of uint64, and gives the whole product.
 
 // Likewise pp_shuffle_bytes(table, indices) and PP_HAS_BYTE_SHUFFLE. Each byte's low four bits pick
 // one of the table's 16, unless its top bit is set, which gives 0.

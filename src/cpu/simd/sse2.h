@@ -76,6 +76,12 @@ PP_INLINE int pp_count_bits(uint32_t bits) {
 }
 #endif
 
+#define PP_NATIVE_MULTIPLY_WIDE
+
+PP_INLINE pp_uint64s pp_multiply_wide(pp_uint64s a, pp_uint64s b) {
+  return (pp_uint64s)_mm_mul_epu32((__m128i)a, (__m128i)b);
+}
+
 #define PP_NATIVE_MULTIPLY_ADD
 
 // The product of two floats is exact as a double. Where adding `c` is not, the sum goes to its odd

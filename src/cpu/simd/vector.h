@@ -22,6 +22,7 @@
 
 typedef uint8_t pp_bytes PP_VECTOR;
 typedef int32_t pp_int32s PP_VECTOR;
+typedef uint64_t pp_uint64s PP_VECTOR;
 typedef float pp_floats PP_VECTOR;
 typedef double pp_doubles PP_VECTOR;
 
