@@ -16,8 +16,9 @@
 
 #include "writer.h"
 
-// These turn a deadlock, and an endless loop, into a failure.
-enum { PATIENCE_SECONDS = 600, CPU_SECONDS = 120 };
+// These turn a deadlock, and an endless loop, into a failure. A sound run under ThreadSanitizer
+// takes a minute or more of CPU.
+enum { PATIENCE_SECONDS = 600, CPU_SECONDS = 400 };
 
 // glibc takes these out of every thread's stack, and they are more than a worker's.
 __attribute__((used)) static _Thread_local char thread_locals[1 << 20];
