@@ -36,8 +36,8 @@ static void *reallocate(void *context, void *block, size_t old_size, size_t size
   return NULL;
 }
 
-// The sanitizer's malloc puts blocks multiples of 4 GiB apart. LuaJIT from before June 2022 then
-// compiles some table look-ups as misses (its issue 840), so these states only interpret.
+// These states run with the compiler off. Debian 12's LuaJIT may compile a table look-up as a miss
+// when two of its blocks lie about a multiple of 4 GiB apart, as the sanitizer's often do.
 static lua_State *new_state(void) {
   lua_State *L = lua_newstate(reallocate, NULL);
   luaL_openlibs(L);

@@ -45,8 +45,7 @@ static inline pp_byte_string pp_piece(const pp_pieces *pieces, int64_t index) {
                           (size_t)pp_piece_length(pieces, index)};
 }
 
-// Whether their words have two equal halves, and a kernel may read `window` bytes of the text at
-// once.
+// Whether starts and lengths take 32 bits each, and the text has at least `window` bytes.
 static inline bool pp_are_usual_pieces(const pp_pieces *pieces, int64_t window) {
   return pieces->start_bits == PP_USUAL_START_BITS && pieces->text_length >= window;
 }

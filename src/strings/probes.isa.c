@@ -20,7 +20,8 @@ static int list_places(const uint32_t *marks, int count, uint32_t *places) {
   return left;
 }
 
-// By length. A key is 16 bytes of text, with the last set to all ones, under its mask. The final
+// The mask for each length. A piece's key is its 16 bytes of text, with the last set to all ones,
+// and then masked: that keeps the piece's own bytes, and puts its length in the last. The final
 // mask marks a piece that is left to the caller.
 #define ONES(bytes) ((UINT64_C(1) << 4 * (bytes) << 4 * (bytes)) - 1)
 #define MASK(length)                                                                               \

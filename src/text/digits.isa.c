@@ -53,7 +53,7 @@ PP_INLINE words where_equal(words digits, char byte) {
   return (words)((pp_bytes)digits == (uint8_t)(byte ^ '0'));
 }
 
-// Gives all ones in the lanes that had one.
+// Gives a mask of the pieces that began with a minus.
 PP_INLINE words take_out_minus(windows *piece) {
   const words low_mask = piece->low_mask, high_mask = piece->high_mask;
   const words in_low = where_equal(piece->low, '-') & ~(low_mask << 8);

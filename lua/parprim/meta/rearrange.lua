@@ -4,9 +4,9 @@
 local pp = {}
 
 ---Arrays of one dtype, or lists, end to end.
----@param parts (parprim.Sequence|any[])[]
+---@param parts (parprim.Sequence|parprim.StringColumn|any[])[]
 ---@param options? parprim.OutOptions
----@return parprim.Array|parprim.StringColumn|any[]
+---@return parprim.Array|any[]
 function pp.concat(parts, options) end
 
 ---The elements, backwards.
