@@ -44,8 +44,9 @@ local function read_series(path, now)
       times[#times + 1], values[#values + 1] = time, value
     end
   end
-  local order = pp.argsort(pp.array(times, "float64"))
-  return pp.array(times, "float64"):gather(order), pp.array(values, "float64"):gather(order)
+  local unsorted = pp.array(times, "float64")
+  local order = unsorted:argsort()
+  return unsorted:gather(order), pp.array(values, "float64"):gather(order)
 end
 
 ---For each time, the position of the first that is less than `span` before it.

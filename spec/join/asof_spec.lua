@@ -64,16 +64,7 @@ end
 
 --- Each side is a list of columns from spec/sort/inputs.lua.
 local function check(context, left, right, base)
-  local function arrays(columns)
-    return list.map(columns, function(column)
-      return (sweep.guarded(table.concat(column.elements), column.dtype))
-    end)
-  end
-  local function values(columns)
-    return list.map(columns, function(column)
-      return column.values
-    end)
-  end
+  local arrays, values = sortable.arrays, sortable.values
   check_matches(context, arrays(left), arrays(right), model(values(left), values(right)), base)
 end
 

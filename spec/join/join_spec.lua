@@ -62,16 +62,10 @@ end
 --- Each side is a list of columns from spec/sort/inputs.lua. One column is passed as itself.
 local function check(context, left, right)
   local function arrays(columns)
-    local made = list.map(columns, function(column)
-      return (sweep.guarded(table.concat(column.elements), column.dtype))
-    end)
+    local made = sortable.arrays(columns)
     return #made == 1 and made[1] or made
   end
-  local function values(columns)
-    return list.map(columns, function(column)
-      return column.values
-    end)
-  end
+  local values = sortable.values
   for _, how in ipairs({ "inner", "left" }) do
     check_pairs(context, arrays(left), arrays(right), how, model(values(left), values(right), how))
   end

@@ -5,6 +5,7 @@ local list = require("spec.support.list")
 local model = require("spec.sort.model")
 local pp = require("parprim")
 local prng = require("spec.support.prng")
+local sweep = require("spec.support.sweep")
 
 local sortable = {}
 
@@ -122,5 +123,19 @@ sortable.patterns = {
     return i % n
   end,
 }
+
+--- Each column as a guarded array.
+function sortable.arrays(columns)
+  return list.map(columns, function(column)
+    return (sweep.guarded(table.concat(column.elements), column.dtype))
+  end)
+end
+
+--- Each column's values, for a model.
+function sortable.values(columns)
+  return list.map(columns, function(column)
+    return column.values
+  end)
+end
 
 return sortable

@@ -18,4 +18,11 @@ static inline void pp_move_bytes(void *to, const void *from, size_t bytes) {
     memmove(to, from, bytes);
 }
 
+// Copies the first of `count` elements over the others.
+static inline void pp_repeat_first(void *elements, size_t width, int64_t count) {
+  const size_t bytes = width * (size_t)count;
+  for (size_t filled = width; filled < bytes; filled *= 2)
+    memcpy((char *)elements + filled, elements, filled < bytes - filled ? filled : bytes - filled);
+}
+
 #endif

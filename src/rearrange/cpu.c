@@ -35,11 +35,14 @@ typedef struct {
   const pp_array *a, *out;
 } reversal;
 
+pp_reverse_kernel pp_reverser(pp_dtype dtype) {
+  return rearrange_kernels(pp_width(dtype))->reverse;
+}
+
 static void reverse_range(void *context, int64_t begin, int64_t end) {
   const reversal *job = context;
-  rearrange_kernels(pp_width(job->a->dtype))
-      ->reverse(pp_array_at(job->a, job->a->length - end), end - begin,
-                pp_array_at(job->out, begin));
+  pp_reverser(job->a->dtype)(pp_array_at(job->a, job->a->length - end), end - begin,
+                             pp_array_at(job->out, begin));
 }
 
 pp_status pp_cpu_reverse(const pp_array *a, const pp_array *out, pp_error *error) {

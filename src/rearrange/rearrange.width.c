@@ -5,7 +5,21 @@
 #include "core/memory.h"
 #include "cpu/simd/simd.h"
 
+// Working from both ends at once is slower, so only a reversal in place does.
+static void reverse_in_place(word *a, int64_t count) {
+  PP_INDEPENDENT
+  for (int64_t i = 0; i < count / 2; i++) {
+    const word early = a[i];
+    a[i] = a[count - 1 - i];
+    a[count - 1 - i] = early;
+  }
+}
+
 static void reverse(const void *a, int64_t count, void *out) {
+  if (a == out) {
+    reverse_in_place(out, count);
+    return;
+  }
   const word *restrict from = a;
   word *restrict to = out;
   for (int64_t i = 0; i < count; i++)

@@ -5,6 +5,7 @@
 
 #include "core/memory.h"
 #include "cpu/isa.h"
+#include "cpu/move.h"
 #include "cpu/pool.h"
 #include "reduce/cpu_lanes.h"
 #include "reduce/cpu_moments.h"
@@ -50,10 +51,8 @@ static void *room_of(const tiling *all, const tile *own, int nth) {
 }
 
 static void fill(void *room, pp_dtype dtype, int64_t count, pp_partial value) {
-  const size_t bytes = (size_t)(count * pp_width(dtype));
   pp_store_partial(dtype, room, 0, value);
-  for (size_t filled = (size_t)pp_width(dtype); filled < bytes; filled *= 2)
-    memcpy((char *)room + filled, room, filled < bytes - filled ? filled : bytes - filled);
+  pp_repeat_first(room, (size_t)pp_width(dtype), count);
 }
 
 static pp_partial identity(const tiling *all) {

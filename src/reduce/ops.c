@@ -34,8 +34,7 @@ static pp_status plan_reduction(pp_fold op, const pp_reduce_options *options, pp
   if (empty && !pp_fold_is_extreme(op))
     return PP_REFUSE(&context->error, "empty is only for min and max, not for %s",
                      pp_reduce_names[op]);
-  if (options && options->has_ddof && op != PP_FOLD_VARIANCE)
-    return PP_REFUSE(&context->error, "ddof is only for variance, not for %s", pp_reduce_names[op]);
+  PP_TRY(pp_check_ddof(op, options && options->has_ddof, context));
   start_reduction(op, options, dtype, reduction);
   if (pp_fold_is_moment(op)) {
     reduction->empty = pp_real_partial(NAN);

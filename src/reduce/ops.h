@@ -25,6 +25,13 @@ static inline pp_dtype pp_reduced_dtype(pp_fold op, pp_dtype dtype) {
   return pp_needs_integers(op, dtype) ? PP_INT64 : pp_folded_dtype(op, dtype);
 }
 
+// For windows too.
+static inline pp_status pp_check_ddof(pp_fold op, bool has_ddof, pp_context *context) {
+  if (has_ddof && op != PP_FOLD_VARIANCE)
+    return PP_REFUSE(&context->error, "ddof is only for variance, not for %s", pp_reduce_names[op]);
+  return PP_OK;
+}
+
 // `source` is null, or a lazy array's expression, of which `array` is then only the shape. The
 // caller sees to it that no `out` overlaps what that reads.
 

@@ -75,7 +75,7 @@ static void choose_monoid(pp_rolling_job *job) {
       lifted = own;
   }
   job->lifting =
-      (pp_lifting){op, lifted, result, job->windows.skips_nan, false, (double)job->windows.ddof};
+      (pp_lifting){op, lifted, result, job->windows.skips_nans, false, (double)job->windows.ddof};
   job->cast = lifted == own ? NULL : pp_caster(own, lifted);
   job->width = pp_width(lifted);
   job->kernels = rolling_kernels((int)job->width)->of;
@@ -113,7 +113,7 @@ static bool suits_series_kernel(const pp_rolling_job *job) {
   if (job->windows.columns > 1 || job->windows.firsts || length < 8 || length > job->halo_rows)
     return false;
   return job->monoid == PP_GREATEST      ? job->a->dtype == PP_FLOAT64
-         : job->monoid == PP_COUNTED_SUM ? !job->lifting.skips_nan
+         : job->monoid == PP_COUNTED_SUM ? !job->lifting.skips_nans
                                          : job->monoid == PP_REAL_SUM;
 }
 

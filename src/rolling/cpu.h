@@ -38,7 +38,7 @@ enum { PP_LEAST_STEP = 32 };
 typedef struct {
   pp_fold op;
   pp_dtype from, to; // what `lift` reads and `finish` writes
-  bool skips_nan;
+  bool skips_nans;
   bool is_mending; // elements are shrunk, and only results that are not finite are replaced
   double ddof;
 } pp_lifting;

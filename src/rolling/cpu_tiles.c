@@ -159,7 +159,7 @@ static void merge_windows(const tile *t, pp_states from, int64_t length, int64_t
 static bool needs_no_lifting(const tile *t) {
   const pp_rolling_job *job = t->job;
   return (t->monoid == PP_INTEGER_SUM || t->monoid == PP_REAL_SUM) && job->strips == 1 &&
-         !job->cast && !job->lifting.skips_nan && !job->lifting.is_mending;
+         !job->cast && !job->lifting.skips_nans && !job->lifting.is_mending;
 }
 
 // Windows of one length, for the rows from `first` to before `end` of one segment.
@@ -169,7 +169,7 @@ static void slide_tile(tile *t, span segment, int64_t first, int64_t end) {
   const int64_t after = pp_min(job->windows.after, segment.end - 1 - first);
   const int64_t length = before + 1 + after;
   const bool is_inside = first - before >= segment.first && end + after <= segment.end;
-  if (t->monoid == PP_COUNTED_SUM && is_inside && !job->lifting.skips_nan)
+  if (t->monoid == PP_COUNTED_SUM && is_inside && !job->lifting.skips_nans)
     use_monoid(t, PP_REAL_SUM);
   if (length <= job->halo_rows) {
     pp_states from = t->lifted;

@@ -87,7 +87,7 @@ __device__ auto load(const rolling_job &job, const typename Monoid::state *level
   const int64_t index = row * job.windows.columns + column;
   if (level)
     return level[index];
-  if (job.windows.skips_nan && isnan(pp_load_partial(job.a.dtype, job.a.data, index).real))
+  if (job.windows.skips_nans && isnan(pp_load_partial(job.a.dtype, job.a.data, index).real))
     return Monoid::none();
   return Monoid::one(job, index);
 }

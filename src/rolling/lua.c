@@ -21,7 +21,7 @@ static pp_status rolling(pp_call *c) {
   pp_segments segments = pp_segments_option(c);
   request.is_across = pp_across_option(c, segments);
   request.is_centered = pp_flag(c, pp_option(c, "center"));
-  request.skips_nan = pp_flag(c, pp_option(c, "skip_nan"));
+  request.skips_nans = pp_flag(c, pp_option(c, "skip_nan"));
   request.base = pp_base_option(c);
   pp_argument ddof = pp_option(c, "ddof");
   request.has_ddof = pp_is_given(ddof);

@@ -6,8 +6,7 @@
 static pp_status check_options(const pp_rolling_request *request, pp_dtype own,
                                pp_context *context) {
   const char *op = pp_reduce_names[request->op];
-  if (request->has_ddof && request->op != PP_FOLD_VARIANCE)
-    return PP_REFUSE(&context->error, "ddof is only for variance, not for %s", op);
+  PP_TRY(pp_check_ddof(request->op, request->has_ddof, context));
   if (request->firsts && request->is_centered)
     return PP_REFUSE(&context->error, "center needs w to be a number, not first positions");
   if (request->op == PP_FOLD_SUM)
@@ -40,7 +39,7 @@ pp_status pp_rolling(const pp_rolling_request *request, const pp_array *a, pp_se
   PP_TRY(check_options(request, a->dtype, context));
   PP_TRY(pp_check_segments(&segments, a->length, context));
   pp_windows windows = {.op = request->op,
-                        .skips_nan = request->skips_nan && pp_is_float(a->dtype),
+                        .skips_nans = request->skips_nans && pp_is_float(a->dtype),
                         .ddof = request->ddof,
                         .columns = 1,
                         .base = request->base};

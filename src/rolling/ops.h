@@ -11,7 +11,7 @@ typedef struct {
   int64_t length;         // of a window, without `firsts`
   const pp_array *firsts; // each window's first position, or null
   int base;
-  bool is_across, is_centered, skips_nan, has_ddof;
+  bool is_across, is_centered, skips_nans, has_ddof;
   int64_t ddof;
 } pp_rolling_request;
 

@@ -8,7 +8,7 @@
 // segment. A series has one column.
 typedef struct {
   pp_fold op; // a sum, an extreme or a moment
-  bool skips_nan;
+  bool skips_nans;
   int64_t ddof;
   int64_t columns;
   int64_t before, after; // the rows of a window on each side of its own

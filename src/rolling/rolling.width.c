@@ -220,7 +220,7 @@ PP_INLINE keying keying_of(const pp_lifting *how) {
   if (!pp_is_float(how->from))
     return (keying){0, (word)(order ^ (pp_is_signed_integer(how->from) ? 0 : SIGN)), 0};
   const word nans = (word)(pp_magnitude_bits(how->from) - pp_infinity_bits(how->from));
-  return (keying){(word)~SIGN, order, (word)(how->skips_nan ? nans : -nans)};
+  return (keying){(word)~SIGN, order, (word)(how->skips_nans ? nans : -nans)};
 }
 
 PP_INLINE word flip_negative(word bits, word magnitude) {
@@ -293,7 +293,7 @@ PP_INLINE double *reals(pp_states states, int plane) {
 PP_INLINE void lift_reals(pp_monoid monoid, const pp_lifting *how, const double *from,
                           int64_t count, pp_states to) {
   const double scale = how->is_mending ? PP_HUGE_SHRINK : 1;
-  const uint64_t keeps_nan = how->skips_nan ? 0 : UINT64_MAX;
+  const uint64_t keeps_nan = how->skips_nans ? 0 : UINT64_MAX;
   PP_INDEPENDENT
   for (int64_t i = 0; i < count; i++) {
     const uint64_t is_kept = (from[i] == from[i] ? UINT64_MAX : 0) | keeps_nan;
@@ -309,7 +309,7 @@ PP_INLINE void lift_reals(pp_monoid monoid, const pp_lifting *how, const double 
 }
 
 static void lift_sums(const pp_lifting *how, const void *from, int64_t count, pp_states to) {
-  if (from != to.data || how->skips_nan)
+  if (from != to.data || how->skips_nans)
     lift_reals(PP_REAL_SUM, how, from, count, to);
 }
 

@@ -4,6 +4,7 @@
 #include "cpu/isa.h"
 #include "cpu/segments.h"
 #include "cpu/threading.h"
+#include "rearrange/cpu.h"
 #include "scan/cpu_across.h"
 #include "scan/cpu_decay.h"
 
@@ -16,8 +17,8 @@ typedef struct {
   const pp_scanning *scanning;
   const pp_array *a, *out;
   pp_scan_kernel scan;
-  pp_fold_kernel total;    // null if a segment cannot be shared out
-  pp_mirror_kernel mirror; // null unless in reverse
+  pp_fold_kernel total;     // null if a segment cannot be shared out
+  pp_reverse_kernel mirror; // null unless in reverse
 } scan_job;
 
 PP_ALWAYS_INLINE bool is_staged(const scan_job *job) {
@@ -189,7 +190,7 @@ PP_ALWAYS_INLINE scan_job job_of(const pp_scanning *scanning, const pp_array *a,
   const pp_scan_kernels *kernels = scan_kernels(out->dtype);
   return (scan_job){scanning, a,
                     out,      kernels->scan[scanning->op],
-                    NULL,     scanning->is_reversed ? kernels->mirror : NULL};
+                    NULL,     scanning->is_reversed ? pp_reverser(out->dtype) : NULL};
 }
 
 static __attribute__((noinline)) void scan_segments(const pp_scanning *scanning, const pp_array *a,

@@ -12,11 +12,7 @@
 // Returns the next chunk's carry.
 typedef pp_partial (*pp_scan_kernel)(const void *in, int64_t count, void *out, pp_partial carry);
 
-// Reverses any number of elements; `out` may be `in`.
-typedef void (*pp_mirror_kernel)(const void *in, int64_t count, void *out);
-
 typedef struct {
-  pp_mirror_kernel mirror;
   pp_scan_kernel scan[PP_FOLD_COUNT]; // null where the dtype is never a scan's result
   pp_scan_kernel streaming_sum;       // the sum's very bits, written around the cache; may be null
   // A chunk's total as a running sum adds it up; null where no order of adding could differ.

@@ -4,6 +4,7 @@
 
 #include "core/memory.h"
 #include "cpu/isa.h"
+#include "cpu/move.h"
 #include "cpu/threading.h"
 #include "scan/cpu_decay.h"
 
@@ -39,10 +40,13 @@ static bool is_float_product(const across_job *job) {
   return job->scanning->op == PP_FOLD_PRODUCT && pp_is_float(job->out->dtype);
 }
 
+static size_t carry_bytes(const across_job *job) {
+  return is_float_product(job) ? sizeof(pp_partial) : (size_t)pp_width(job->carry_dtype);
+}
+
 // The most columns of a strip, and the most elements that a kernel gets at once.
 static int64_t strip_capacity(const across_job *job) {
-  return STRIP_BYTES /
-         (is_float_product(job) ? (int)sizeof(pp_partial) : pp_width(job->carry_dtype));
+  return (int64_t)(STRIP_BYTES / carry_bytes(job));
 }
 
 static strip_room *carries_of(const across_job *job, strip *s) {
@@ -51,15 +55,11 @@ static strip_room *carries_of(const across_job *job, strip *s) {
 
 static void start_from(const across_job *job, strip *s, pp_partial start) {
   strip_room *carries = carries_of(job, s);
-  size_t filled = sizeof start;
-  if (is_float_product(job)) {
+  if (is_float_product(job))
     carries->products[0] = start;
-  } else {
-    filled = (size_t)pp_width(job->carry_dtype);
+  else
     pp_store_partial(job->carry_dtype, carries, 0, start);
-  }
-  for (const size_t all = filled * (size_t)s->columns; filled < all; filled *= 2)
-    memcpy(carries->bytes + filled, carries, 2 * filled < all ? filled : all - filled);
+  pp_repeat_first(carries, carry_bytes(job), s->columns);
 }
 
 // `count` rows whose turn comes at `row`. Several rows are whole, so their elements lie together.

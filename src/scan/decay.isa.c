@@ -78,12 +78,9 @@ PP_INLINE int64_t in_turn(bool is_reversed, int64_t nth) {
   return is_reversed ? RUN - 1 - nth : nth;
 }
 
-// Beyond the array this does no harm.
 PP_INLINE void prefetch(const void *data, bool is_narrow, bool is_reversed, int64_t first) {
   const int64_t width = is_narrow ? 4 : 8, ahead = is_reversed ? -256 : 256;
-  const uintptr_t start = (uintptr_t)data + (uintptr_t)((first + ahead) * width);
-  for (int64_t byte = 0; byte < STEP * width; byte += 64)
-    __builtin_prefetch((const void *)(start + (uintptr_t)byte)); // NOLINT(*-int-to-ptr)
+  pp_prefetch_lines(data, (first + ahead) * width, (size_t)(STEP * width));
 }
 
 PP_INLINE void load(const void *data, bool is_narrow, bool is_reversed, int64_t first,

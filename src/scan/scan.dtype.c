@@ -267,21 +267,7 @@ __attribute__((nonnull)) static pp_partial streaming_sum(const void *in, int64_t
 
 #endif
 
-static void mirror(const void *in, int64_t count, void *out) {
-  const word *from = in;
-  word *to = out;
-  PP_INDEPENDENT
-  for (int64_t i = 0; i < count / 2; i++) {
-    const word early = from[i], late = from[count - 1 - i];
-    to[i] = late;
-    to[count - 1 - i] = early;
-  }
-  if (count % 2)
-    to[count / 2] = from[count / 2];
-}
-
 const pp_scan_kernels PP_KERNEL(scan) = {
-    .mirror = mirror,
     .scan[PP_FOLD_MIN] = min,
     .scan[PP_FOLD_MAX] = max,
 #if !IS_HALF
