@@ -17,8 +17,10 @@ MODULE_LDFLAGS := -shared -pthread -Wl,-z,nodelete -fno-fast-math -fno-unsafe-ma
 MODULE_LIBS := -lm -ldl
 
 # These lists match those in src/cpu/isa.h.
-ISAS := baseline $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine 2>/dev/null)),avx2)
+ISAS := baseline $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine 2>/dev/null)),avx2 avx512)
 ISA_FLAGS_avx2 := -mavx2 -mfma -mf16c -mbmi -mbmi2 -mpopcnt
+ISA_FLAGS_avx512 := $(ISA_FLAGS_avx2) -mavx512f -mavx512bw -mavx512cd -mavx512dq -mavx512vl \
+  -mprefer-vector-width=512
 DTYPES := boolean int8 uint8 int16 uint16 int32 uint32 int64 uint64 float16 float32 float64
 WIDTHS := 1 2 4 8
 
@@ -31,14 +33,16 @@ LINK := $(call exact,$(CC) $(CFLAGS) $(LDFLAGS)) $(MODULE_LDFLAGS)
 
 # Objects are kept apart by how they were compiled, so that no build ever links a stale one.
 key = $(firstword $(shell echo $(call quote,$1) | cksum))
-OBJECT_DIR := $(BUILD)/objects/$(call key,$(COMPILE) $(KERNEL_FLAGS) $(ISA_FLAGS_avx2) $(LINK))
+OBJECT_DIR := $(BUILD)/objects/$(call key,$(COMPILE) $(KERNEL_FLAGS) $(ISA_FLAGS_avx512) $(LINK))
 BINDING_DIR := $(OBJECT_DIR)/lua-$(call key,$(LUA_VERSION) $(LUA_INCDIR))
 LIBRARY_DIR := $(BUILD)/lib/$(LUA_VERSION)
 MODULE := $(LIBRARY_DIR)/parprim/core.so
 
 # A file's name says how it is compiled: with Lua's headers, as a kernel in several variants, or
-# plainly. $1 is a kernel's suffix: isa, dtype or width.
-kernel_sources = $(wildcard src/*/*.$1.c)
+# plainly. $1 is a kernel's suffix: isa, dtype or width. $2 is an instruction set: only the kernels
+# that ask for avx512 get it.
+AVX512_SOURCES := $(shell grep -l '^.define PP_AVX512_BYTES' src/*/*.*.c)
+kernel_sources = $(if $(filter avx512,$2),$(filter %.$1.c,$(AVX512_SOURCES)),$(wildcard src/*/*.$1.c))
 BINDING_SOURCES := $(sort $(wildcard src/lua/*.c src/*/lua.c src/*/lua_*.c))
 PLAIN_SOURCES := $(filter-out $(BINDING_SOURCES) %.isa.c %.dtype.c %.width.c src/static/%,\
   $(wildcard src/*.c src/*/*.c))
@@ -60,7 +64,7 @@ $(OBJECT_DIR)/%.o: src/%.c
 
 # $1: the instruction set, $2: the kernels' suffix, $3: the variant, $4: the macro that names it
 define kernel_variant
-OBJECTS += $(patsubst src/%.$2.c,$(OBJECT_DIR)/kernels/$1/$3/%.o,$(call kernel_sources,$2))
+OBJECTS += $(patsubst src/%.$2.c,$(OBJECT_DIR)/kernels/$1/$3/%.o,$(call kernel_sources,$2,$1))
 $(OBJECT_DIR)/kernels/$1/$3/%.o: src/%.$2.c
 	$$(call compile,$(KERNEL_FLAGS) $(ISA_FLAGS_$1) -DPP_ISA=$1 $(if $4,-D$4=$3),$1 $(if $4,$3))
 endef

@@ -32,19 +32,22 @@ clang_parse = clang -fsyntax-only -Werror $(REQUIRED_FLAGS) $(WARNINGS) $2 $(fir
   $(patsubst %,-Xclang %,$(wordlist 2,$(words $1),$1))
 
 # $1: the kernels' suffix, $2: the instruction set, $3: the macro that names a variant, $4: variants
-clang_kernels = for variant in $4; do $(call clang_parse,$(call kernel_sources,$1),\
-  $(ISA_FLAGS_$2) -DPP_ISA=$2 $(if $3,-D$3=$$variant)) || exit; done
+clang_kernels = $(if $(call kernel_sources,$1,$2),for variant in $4; do \
+  $(call clang_parse,$(call kernel_sources,$1,$2),\
+  $(ISA_FLAGS_$2) -DPP_ISA=$2 $(if $3,-D$3=$$variant)) || exit; done;)
+WIDE_ISAS := $(filter-out baseline,$(ISAS))
 
 # The instruction set "portable" is what a CPU with neither SSE2 nor NEON gets.
 lint-clang: ISA_FLAGS_portable := -U__SSE2__ -U__ARM_NEON
 lint-clang:
 	@$(call clang_parse,$(PLAIN_SOURCES) $(BINDING_SOURCES) src/static/open.c,\
 	  -isystem $(call quote,$(LUA_INCDIR)))
-	@$(foreach isa,$(ISAS) portable,$(call clang_kernels,isa,$(isa),,any);)
+	@$(foreach isa,$(ISAS) portable,$(call clang_kernels,isa,$(isa),,any))
 	@$(call clang_kernels,width,baseline,PP_WIDTH,$(WIDTHS))
-	@$(call clang_kernels,width,$(WIDEST_ISA),PP_WIDTH,4 8)
+	@$(foreach isa,$(WIDE_ISAS),$(call clang_kernels,width,$(isa),PP_WIDTH,4 8))
 	@$(call clang_kernels,dtype,baseline,PP_DTYPE,boolean int8 uint32 int64 float16 float32)
-	@$(call clang_kernels,dtype,$(WIDEST_ISA),PP_DTYPE,int16 uint64 float32 float64)
+	@$(foreach isa,$(WIDE_ISAS),\
+	  $(call clang_kernels,dtype,$(isa),PP_DTYPE,int16 uint64 float32 float64))
 
 lint-boundaries:
 	@sh spec/checks/boundaries.sh
@@ -82,10 +85,9 @@ endef
 # A kernel is checked in a few variants, which between them take each side of its #if lines.
 # Within one, a test such as `DTYPE == PP_BOOL` is constant on purpose.
 # $1: the kernels' suffix, $2: the instruction set, $3: the macro that names a variant, $4: variants
-tidy_kernels = $(foreach variant,$4,$(eval $(call tidy,$(call kernel_sources,$1),$2-$(variant),\
+tidy_kernels = $(foreach variant,$4,$(eval $(call tidy,$(call kernel_sources,$1,$2),$2-$(variant),\
   $(REQUIRED_FLAGS) $(ISA_FLAGS_$2) -DPP_ISA=$2 $(if $3,-D$3=$(variant)),\
   --checks=-misc-redundant-expression)))
-WIDEST_ISA := $(lastword $(ISAS))
 
 $(eval $(call tidy,$(PLAIN_SOURCES),plain,$(REQUIRED_FLAGS)))
 $(eval $(call tidy,$(BINDING_SOURCES),binding,$(REQUIRED_FLAGS) -isystem /usr/include/lua5.4))
@@ -95,6 +97,6 @@ $(eval $(call tidy,$(wildcard bench/*.c bench/*/*.c),bench-c,-std=gnu11 -Ibench)
 $(eval $(call tidy,$(wildcard bench/*.cpp bench/*/*.cpp),bench-cpp,-std=c++17 -Ibench))
 $(foreach isa,$(ISAS),$(call tidy_kernels,isa,$(isa),,any))
 $(call tidy_kernels,dtype,baseline,PP_DTYPE,uint64 float16)
-$(call tidy_kernels,dtype,$(WIDEST_ISA),PP_DTYPE,int16 float32)
+$(foreach isa,$(WIDE_ISAS),$(call tidy_kernels,dtype,$(isa),PP_DTYPE,int16 float32))
 $(call tidy_kernels,width,baseline,PP_WIDTH,1)
-$(call tidy_kernels,width,$(WIDEST_ISA),PP_WIDTH,4 8)
+$(foreach isa,$(WIDE_ISAS),$(call tidy_kernels,width,$(isa),PP_WIDTH,4 8))

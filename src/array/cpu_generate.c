@@ -6,7 +6,7 @@
 
 enum { RANGE_GRAIN = 200000, RANDOM_GRAIN = 30000 };
 
-PP_KERNELS(pp_generate_kernels, generate)
+PP_KERNELS(pp_generate_kernels, generate, avx2)
 
 typedef struct {
   const pp_array *out;

@@ -11,7 +11,7 @@
 // Tiles up to this size are moved several at once, and their edges mended while still in the cache.
 enum { BATCH_BYTES = 16384 };
 
-PP_KERNELS(pp_block_kernels, block)
+PP_KERNELS(pp_block_kernels, block, avx2)
 
 typedef struct {
   const char *in;

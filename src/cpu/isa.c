@@ -2,12 +2,12 @@
 
 #include <string.h>
 
-#ifdef PP_HAS_AVX2_KERNELS
+#ifdef PP_HAS_X86_KERNELS
 #include <cpuid.h>
 #endif
 
 #define NAME_OF(type, family, isa) #isa,
-static const char *const names[] = {PP_EACH_ISA(NAME_OF, , )};
+static const char *const names[] = {PP_EACH_ISA(NAME_OF, , , avx512)};
 
 _Atomic int pp_chosen_isa;
 
@@ -15,15 +15,20 @@ const char *pp_isa_name(int isa) {
   return names[isa];
 }
 
-// "avx2" stands for every extension that src/module.mk turns on with it.
+// A name stands for every extension that src/module.mk turns on with it. The compiler's test also
+// asks whether the system saves the registers.
 int pp_usable_isas(void) {
-#ifdef PP_HAS_AVX2_KERNELS
+#ifdef PP_HAS_X86_KERNELS
   unsigned eax, ebx, ecx, edx;
   bool has_f16c = __get_cpuid(1, &eax, &ebx, &ecx, &edx) && (ecx & bit_F16C);
-  if (has_f16c && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-      __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2") &&
-      __builtin_cpu_supports("popcnt"))
-    return 2;
+  bool has_avx2 = has_f16c && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+                  __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2") &&
+                  __builtin_cpu_supports("popcnt");
+  bool has_avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+                    __builtin_cpu_supports("avx512cd") && __builtin_cpu_supports("avx512dq") &&
+                    __builtin_cpu_supports("avx512vl");
+  if (has_avx2)
+    return has_avx512 ? 3 : 2;
 #endif
   return 1;
 }

@@ -4,6 +4,9 @@
 // NAME.dtype.c also once per dtype, and NAME.width.c also once per element width. Each build
 // defines one struct of functions, named by PP_KERNEL. A driver collects them with one of the
 // PP_KERNELS macros.
+//
+// Only the kernels that gain by AVX-512 are compiled for it: see cpu/simd/simd.h. So a driver names
+// the widest instruction set that its kernel has, avx2 or avx512, and wider ones use that too.
 #ifndef PP_CPU_ISA_H
 #define PP_CPU_ISA_H
 
@@ -14,14 +17,16 @@
 
 // Checks that need a quick build define PP_BASELINE_ONLY.
 #if defined(__x86_64__) && !defined(PP_BASELINE_ONLY)
-#define PP_HAS_AVX2_KERNELS
+#define PP_HAS_X86_KERNELS
 #endif
 
-// From slowest to fastest.
-#ifdef PP_HAS_AVX2_KERNELS
-#define PP_EACH_ISA(X, type, family) X(type, family, baseline) X(type, family, avx2)
+// From slowest to fastest, up to `widest`.
+#ifdef PP_HAS_X86_KERNELS
+#define PP_UP_TO_avx2(X, type, family) X(type, family, baseline) X(type, family, avx2)
+#define PP_UP_TO_avx512(X, type, family) PP_UP_TO_avx2(X, type, family) X(type, family, avx512)
+#define PP_EACH_ISA(X, type, family, widest) PP_UP_TO_##widest(X, type, family)
 #else
-#define PP_EACH_ISA(X, type, family) X(type, family, baseline)
+#define PP_EACH_ISA(X, type, family, widest) X(type, family, baseline)
 #endif
 
 extern _Atomic int pp_chosen_isa; // only pp_choose_isa writes it
@@ -56,25 +61,27 @@ pp_status pp_choose_isa(const char *name, const char *source, pp_error *error);
 #define PP_DECLARE_WIDTHS(type, family, isa) PP_EACH_WIDTH(PP_DECLARE, type, pp_##family##_##isa)
 #define PP_ADDRESS_WIDTHS(type, family, isa) {PP_EACH_WIDTH(PP_ADDRESS, type, pp_##family##_##isa)},
 
+#define PP_IN_USE(table) (table)[pp_min(pp_isa(), (int64_t)PP_COUNT_OF(table) - 1)]
+
 // Each defines `family_kernels(...)`, which gives the struct for the instruction set in use.
-#define PP_KERNELS(type, family)                                                                   \
-  PP_EACH_ISA(PP_DECLARE_ONE, type, family)                                                        \
+#define PP_KERNELS(type, family, widest)                                                           \
+  PP_EACH_ISA(PP_DECLARE_ONE, type, family, widest)                                                \
   static const type *family##_kernels(void) {                                                      \
-    static const type *const table[] = {PP_EACH_ISA(PP_ADDRESS_ONE, type, family)};                \
-    return table[pp_isa()];                                                                        \
+    static const type *const table[] = {PP_EACH_ISA(PP_ADDRESS_ONE, type, family, widest)};        \
+    return PP_IN_USE(table);                                                                       \
   }
-#define PP_KERNELS_BY_DTYPE(type, family)                                                          \
-  PP_EACH_ISA(PP_DECLARE_DTYPES, type, family)                                                     \
+#define PP_KERNELS_BY_DTYPE(type, family, widest)                                                  \
+  PP_EACH_ISA(PP_DECLARE_DTYPES, type, family, widest)                                             \
   static const type *family##_kernels(pp_dtype dtype) {                                            \
     static const type *const table[][PP_DTYPE_COUNT] = {                                           \
-        PP_EACH_ISA(PP_ADDRESS_DTYPES, type, family)};                                             \
-    return table[pp_isa()][dtype];                                                                 \
+        PP_EACH_ISA(PP_ADDRESS_DTYPES, type, family, widest)};                                     \
+    return PP_IN_USE(table)[dtype];                                                                \
   }
-#define PP_KERNELS_BY_WIDTH(type, family)                                                          \
-  PP_EACH_ISA(PP_DECLARE_WIDTHS, type, family)                                                     \
+#define PP_KERNELS_BY_WIDTH(type, family, widest)                                                  \
+  PP_EACH_ISA(PP_DECLARE_WIDTHS, type, family, widest)                                             \
   static const type *family##_kernels(int width) {                                                 \
-    static const type *const table[][4] = {PP_EACH_ISA(PP_ADDRESS_WIDTHS, type, family)};          \
-    return table[pp_isa()][__builtin_ctz((unsigned)width)];                                        \
+    static const type *const table[][4] = {PP_EACH_ISA(PP_ADDRESS_WIDTHS, type, family, widest)};  \
+    return PP_IN_USE(table)[__builtin_ctz((unsigned)width)];                                       \
   }
 // clang-format on
 

@@ -15,7 +15,7 @@ enum { BYTES_PER_JUMP = 64 };
 
 enum { WINDOW_ROWS = PP_BATCH - PP_ROWS_AHEAD };
 
-PP_KERNELS(pp_embedding_kernels, embedding)
+PP_KERNELS(pp_embedding_kernels, embedding, avx2)
 
 pp_status pp_cpu_check_bags(const pp_array *offsets, int64_t end, bool *are_right,
                             pp_error *error) {

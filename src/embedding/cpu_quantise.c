@@ -5,7 +5,7 @@
 #include "cpu/isa.h"
 #include "cpu/threading.h"
 
-PP_KERNELS(pp_quantise_kernels, quantise)
+PP_KERNELS(pp_quantise_kernels, quantise, avx2)
 
 typedef struct {
   const pp_array *values;

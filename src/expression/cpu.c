@@ -14,7 +14,7 @@
 #include "gather/cpu.h"
 #include "os/threads.h"
 
-PP_KERNELS_BY_WIDTH(pp_loop_kernels, loops)
+PP_KERNELS_BY_WIDTH(pp_loop_kernels, loops, avx2)
 
 // A frame holds the addresses of a schedule's places, and then its buffers.
 enum { FRAME_BYTES = 32 << 10, LONGEST_BATCH = 512, FULL_GROUP = 64 };

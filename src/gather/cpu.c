@@ -9,7 +9,7 @@
 // A read from a random place costs about as much as this many bytes in order.
 enum { BYTES_PER_JUMP = 16 };
 
-PP_KERNELS_BY_WIDTH(pp_gather_kernels, gather)
+PP_KERNELS_BY_WIDTH(pp_gather_kernels, gather, avx2)
 
 const pp_gather_kernels *pp_gather_kernels_for(int width) {
   return gather_kernels(width);

@@ -6,7 +6,7 @@
 // Rows, or pairs, that take about 100 microseconds.
 enum { JOIN_GRAIN = 100000 };
 
-PP_KERNELS(pp_join_kernels, join)
+PP_KERNELS(pp_join_kernels, join, avx2)
 
 pp_status pp_cpu_extend_codes(const pp_array *codes, const pp_array *values, pp_key_span span,
                               const pp_array *out, pp_error *error) {

@@ -9,7 +9,7 @@
 
 enum { MOST_MEASURED_SLICES = 64 };
 
-PP_KERNELS(pp_keys_kernels, keys)
+PP_KERNELS(pp_keys_kernels, keys, avx2)
 
 const pp_keys_kernels *pp_cpu_keys_kernels(void) {
   return keys_kernels();

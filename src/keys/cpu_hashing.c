@@ -17,7 +17,7 @@
 // So few keys that sort/cpu_argsort_counting.c surely takes them.
 enum { HANDFUL = 128 };
 
-PP_KERNELS(pp_hashing_kernels, hashing)
+PP_KERNELS(pp_hashing_kernels, hashing, avx2)
 
 typedef struct {
   pp_key_table table;

@@ -6,7 +6,7 @@
 // Elements that take about 100 microseconds to merge.
 enum { MERGE_GRAIN = 100000 };
 
-PP_KERNELS_BY_DTYPE(pp_merge_kernels, merge)
+PP_KERNELS_BY_DTYPE(pp_merge_kernels, merge, avx2)
 
 pp_status pp_cpu_merge(const pp_merging *merging, const pp_array *out, const pp_array *positions,
                        pp_error *error) {

@@ -8,8 +8,8 @@
 #include "cpu/segments.h"
 #include "quantile/cpu_sieve.h"
 
-PP_KERNELS_BY_DTYPE(pp_quantile_kernels, quantile)
-PP_KERNELS(pp_short_quantile_kernels, short_quantile)
+PP_KERNELS_BY_DTYPE(pp_quantile_kernels, quantile, avx2)
+PP_KERNELS(pp_short_quantile_kernels, short_quantile, avx2)
 
 // A run of several segments has at most this many elements, and works on the stack.
 enum { LONGEST_RUN = 2048 };

@@ -9,7 +9,7 @@
 
 enum { DISCOUNT_GRAIN = 16384 };
 
-PP_KERNELS(pp_rank_kernels, rank)
+PP_KERNELS(pp_rank_kernels, rank, avx2)
 
 const pp_rank_kernels *pp_active_rank_kernels(void) {
   return rank_kernels();

@@ -5,7 +5,7 @@
 #include "cpu/move.h"
 #include "cpu/threading.h"
 
-PP_KERNELS_BY_WIDTH(pp_rearrange_kernels, rearrange)
+PP_KERNELS_BY_WIDTH(pp_rearrange_kernels, rearrange, avx2)
 
 typedef struct {
   const pp_parts *parts;

@@ -8,9 +8,9 @@
 #include "reduce/cpu_moments.h"
 #include "reduce/cpu_nans.h"
 
-PP_KERNELS_BY_DTYPE(pp_reduce_kernels, reduce)
-PP_KERNELS_BY_DTYPE(pp_moments_kernels, moments)
-PP_KERNELS_BY_WIDTH(pp_nans_kernels, nans)
+PP_KERNELS_BY_DTYPE(pp_reduce_kernels, reduce, avx2)
+PP_KERNELS_BY_DTYPE(pp_moments_kernels, moments, avx2)
+PP_KERNELS_BY_WIDTH(pp_nans_kernels, nans, avx2)
 
 const pp_reduce_kernels *pp_reduce_kernels_for(pp_dtype dtype) {
   return reduce_kernels(dtype);

@@ -10,7 +10,7 @@
 #include "reduce/cpu_lanes.h"
 #include "reduce/cpu_moments.h"
 
-PP_KERNELS_BY_DTYPE(pp_lanes_kernels, lanes)
+PP_KERNELS_BY_DTYPE(pp_lanes_kernels, lanes, avx2)
 
 // The most lanes of joined rows, and of any strip.
 enum { JOINED_LANES = 512, MOST_LANES = 2048 };

@@ -8,7 +8,7 @@
 #include "cpu/threading.h"
 #include "rolling/cpu_tiles.h"
 
-PP_KERNELS_BY_WIDTH(pp_rolling_kernels, rolling)
+PP_KERNELS_BY_WIDTH(pp_rolling_kernels, rolling, avx2)
 
 // In bytes of one plane.
 enum { LEAST_TILE = 8192, MOST_HALO = 65536 };

@@ -4,7 +4,7 @@
 
 #include "cpu/isa.h"
 
-PP_KERNELS(pp_series_kernels, series)
+PP_KERNELS(pp_series_kernels, series, avx2)
 
 // The rows of one sweep, whose limit also bounds a sum's error; and the elements of a short
 // segment.

@@ -11,7 +11,7 @@
 // Threads read everything twice, so they need more work than usual to pay.
 enum { SCAN_GRAIN = 500000 };
 
-PP_KERNELS_BY_DTYPE(pp_scan_kernels, scan)
+PP_KERNELS_BY_DTYPE(pp_scan_kernels, scan, avx2)
 
 typedef struct {
   const pp_scanning *scanning;

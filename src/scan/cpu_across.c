@@ -8,7 +8,7 @@
 #include "cpu/threading.h"
 #include "scan/cpu_decay.h"
 
-PP_KERNELS_BY_DTYPE(pp_across_kernels, scan_across)
+PP_KERNELS_BY_DTYPE(pp_across_kernels, scan_across, avx2)
 
 enum { ACROSS_GRAIN = 500000, BAND = 1024, STRIP_BYTES = 16384, LEAST_SHARED_COLUMNS = 256 };
 

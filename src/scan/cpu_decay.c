@@ -5,7 +5,7 @@
 
 enum { DECAY_GRAIN = 250000 };
 
-PP_KERNELS(pp_decay_kernels, decay)
+PP_KERNELS(pp_decay_kernels, decay, avx2)
 
 typedef struct {
   const pp_scanning *scanning;

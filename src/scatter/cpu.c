@@ -9,7 +9,7 @@
 // Threads repeat each other's reading, which pays only where the target is too large for a cache.
 enum { TARGET_GRAIN_BYTES = 16 << 20, POSITIONS_GRAIN = 100000 };
 
-PP_KERNELS_BY_DTYPE(pp_scatter_kernels, scatter)
+PP_KERNELS_BY_DTYPE(pp_scatter_kernels, scatter, avx2)
 
 typedef struct {
   const pp_scattering *job;

@@ -8,7 +8,7 @@
 // having a say where `sorted` is not in order.
 enum { PIECE = 4096, SEARCH_GRAIN = 10000 };
 
-PP_KERNELS_BY_DTYPE(pp_searchsorted_kernels, searchsorted)
+PP_KERNELS_BY_DTYPE(pp_searchsorted_kernels, searchsorted, avx2)
 
 static void search_needles(const pp_search *search, const void *needles, const int64_t *codes,
                            int64_t count, pp_insertion_rule rule, int64_t *positions) {

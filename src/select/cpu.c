@@ -8,7 +8,7 @@
 #include "cpu/threading.h"
 #include "expression/cpu.h"
 
-PP_KERNELS_BY_WIDTH(pp_select_kernels, select)
+PP_KERNELS_BY_WIDTH(pp_select_kernels, select, avx2)
 
 typedef struct {
   const pp_marks *marks;

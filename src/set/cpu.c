@@ -12,7 +12,7 @@ enum { PROBE_GRAIN = 50000, COMPARISON_GRAIN = 400000 };
 // Fewer look-ups would not repay the search for a perfect hash.
 enum { PERFECT_FROM_VALUES = 4096, PERFECT_ATTEMPTS = 16 };
 
-PP_KERNELS(pp_set_kernels, set)
+PP_KERNELS(pp_set_kernels, set, avx2)
 
 // A batch of values as words of the keys' domain.
 typedef struct {

@@ -8,7 +8,7 @@
 #include "cpu/threading.h"
 #include "sort/cpu_quicksort.h"
 
-PP_KERNELS_BY_WIDTH(pp_ordering_kernels, ordering)
+PP_KERNELS_BY_WIDTH(pp_ordering_kernels, ordering, avx2)
 
 const pp_ordering_kernels *pp_ordering_kernels_for(const pp_ordering *ordering) {
   return ordering_kernels(pp_width(ordering->dtype));

@@ -12,7 +12,7 @@
 
 enum { MOST_PIECES = 64 };
 
-PP_KERNELS(pp_argsort_kernels, argsort)
+PP_KERNELS(pp_argsort_kernels, argsort, avx2)
 
 // Leaves the first batch of ordinals in `order`.
 static void measure_ordinals(pp_ordering_job *job) {

@@ -15,7 +15,7 @@ enum { CACHED_BYTES = 128 << 10 };
 // A selection sorts a part of up to this many keys. Every instruction set can split a longer one.
 enum { SELECTED_KEYS = 256 };
 
-PP_KERNELS_BY_WIDTH(pp_quicksort_kernels, quicksort)
+PP_KERNELS_BY_WIDTH(pp_quicksort_kernels, quicksort, avx2)
 
 static _Atomic int most_guesses = INT_MAX;
 

@@ -12,7 +12,7 @@
 
 enum { BATCH = PP_PROBE_BATCH, FREE = -1, FIRST_CAPACITY = 1024, GROWTH = 4, SPARSENESS = 4 };
 
-PP_KERNELS(pp_probe_kernels, probes)
+PP_KERNELS(pp_probe_kernels, probes, avx2)
 
 typedef pp_string_key key;
 typedef pp_string_table table;

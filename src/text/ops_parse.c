@@ -6,7 +6,7 @@
 #include "text/cpu.h"
 #include "text/ops.h"
 
-PP_KERNELS(pp_digit_kernels, digits)
+PP_KERNELS(pp_digit_kernels, digits, avx2)
 
 enum { GRAIN = 40000 };
 

@@ -6,8 +6,8 @@
 #include "text/cpu.h"
 #include "text/ops.h"
 
-PP_KERNELS(pp_split_kernels, split)
-PP_KERNELS_BY_WIDTH(pp_select_kernels, select)
+PP_KERNELS(pp_split_kernels, split, avx2)
+PP_KERNELS_BY_WIDTH(pp_select_kernels, select, avx2)
 
 typedef struct {
   pp_split_request request;

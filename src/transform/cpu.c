@@ -9,8 +9,8 @@
 #include "cpu/threading.h"
 #include "expression/chain.h"
 
-PP_KERNELS_BY_DTYPE(pp_transform_kernels, transform)
-PP_KERNELS_BY_WIDTH(pp_where_kernels, where)
+PP_KERNELS_BY_DTYPE(pp_transform_kernels, transform, avx2)
+PP_KERNELS_BY_WIDTH(pp_where_kernels, where, avx2)
 
 // Some positions of a transform or of `where`.
 typedef struct {

@@ -6,7 +6,7 @@
 
 enum { PAIRS_GRAIN = 200000, UNRAVEL_GRAIN = 20000, RAVEL_GRAIN = 60000 };
 
-PP_KERNELS(pp_trapezoid_kernels, trapezoid)
+PP_KERNELS(pp_trapezoid_kernels, trapezoid, avx512)
 
 pp_status pp_cpu_trapezoid_totals(const pp_array *offsets, int64_t height, const pp_array *totals,
                                   int64_t *invalid, pp_error *error) {

@@ -1,4 +1,5 @@
 // Lists pairs a row at a time: one i beside a run of j. Only the first pair is unravelled.
+#define PP_AVX512_BYTES 64
 #define PP_SIMD_BASICS_ONLY
 
 #include "core/scalar.h"

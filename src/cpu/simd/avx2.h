@@ -58,7 +58,7 @@ PP_INLINE pp_doubles pp_max_doubles(pp_doubles a, pp_doubles b) {
 
 #define PP_NATIVE_LANE_BITS
 
-PP_INLINE uint32_t pp_lane_bits(pp_bytes lanes, int width) {
+PP_INLINE pp_lane_mask pp_lane_bits(pp_bytes lanes, int width) {
   __m256i vector = (__m256i)lanes;
   if (width == 1)
     return (uint32_t)_mm256_movemask_epi8(vector);

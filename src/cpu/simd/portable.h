@@ -68,15 +68,13 @@ PP_INLINE pp_doubles pp_max_doubles(pp_doubles a, pp_doubles b) {
 
 #ifndef PP_SIMD_BASICS_ONLY
 
-// Masks of 32 bits.
-
-_Static_assert(PP_VECTOR_BYTES <= 32, "a mask needs a bit for each byte of a vector");
+// Masks of bits.
 
 #ifndef PP_NATIVE_LANE_BITS
 PP_ONLY_16_BYTES;
 
 // Bit l is set where lane l is all ones. Each lane, of `width` bytes, is either that or 0.
-PP_INLINE uint32_t pp_lane_bits(pp_bytes lanes, int width) {
+PP_INLINE pp_lane_mask pp_lane_bits(pp_bytes lanes, int width) {
   // Lane l keeps only its bit l, and the product adds all bytes up in the top one.
   const uint64_t own_bit = width == 1   ? 0x8040201008040201
                            : width == 2 ? 0x0008000400020001
@@ -177,8 +175,7 @@ PP_INLINE pp_int32s pp_max_int32s(pp_int32s a, pp_int32s b) {
 
 #endif
 
-#ifndef PP_NATIVE_SHUFFLES
-PP_ONLY_16_BYTES;
+#if !defined(PP_NATIVE_SHUFFLES) && PP_VECTOR_BYTES == 16
 
 #define PP_LANE_NUMBERS ((pp_int32s){0, 1, 2, 3})
 
@@ -209,8 +206,7 @@ PP_INLINE void pp_transpose(const pp_int32s *rows, pp_int32s *to, int64_t stride
 
 // Lanes of uint64.
 
-#ifndef PP_NATIVE_LOAD_WORD_PAIRS
-PP_ONLY_16_BYTES;
+#if !defined(PP_NATIVE_LOAD_WORD_PAIRS) && PP_VECTOR_BYTES == 16
 
 // Lane l of `firsts` and of `seconds` get the two words at from[l], which may be any address.
 PP_INLINE void pp_load_word_pairs(const char *const *from, pp_uint64s *firsts,

@@ -26,6 +26,13 @@ typedef uint64_t pp_uint64s PP_VECTOR;
 typedef float pp_floats PP_VECTOR;
 typedef double pp_doubles PP_VECTOR;
 
+// A bit for each lane of any vector.
+#if PP_VECTOR_BYTES <= 32
+typedef uint32_t pp_lane_mask;
+#else
+typedef uint64_t pp_lane_mask;
+#endif
+
 // Any bits, at a multiple of a vector's size.
 typedef long long pp_aligned_vector __attribute__((vector_size(PP_VECTOR_BYTES), may_alias));
 

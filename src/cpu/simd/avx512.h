@@ -1,0 +1,188 @@
+// x86-64 with AVX-512 F, BW, CD, DQ and VL. portable.h says what each operation does.
+#ifndef PP_CPU_SIMD_AVX512_H
+#define PP_CPU_SIMD_AVX512_H
+
+#define PP_VECTOR_BYTES 64
+
+#include "cpu/simd/vector.h"
+
+// The basic operations use builtins, which need no immintrin.h.
+
+#define PP_NATIVE_STREAM
+
+PP_INLINE bool pp_can_stream_to(const void *out) {
+  return (uintptr_t)out % PP_VECTOR_BYTES == 0;
+}
+
+PP_INLINE void pp_stream(void *out, pp_aligned_vector value) {
+#ifdef __clang__
+  __builtin_nontemporal_store(value, (pp_aligned_vector *)out);
+#else
+  __builtin_ia32_movntdq512(out, value);
+#endif
+}
+
+PP_INLINE void pp_stream_fence(void) {
+  __builtin_ia32_sfence();
+}
+
+#define PP_NATIVE_END_VECTOR_CALLS
+
+PP_INLINE void pp_end_vector_calls(void) {
+  __builtin_ia32_vzeroupper();
+}
+
+#define PP_NATIVE_FLOAT_MIN_MAX
+
+// The 4 asks for the current rounding mode.
+#ifdef __clang__
+#define PP_ON_ALL_LANES(name, mask, a, b) __builtin_ia32_##name(a, b, 4)
+#else
+#define PP_ON_ALL_LANES(name, mask, a, b) __builtin_ia32_##name##_mask(a, b, a, (mask)-1, 4)
+#endif
+
+PP_INLINE pp_floats pp_min_floats(pp_floats a, pp_floats b) {
+  return PP_ON_ALL_LANES(minps512, short, a, b);
+}
+
+PP_INLINE pp_floats pp_max_floats(pp_floats a, pp_floats b) {
+  return PP_ON_ALL_LANES(maxps512, short, a, b);
+}
+
+PP_INLINE pp_doubles pp_min_doubles(pp_doubles a, pp_doubles b) {
+  return PP_ON_ALL_LANES(minpd512, uint8_t, a, b);
+}
+
+PP_INLINE pp_doubles pp_max_doubles(pp_doubles a, pp_doubles b) {
+  return PP_ON_ALL_LANES(maxpd512, uint8_t, a, b);
+}
+
+#ifndef PP_SIMD_BASICS_ONLY
+
+#include <immintrin.h>
+
+#define PP_NATIVE_LANE_BITS
+
+PP_INLINE pp_lane_mask pp_lane_bits(pp_bytes lanes, int width) {
+  __m512i vector = (__m512i)lanes;
+  if (width == 1)
+    return _mm512_movepi8_mask(vector);
+  if (width == 2)
+    return _mm512_movepi16_mask(vector);
+  return width == 4 ? _mm512_movepi32_mask(vector) : _mm512_movepi64_mask(vector);
+}
+
+PP_INLINE void pp_spread_bits(uint32_t bits, uint8_t *out) {
+  _mm256_storeu_si256((__m256i *)out, _mm256_maskz_mov_epi8(bits, _mm256_set1_epi8(1)));
+}
+
+#define PP_NATIVE_SELECT_BY_BITS
+
+PP_INLINE pp_bytes pp_select_by_bits(uint32_t bits, int first, int width, pp_bytes set,
+                                     pp_bytes clear) {
+  if (width == 4)
+    return (pp_bytes)_mm512_mask_mov_epi32((__m512i)clear, (__mmask16)(bits >> first),
+                                           (__m512i)set);
+  return (pp_bytes)_mm512_mask_mov_epi64((__m512i)clear, (__mmask8)(bits >> first), (__m512i)set);
+}
+
+#define PP_NATIVE_WIDEN
+
+PP_INLINE pp_int32s pp_widen_bytes(const uint8_t *from) {
+  return (pp_int32s)_mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i *)from));
+}
+
+PP_INLINE pp_bytes pp_widen_int32s(const int32_t *from) {
+  return (pp_bytes)_mm512_cvtepi32_epi64(_mm256_loadu_si256((const __m256i *)from));
+}
+
+#define PP_NATIVE_INT32_MIN_MAX
+
+PP_INLINE pp_int32s pp_min_int32s(pp_int32s a, pp_int32s b) {
+  return (pp_int32s)_mm512_min_epi32((__m512i)a, (__m512i)b);
+}
+
+PP_INLINE pp_int32s pp_max_int32s(pp_int32s a, pp_int32s b) {
+  return (pp_int32s)_mm512_max_epi32((__m512i)a, (__m512i)b);
+}
+
+#define PP_NATIVE_MULTIPLY_WIDE
+
+PP_INLINE pp_uint64s pp_multiply_wide(pp_uint64s a, pp_uint64s b) {
+  return (pp_uint64s)_mm512_mul_epu32((__m512i)a, (__m512i)b);
+}
+
+#define PP_NATIVE_SPLAT
+
+PP_INLINE pp_floats pp_splat(float value) {
+  return _mm512_set1_ps(value);
+}
+
+PP_INLINE pp_floats pp_splat_from(const uint8_t *from) {
+  float value;
+  memcpy(&value, from, sizeof value);
+  return pp_splat(value);
+}
+
+PP_INLINE void pp_splat_halves(const uint8_t *from, pp_floats *first, pp_floats *second) {
+  int32_t both;
+  memcpy(&both, from, sizeof both);
+  __m512 in_turn = _mm512_cvtph_ps(_mm256_set1_epi32(both));
+  *first = _mm512_moveldup_ps(in_turn);
+  *second = _mm512_movehdup_ps(in_turn);
+}
+
+#define PP_NATIVE_MULTIPLY_ADD
+
+PP_INLINE pp_floats pp_multiply_add(pp_floats a, pp_floats b, pp_floats c) {
+  return _mm512_fmadd_ps(a, b, c);
+}
+
+#define PP_NATIVE_ADD_ON_MULTIPLIER
+
+PP_INLINE pp_doubles pp_add_on_multiplier(pp_doubles a, pp_doubles b) {
+  return _mm512_fmadd_pd(b, _mm512_set1_pd(1), a);
+}
+
+#define PP_NATIVE_SUBTRACT_MULTIPLE
+
+PP_INLINE pp_doubles pp_subtract_multiple(pp_doubles a, pp_doubles times, pp_doubles b) {
+  return _mm512_fnmadd_pd(times, b, a);
+}
+
+#define PP_NATIVE_EVALUATE_NOW
+
+PP_INLINE pp_floats pp_evaluate_now(pp_floats value) {
+  __asm__ volatile("" : "+v"(value));
+  return value;
+}
+
+#define PP_NATIVE_STORE_HALVES
+
+PP_INLINE void pp_store_halves(uint8_t *to, pp_floats values) {
+  _mm256_storeu_si256((__m256i *)to,
+                      _mm512_maskz_cvtps_ph(UINT16_MAX, values, _MM_FROUND_TO_NEAREST_INT));
+}
+
+#define PP_NATIVE_WIDENING_LOADS
+
+PP_INLINE pp_floats pp_load_halves(const uint8_t *from) {
+  return _mm512_cvtph_ps(_mm256_loadu_si256((const __m256i *)from));
+}
+
+PP_INLINE pp_floats pp_load_bytes(const uint8_t *from) {
+  return _mm512_cvtepi32_ps((__m512i)pp_widen_bytes(from));
+}
+
+// A permutation reads only an index's low four bits, so it masks and converts in one step.
+PP_INLINE pp_floats pp_load_nibbles(const uint8_t *run, int v, int vectors) {
+  const pp_floats values = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  const pp_int32s words = {0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 1, 1, 1, 1};
+  const pp_int32s shifts = {0, 4, 8, 12, 16, 20, 24, 28, 0, 4, 8, 12, 16, 20, 24, 28};
+  __m128i packed = _mm_loadl_epi64((const __m128i *)(run + (ptrdiff_t)v * 8));
+  __m512i spread = _mm512_permutexvar_epi32((__m512i)words, _mm512_castsi128_si512(packed));
+  return _mm512_permutexvar_ps(_mm512_srlv_epi32(spread, (__m512i)shifts), values);
+}
+
+#endif
+#endif
