@@ -41,6 +41,14 @@ def tensors():
     return types.SimpleNamespace(**{name: torch.from_numpy(a) for name, a in arrays.items()})
 
 
+def in_rows(count):
+    """Each array that divides into so many rows, as a matrix; and those as tensors."""
+    arrays = {name: a for name, a in vars(tensors()).items() if len(a) % count == 0}
+    matrices = {name: a.view(count, -1) for name, a in arrays.items()}
+    plain = {name: matrix.numpy() for name, matrix in matrices.items()}
+    return types.SimpleNamespace(**plain), types.SimpleNamespace(**matrices)
+
+
 def run_starts(a):
     return np.flatnonzero(np.concatenate(([True], a[1:] != a[:-1])))
 
@@ -91,8 +99,31 @@ def torch_topk(rows, k, starts):
     return values, positions.add_(starts[:, None])
 
 
-HELPERS = (zeros, tensors, run_lengths, group, packed_argsort, tieless_argsort)
+def variances(a, starts, lengths):
+    deviations = a - (np.add.reduceat(a, starts) / lengths).repeat(lengths)
+    return np.add.reduceat(np.square(deviations, deviations), starts) / lengths
+
+
+def sort_segments(a, ids):
+    """Sorts int32 in segments by the vectorised sort, with each key below its segment's number."""
+    packed = ids << 32
+    packed += a
+    packed.sort()
+    return packed.astype(np.int32)
+
+
+def top_two(ordered, starts, lengths):
+    places = (starts + lengths)[:, None] - (1, 2)
+    return ordered[places[places >= starts[:, None]]]
+
+
+def medians(ordered, starts, lengths):
+    return (ordered[starts + (lengths - 1) // 2].astype(float) + ordered[starts + lengths // 2]) / 2
+
+
+HELPERS = (zeros, tensors, in_rows, run_lengths, group, packed_argsort, tieless_argsort)
 HELPERS += (topk_by_partition, topk_by_sort, torch_topk)
+HELPERS += (variances, sort_segments, top_two, medians)
 names = {}
 
 
