@@ -76,6 +76,21 @@ describe("the thread pool", function()
     assert.is_true(blocking >= 2, output)
   end)
 
+  it("times the jobs of a call on the caller alone, when a benchmark asks", function()
+    local output = run(
+      "4",
+      [[
+      local core = require("parprim.core")
+      core.time_jobs(true)
+      work()
+      local jobs, threads, all_tasks, span = core.time_jobs(false)
+      print(jobs >= 4, threads, 0 < span and span < all_tasks and all_tasks <= 4.001 * span)
+      print(new_threads(), work(), (core.time_jobs(false)))
+    ]]
+    )
+    assert.equal("true\t4\ttrue\n0\t3\t0\n", output)
+  end)
+
   if runtime.has_ffi then
     -- The alarms turn a deadlock into a failure.
     local LIBC = [[
@@ -104,6 +119,37 @@ describe("the thread pool", function()
           end
         end
         fork_and_work(2)
+      ]])
+    end)
+
+    it("lets every worker sleep after a call, and wakes each again", function()
+      run("24", LIBC .. [[
+        local process, pp = require("spec.threading.process"), require("parprim")
+        local function field(name)
+          return function(thread)
+            local file = assert(io.open("/proc/self/task/" .. thread .. "/status"))
+            return file:read("*a"):match("\n" .. name .. ":%s*(%w+)"), file:close()
+          end
+        end
+        local state, sleeps, before = field("State"), field("voluntary_ctxt_switches"), {}
+        local function once_asleep(thread)
+          while state(thread) ~= "S" do
+            ffi.C.usleep(1000)
+          end
+          return sleeps(thread)
+        end
+        require("parprim.core").set_eager_threads(true)
+        local a = pp.random(2 ^ 20, "int32", { seed = 1 })
+        process.expect_of_workers(function(thread)
+          before[thread] = once_asleep(thread)
+          return true
+        end, true)
+        process.expect_of_workers(function(thread)
+          while once_asleep(thread) == before[thread] do
+            a:sort()
+          end
+          return true
+        end, true)
       ]])
     end)
 

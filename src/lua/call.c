@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "cpu/pool.h"
 #include "device/array.h"
 
 // `own` is a module's source up to its name: "@.../parprim".
@@ -37,6 +38,7 @@ void pp_end_call(pp_call *c) {
 }
 
 void pp_abandon_call(pp_call *c) {
+  pp_pool_end_call();
   for (int nth = 0; nth < c->result_count; nth++)
     if (c->results[nth].is_new)
       pp_array_release(c->results[nth].array);

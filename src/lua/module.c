@@ -3,6 +3,7 @@
 
 #include "core/pages.h"
 #include "cpu/isa.h"
+#include "cpu/pool.h"
 #include "cpu/simd/float_modes.h"
 #include "cpu/threading.h"
 #include "device/loader.h"
@@ -95,6 +96,7 @@ static int run_for_lua(lua_State *L) {
     return report_failure(&call, status);
   if (call.needs_finishing || call.own_context.scratch_count > 0)
     pp_finish_results(&call);
+  pp_pool_end_call();
   for (int nth = 0; nth < call.result_count; nth++)
     lua_pushvalue(L, call.results[nth].index);
   for (int nth = 0; call.first_pushed_result && nth < call.pushed_results; nth++)

@@ -30,6 +30,17 @@ static pp_status worker_count(pp_call *c) {
   return pp_return_integer(c, pp_pool_workers());
 }
 
+// (is_on) -> since the last call: the jobs, their most threads, and their work and span in seconds
+static pp_status time_jobs(pp_call *c) {
+  const pp_job_times times = pp_time_jobs(lua_toboolean(c->L, 1));
+  pp_return_integer(c, times.jobs);
+  pp_return_integer(c, times.most_threads);
+  lua_pushnumber(c->L, (double)times.work * 1e-9);
+  pp_return(c);
+  lua_pushnumber(c->L, (double)times.span * 1e-9);
+  return pp_return(c);
+}
+
 static pp_status fail_allocation(pp_call *c) {
   pp_fail_allocations_from(luaL_optinteger(c->L, 1, 0));
   return PP_OK;
@@ -63,6 +74,7 @@ const pp_function pp_spec_functions[] = {
     {"set_eager_threads", set_eager_threads, PP_INTERNAL},
     {"set_most_guesses", set_most_guesses, PP_INTERNAL},
     {"worker_count", worker_count, PP_INTERNAL},
+    {"time_jobs", time_jobs, PP_INTERNAL},
     {"fail_allocation", fail_allocation, PP_INTERNAL},
     {"live_allocations", live_allocations, PP_INTERNAL},
     {"usable_cpus", usable_cpus, PP_INTERNAL},

@@ -1,6 +1,7 @@
-// Locks and shared libraries, on any POSIX system.
+// Locks, a clock and shared libraries, on any POSIX system.
 #include <dlfcn.h>
 #include <pthread.h>
+#include <time.h>
 
 #include "os/loading.h"
 #include "os/threads.h"
@@ -37,6 +38,12 @@ void pp_run_once(pp_once *once, void (*function)(void)) {
 
 bool pp_on_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void)) {
   return pthread_atfork(before, in_parent, in_child) == 0;
+}
+
+int64_t pp_nanoseconds(void) {
+  struct timespec now = {0};
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
 void *pp_open_library(const char *path, const char **cause) {

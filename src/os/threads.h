@@ -49,6 +49,9 @@ bool pp_place_workers(const pp_worker *workers, int placed, int count);
 // Has these called around every later fork: the first before it, and the others after it.
 bool pp_on_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void));
 
+// By a clock that never steps back.
+int64_t pp_nanoseconds(void);
+
 // The CPUs in the affinity of the main thread or of this one.
 int pp_allowed_cpus(void);
 
