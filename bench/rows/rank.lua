@@ -3,6 +3,7 @@ local data = require("bench.harness.data")
 local native = require("bench.harness.native")
 local pp = require("parprim")
 local python = require("bench.harness.python")
+local timing = require("bench.harness.timing")
 
 local GROUP, HEIGHT, COMPARED_GROUPS = 100, 32, 3
 local IMPORT = "import sys; sys.path += ['bench/peers/installed', 'spec/rank']; "
@@ -81,6 +82,37 @@ add({
     return { run = ours }, xgboost
   end,
 })
+
+local function in_groups(name, x, length)
+  local options = { offsets = data.offsets(#x.scores, length) }
+  if name == "topk" then
+    return function()
+      return pp.topk(x.scores, 10, options)
+    end
+  end
+  options.k = name ~= "auc" and 10 or nil
+  return function()
+    return pp.rank[name](x.scores, x.labels, options)
+  end
+end
+
+for _, name in ipairs({ "topk", "ndcg", "average_precision", "precision", "auc" }) do
+  for _, length in ipairs({ 2, 16 }) do
+    add({
+      name = ("`%s%s`, groups of %d"):format(name == "topk" and "" or "rank.", name, length),
+      title = "Short groups",
+      goal = 0.33,
+      makes_garbage = true,
+      prepare = function(n)
+        local x = inputs(n, name == "ndcg" and 4 or 1)
+        return { run = in_groups(name, x, length) }, {
+          name = "ours, in groups of 100",
+          timer = timing.timer(in_groups(name, x, GROUP)),
+        }
+      end,
+    })
+  end
+end
 
 -- As in the MSLR and LETOR sets: 136 features a row, a mix of counts and fractions.
 local function write_queries(path, bytes)

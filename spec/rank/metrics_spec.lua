@@ -57,6 +57,22 @@ describe("a ranking metric #device", function()
       end)
     end
 
+    it(metric .. " matches the model on many short groups", function()
+      local random = prng.new(4)
+      local short = rankings.offsets(random:ints(130, 0, 26))
+      local rows = short[#short]
+      for _, dtype in ipairs({ "float32", "int64" }) do
+        local scores = random:ints(rows, -9, 9)
+        local labels = rankings.steps(random, rows, 0, 3, dtype == "int64" and 1 or 0.75)
+        check(metric, scores, labels, { offsets = short }, dtype)
+        local options = { k = 3, ties = dtype == "int64" and "first" or nil }
+        if metric == "auc" then
+          options = { weights = rankings.steps(random, rows, 0, 9, 0.3) }
+        end
+        check(metric, scores, labels, list.merge(options, { offsets = short }), dtype)
+      end
+    end)
+
     it(metric .. " of no groups is NaN", function()
       gives(NAN, {}, rankings.on_device(metric)({}, {}, { offsets = { 0 } }))
     end)
@@ -81,13 +97,14 @@ describe("a ranking metric #device", function()
   for seed, dtype in ipairs(dtypes.all) do
     it("takes scores and labels of " .. dtype, function()
       local random, high = prng.new(seed), dtype == "bool" and 1 or 3
-      local scores, labels = random:ints(20, 0, high), random:ints(20, 0, high)
+      local scores, labels = random:ints(50, 0, high), random:ints(50, 0, high)
+      local groups = { offsets = { 0, 20, 50 } }
       for _, metric in ipairs({ "auc", "ndcg" }) do
-        local mean, values = model.measure(metric, scores, labels, {})
+        local mean, values = model.measure(metric, scores, labels, groups)
         local typed = device.array(scores):astype(dtype)
-        gives(mean, values, pp.rank[metric](typed, device.array(labels):astype(dtype)))
+        gives(mean, values, pp.rank[metric](typed, device.array(labels):astype(dtype), groups))
       end
-      local weighted = { weights = random:ints(20, 1, 5) }
+      local weighted = { weights = random:ints(50, 1, 5), offsets = groups.offsets }
       local mean, values = model.measure("auc", scores, labels, weighted)
       gives(mean, values, auc(device.array(scores):astype(dtype), labels, weighted))
     end)
@@ -120,6 +137,26 @@ describe("a ranking metric #device", function()
         gives(0.75, { 0.75 }, auc({ 3, 2, 1 }, { top, 0, top }, { weights = weights }))
       end
     end
+  end)
+
+  it("takes the same precision and magnitudes in a long group", function()
+    local LONG = 30
+    local function padded(items, padding)
+      return list.build(LONG, function(at)
+        return items[at] or padding
+      end)
+    end
+    local close = device.array(padded({ "9007199254740993" }, "9007199254740992"), "int64")
+    assert.equal(1, (auc(close, padded({ 1 }, 0))))
+    assert.equal(0, (auc(padded({ 1 }, 2), close)))
+    local weights = padded({ 3e-120, 1e308, 1e-120 }, 0)
+    for top = 1, 2 do
+      local labels = padded({ top, 0, top }, 0)
+      gives(0.75, { 0.75 }, auc(padded({ 3, 2, 1 }, 0), labels, { weights = weights }))
+    end
+    local scores, linear = padded({ 1, 2, 3 }, 0), { gain = "linear" }
+    local value = ndcg({ 1, 2, 3 }, { 3, 2, 3 }, linear)
+    gives(value, { value }, ndcg(scores, padded({ 1.5e308, 1e308, 1.5e308 }, 0), linear))
   end)
 
   it("has no mean where only groups without weight remain", function()
@@ -235,6 +272,14 @@ describe("ranking metrics on threads", function()
       local _, values = rankings.everywhere(metric, call)
       assert.equal(pp.rank[metric](scores:slice(201, -71), grades:slice(201, -71)), values[3])
     end
+  end)
+
+  it("give the model's weighted mean of very many groups, with a huge one among them", function()
+    local sizes = list.repeated(17000, 1)
+    sizes[1], sizes[100] = 3, n - 17001
+    local options = { offsets = rankings.offsets(sizes), k = 2 }
+    options.group_weights = prng.new(5):ints(#sizes, 0, 9)
+    check("average_precision", scores:totable(), grades:totable(), options)
   end)
 
   it("count AUC's pairs where every label differs", function()

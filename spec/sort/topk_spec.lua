@@ -34,6 +34,17 @@ describe("pp.topk #device", function()
       local offsets, n = sortable.offsets({ 0, 3, 0, 0, 400, 4, 5, 0 })
       check(sortable.draw(random, n, dtype), { 4 }, seed % 2 == 1, offsets)
     end)
+
+    it("matches the model on many short segments of " .. dtype, function()
+      local random = prng.new(seed)
+      local offsets, n = sortable.offsets(random:ints(120, 0, seed % 2 == 0 and 24 or 26))
+      check(
+        sortable.draw(random, n, dtype, seed % 3 == 0 and 9 or nil),
+        { 2, 24 },
+        seed > 6,
+        offsets
+      )
+    end)
   end
 
   it("finds the best in a few stretches of a long array, and in its ragged end", function()
@@ -84,6 +95,27 @@ describe("pp.topk on the CPU", function()
     check(sortable.draw(random, 257, "float32"), { 1, 16, 17 }, false)
     check(sortable.draw(random, 2 * sweep.CHUNK + 5, "float32"), { 1, 100, 2048, 2049 }, false)
     check(sortable.draw(random, 9001, "float64", 3), { 1, 2, 500 }, true)
+  end)
+
+  it("matches the model on both sides of where it picks one by one", function()
+    local random = prng.new(22)
+    local offsets, n = sortable.offsets({ 25, 31, 32, 33, 95, 96, 97, 511, 512, 513 })
+    for _, dtype in ipairs({ "int16", "uint32", "float32", "int64", "float64" }) do
+      check(sortable.draw(random, n, dtype), { 1, 4, 16, 17 }, dtype == "int64", offsets)
+    end
+  end)
+
+  it("tells the best apart by their last bits, beside a far outlier", function()
+    local values = list.build(200, function(i)
+      return i == 7 and -2 ^ 31 or i * 37 % 200
+    end)
+    check(sortable.of(values, "int32"), { 1, 2, 9 }, false)
+  end)
+
+  it("shares the offsets of very many segments among threads", function()
+    local random = prng.new(23)
+    local offsets, n = sortable.offsets(random:ints(2 * sweep.CHUNK + 1, 0, 2))
+    check(sortable.draw(random, n, "int8"), { 1 }, false, offsets)
   end)
 
   it("shares segments among threads", function()

@@ -41,6 +41,9 @@ pp_best_order pp_find_best_order(const pp_ranking *ranking, const pp_rank_group 
 
 enum { PP_AUC_WORDS = 3 };
 pp_metric_fraction pp_count_ordered_pairs(const pp_ranking *ranking, const pp_rank_group *group);
+// The same for each group of a batch, into its AUC.
+void pp_measure_short_aucs(const pp_ranking *ranking, const pp_short_segments *batch, double empty,
+                           double *values);
 
 // A group's rows by place. Each list is padded to a multiple of PP_PAIR_LANES.
 typedef struct {
@@ -57,11 +60,21 @@ typedef struct {
   int64_t first_lower, lowers;
 } pp_pair_tile;
 
+// The rows of a batch of short groups, and what AUC adds up for each one's pairs with later rows.
+typedef struct {
+  double scores[PP_SHORT_ROOM], labels[PP_SHORT_ROOM], weights[PP_SHORT_ROOM];
+  double achieved[PP_SHORT_ROOM], possible[PP_SHORT_ROOM];
+} pp_short_pairs;
+
 typedef struct {
   bool (*are_within)(const double *values, int64_t count, double lowest, double highest);
   // As pp_read_grades, for a batch.
   int (*to_grades)(const double *labels, int64_t count, uint8_t *grades);
   int64_t (*count_grade)(const uint8_t *grades, int64_t count, uint8_t grade);
+  // Both may work in place. A relevant label gives 1, and any other 0.
+  void (*find_gains)(pp_gain gain, const double *labels, int64_t count, double *gains);
+  void (*find_relevant)(const double *labels, int64_t count, double *marks);
+  void (*weigh_short_pairs)(const pp_short_segments *batch, pp_short_pairs *pairs);
   // Adds each pair's lambda to its lower row, writes each upper row's sum to `upper_sums`, and
   // gives the tile's strength.
   double (*add_tile_lambdas)(const pp_documents *rows, pp_pair_tile tile, pp_lambda *upper_sums);

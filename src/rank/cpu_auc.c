@@ -3,6 +3,7 @@
 // read before and after the rows that tie with it are added, and the mean counts those as half.
 #include <string.h>
 
+#include "array/cpu_convert.h"
 #include "rank/cpu.h"
 #include "sort/cpu_ordering.h"
 #include "sort/cpu_quicksort.h"
@@ -204,4 +205,57 @@ pp_metric_fraction pp_count_ordered_pairs(const pp_ranking *ranking, const pp_ra
     classes[row] = (uint32_t)(top - grades[row]);
   pp_order_group(ranking->scores, group, rows, order);
   return top == 1 ? count_two_grades(&all, grades) : count_classes(&all, classes, &tree);
+}
+
+// Writes reals that compare as the batch's elements do, and then zeros.
+static void read_comparably(const pp_array *array, const pp_short_segments *batch, double *reals) {
+  memset(reals + batch->count, 0, PP_SHORT_MARGIN * sizeof *reals);
+  if (pp_is_float(array->dtype) || pp_width(array->dtype) < 8) {
+    pp_caster(array->dtype, PP_FLOAT64)(pp_array_at(array, batch->begin), batch->count, reals);
+    return;
+  }
+  const pp_ordering ordering = pp_plan_ordering(array->dtype, false);
+  int64_t ordinals[PP_SHORT_BATCH], order[PP_SHORT_BATCH], rank = 0;
+  pp_order_short_segments(batch, &ordering, array->data, ordinals, order);
+  for (int64_t place = 0; place < batch->count; place++) {
+    rank += place > 0 && ordinals[order[place]] != ordinals[order[place - 1]];
+    reals[order[place]] = (double)rank;
+  }
+}
+
+// Each group's weights get its own scale.
+static void read_weights(const pp_ranking *ranking, const pp_short_segments *batch,
+                         double *weights) {
+  for (int64_t row = 0; row < batch->count + PP_SHORT_MARGIN; row++)
+    weights[row] = 1;
+  if (!ranking->weights)
+    return;
+  pp_caster(ranking->weights->dtype, PP_FLOAT64)(pp_array_at(ranking->weights, batch->begin),
+                                                 batch->count, weights);
+  for (int64_t first = 0, end; first < batch->count; first = end) {
+    end = first + 1 + batch->after[first];
+    double heaviest = 0;
+    for (int64_t row = first; row < end; row++)
+      heaviest = weights[row] > heaviest ? weights[row] : heaviest;
+    for (int64_t row = first; row < end; row++)
+      weights[row] *= pp_safe_scale(heaviest);
+  }
+}
+
+void pp_measure_short_aucs(const pp_ranking *ranking, const pp_short_segments *batch, double empty,
+                           double *values) {
+  pp_short_pairs pairs;
+  read_comparably(ranking->scores, batch, pairs.scores);
+  read_comparably(ranking->labels, batch, pairs.labels);
+  read_weights(ranking, batch, pairs.weights);
+  pp_active_rank_kernels()->weigh_short_pairs(batch, &pairs);
+  const int64_t *offsets = ranking->offsets->data;
+  for (int64_t group = batch->first, row = 0; group < batch->end; group++) {
+    pp_metric_fraction fraction = {0, 0};
+    for (; row < offsets[group + 1] - batch->begin; row++) {
+      fraction.achieved += pairs.achieved[row];
+      fraction.possible += pairs.possible[row];
+    }
+    values[group] = pp_metric_value(PP_AUC, fraction, ranking->k, empty);
+  }
 }

@@ -169,10 +169,10 @@ pp_status pp_cpu_rank_gradients(const pp_ranking *ranking, const pp_lambda_rule 
                                 pp_error *error) {
   request all = {ranking, rule, NULL, gradients->data, hessians->data};
   if (rule->objective == PP_NDCG_OBJECTIVE)
-    PP_TRY(pp_list_discounts(pp_longest_group(ranking->offsets), &all.discounts, error));
-  pp_status status = pp_for_groups(
-      &(pp_group_walk){ranking->offsets, ranking->k, WORDS_PER_ROW, differentiate_group, &all},
-      error);
+    PP_TRY(pp_list_discounts(pp_longest_group(ranking->offsets, INT64_MAX), &all.discounts, error));
+  pp_status status = pp_for_groups(&(pp_group_walk){ranking->offsets, ranking->k, WORDS_PER_ROW,
+                                                    differentiate_group, &all, NULL},
+                                   error);
   pp_release(all.discounts);
   return status;
 }

@@ -7,11 +7,11 @@
 
 // Work counts pairs, and is a double so that no total overflows.
 enum { WORK_PER_ROW = 4, WORK_PER_GROUP = 16, LEAST_HEAVY_WORK = 2 * PP_PAIR_GRAIN };
-enum { SHARES_PER_THREAD = 8, MOST_SHARES = 256 };
+enum { SHARES_PER_THREAD = 8, MOST_SHARES = 256, GROUPS_PER_STRETCH = 64 };
 
 // Neighbouring groups that one thread takes. They share scratch, which keeps it in the cache.
 typedef struct {
-  int64_t first_group, first_word;
+  int64_t first_group, longest, first_word;
 } share;
 
 typedef struct {
@@ -28,10 +28,30 @@ static int64_t rows_of(const schedule *plan, int64_t group) {
   return plan->offsets[group + 1] - plan->offsets[group];
 }
 
-static double work_of(const schedule *plan, int64_t group) {
-  int64_t rows = rows_of(plan, group);
+static double work_of_rows(const schedule *plan, int64_t rows) {
   return (double)pp_trapezoid_area(rows, plan->walk->height) +
          (double)(rows * WORK_PER_ROW + WORK_PER_GROUP);
+}
+
+static double work_of(const schedule *plan, int64_t group) {
+  return work_of_rows(plan, rows_of(plan, group));
+}
+
+// The plan weighs a stretch at once: one group, or several among which none can be heavy. Gives the
+// end of the one that starts at `first`.
+static int64_t end_of_stretch(const schedule *plan, int64_t first) {
+  const int64_t end = pp_min(first + GROUPS_PER_STRETCH, plan->groups);
+  const int64_t rows = plan->offsets[end] - plan->offsets[first];
+  return rows < LEAST_HEAVY_WORK && work_of_rows(plan, rows) < LEAST_HEAVY_WORK ? end : first + 1;
+}
+
+static double work_of_stretch(const schedule *plan, int64_t first, int64_t end) {
+  const int64_t groups = end - first, rows = plan->offsets[end] - plan->offsets[first];
+  return (double)groups * work_of_rows(plan, groups > 1 ? rows / groups : rows);
+}
+
+static bool is_heavy(const schedule *plan, int64_t group) {
+  return work_of(plan, group) >= plan->heavy_from;
 }
 
 static int threads_for(double work) {
@@ -44,26 +64,45 @@ static int64_t words_for(const schedule *plan, int64_t rows) {
   return pp_divide_up((rows + PP_SPARE_ROWS) * plan->walk->words, line) * line;
 }
 
-// Cuts the light groups into shares of about equal work, and gives the words of scratch needed.
+// Cuts the light groups into shares of about equal work, and gives the rows of the longest heavy
+// one.
 static int64_t cut_shares(schedule *plan, double work_per_share) {
-  int64_t words = 0, longest = 0, longest_heavy = 0;
+  int64_t longest_heavy = 0;
   double work = 0;
-  for (int64_t group = 0; group < plan->groups; group++) {
-    double own = work_of(plan, group);
-    if (own >= plan->heavy_from) {
-      longest_heavy = pp_max(longest_heavy, rows_of(plan, group));
-    } else {
-      longest = pp_max(longest, rows_of(plan, group));
-      work += own;
-    }
+  for (int64_t first = 0, end; first < plan->groups; first = end) {
+    end = end_of_stretch(plan, first);
+    if (is_heavy(plan, first))
+      longest_heavy = pp_max(longest_heavy, rows_of(plan, first));
+    else
+      work += work_of_stretch(plan, first, end);
     bool is_full = work >= work_per_share && plan->share_count + 1 < MOST_SHARES;
-    if (is_full || group + 1 == plan->groups) {
-      words += words_for(plan, longest);
-      plan->shares[++plan->share_count] = (share){group + 1, words};
-      work = 0, longest = 0;
+    if (is_full || end == plan->groups) {
+      plan->shares[++plan->share_count].first_group = end;
+      work = 0;
     }
   }
-  return pp_max(words, words_for(plan, longest_heavy));
+  return longest_heavy;
+}
+
+static void measure_share(void *context, int64_t index) {
+  schedule *plan = context;
+  share *own = plan->shares + index;
+  int64_t longest = 0;
+  for (int64_t group = own->first_group; group < own[1].first_group; group++)
+    if (rows_of(plan, group) > longest && !is_heavy(plan, group))
+      longest = rows_of(plan, group);
+  own->longest = longest;
+}
+
+// Gives the words of scratch that the shares need.
+static int64_t place_shares(schedule *plan, int threads) {
+  pp_pool_run(threads, plan->share_count, measure_share, plan);
+  int64_t words = 0;
+  for (share *own = plan->shares; own < plan->shares + plan->share_count; own++) {
+    own->first_word = words;
+    words += words_for(plan, own->longest);
+  }
+  return words;
 }
 
 static void run_group(const schedule *plan, int64_t group, int threads, int64_t first_word) {
@@ -75,9 +114,19 @@ static void run_group(const schedule *plan, int64_t group, int threads, int64_t 
 static void run_share(void *context, int64_t index) {
   const schedule *plan = context;
   const share *own = plan->shares + index;
-  for (int64_t group = own->first_group; group < own[1].first_group; group++)
-    if (work_of(plan, group) < plan->heavy_from)
+  const pp_group_walk *walk = plan->walk;
+  const pp_bounds bounds = {plan->offsets, 0, plan->groups};
+  pp_short_segments batch;
+  for (int64_t group = own->first_group, end = own[1].first_group; group < end;) {
+    if (walk->batch_task && pp_take_short_segments(bounds, group, end, &batch)) {
+      walk->batch_task(walk->context, &batch);
+      group = batch.end;
+      continue;
+    }
+    if (!is_heavy(plan, group))
       run_group(plan, group, 1, own->first_word);
+    group++;
+  }
 }
 
 pp_status pp_for_groups(const pp_group_walk *walk, pp_error *error) {
@@ -86,29 +135,35 @@ pp_status pp_for_groups(const pp_group_walk *walk, pp_error *error) {
   plan.offsets = walk->offsets->data;
   plan.groups = walk->offsets->length - 1;
   plan.share_count = 0;
-  plan.shares[0] = (share){0, 0};
+  plan.shares[0].first_group = 0;
   double work = 0;
-  for (int64_t group = 0; group < plan.groups; group++)
-    work += work_of(&plan, group);
+  for (int64_t first = 0, end; first < plan.groups; first = end) {
+    end = end_of_stretch(&plan, first);
+    work += work_of_stretch(&plan, first, end);
+  }
   int threads = threads_for(work);
   plan.heavy_from = threads > 1 ? fmax(work / (4 * threads), LEAST_HEAVY_WORK) : INFINITY;
-  int64_t shares = threads > 1 ? pp_min(MOST_SHARES, (int64_t)threads * SHARES_PER_THREAD) : 1;
-  size_t words = (size_t)cut_shares(&plan, work / (double)shares);
+  int64_t shares = pp_min(MOST_SHARES, (int64_t)threads * SHARES_PER_THREAD);
+  int64_t longest_heavy = cut_shares(&plan, threads > 1 ? work / (double)shares : INFINITY);
+  size_t words = (size_t)pp_max(place_shares(&plan, threads), words_for(&plan, longest_heavy));
   void *scratch;
   PP_TRY(pp_allocate(words * sizeof(int64_t), &scratch, error));
   plan.scratch = scratch;
   pp_pool_run(threads, plan.share_count, run_share, &plan);
-  for (int64_t group = 0; threads > 1 && group < plan.groups; group++)
-    if (work_of(&plan, group) >= plan.heavy_from)
+  for (int64_t group = 0; longest_heavy > 0 && group < plan.groups;
+       group = end_of_stretch(&plan, group))
+    if (is_heavy(&plan, group))
       run_group(&plan, group, threads_for(work_of(&plan, group)), 0);
   pp_release(scratch);
   return PP_OK;
 }
 
-int64_t pp_longest_group(const pp_array *offsets) {
-  const int64_t *offset = offsets->data;
+int64_t pp_longest_group(const pp_array *offsets, int64_t limit) {
+  const int64_t *offset = offsets->data, groups = offsets->length - 1;
+  // Among very many groups, a stretch's rows are a bound that costs less to find than to exceed.
+  const int64_t step = groups > PP_CHUNK ? GROUPS_PER_STRETCH : 1;
   int64_t longest = 0;
-  for (int64_t group = 1; group < offsets->length; group++)
-    longest = pp_max(longest, offset[group] - offset[group - 1]);
-  return longest;
+  for (int64_t group = 0; group < groups && longest < limit; group += step)
+    longest = pp_max(longest, offset[pp_min(group + step, groups)] - offset[group]);
+  return pp_min(longest, limit);
 }

@@ -2,7 +2,7 @@
 #ifndef PP_RANK_CPU_GROUPS_H
 #define PP_RANK_CPU_GROUPS_H
 
-#include "core/array.h"
+#include "sort/cpu_short_segments.h"
 
 // A group's scratch is that of this many more rows than it has.
 enum { PP_SPARE_ROWS = 16 };
@@ -20,13 +20,16 @@ typedef struct {
   int words;      // of scratch, for each row
   void (*task)(void *context, const pp_rank_group *group);
   void *context;
+  // Unless it is null, this gets the short groups instead.
+  void (*batch_task)(void *context, const pp_short_segments *batch);
 } pp_group_walk;
 
 // Covers every group, empty ones too. Light groups are shared out among the threads, and heavy ones
 // get them all in turn.
 pp_status pp_for_groups(const pp_group_walk *walk, pp_error *error);
 
-int64_t pp_longest_group(const pp_array *offsets);
+// At least the rows of the longest group, or `limit` if that is less.
+int64_t pp_longest_group(const pp_array *offsets, int64_t limit);
 
 // The pairs that take about 100 microseconds.
 enum { PP_PAIR_GRAIN = 65536 };

@@ -3,6 +3,7 @@
 #include "core/memory.h"
 #include "cpu/backend.h"
 #include "cpu/kernel.h"
+#include "cpu/threading.h"
 #include "rank/cpu.h"
 #include "sort/cpu_ordering.h"
 
@@ -35,78 +36,115 @@ static int64_t complete_last_tie(const pp_array *scores, const pp_rank_group *gr
   return ordered;
 }
 
-// Goes through a group's first `k` places, a tie at a time.
+// A group's rows from the highest score down, as far as a metric needs them.
 typedef struct {
-  pp_ordering ordering;
-  const void *scores;
-  const int64_t *order;
-  int64_t places;    // that count
-  int64_t tie_limit; // the place at which every tie has ended; 0 where rows do not tie
-  pp_tie tie;
-  int64_t next_score; // the ordinal of the score after the tie
-} tie_walk;
+  const int64_t *scores; // as ordinals
+  const double *worths;  // for NDCG a row's gain, and otherwise 1 or 0 for whether it is relevant
+  int64_t places;        // that count
+  int64_t tie_limit;     // the place at which every tie has ended; 0 where rows do not tie
+} ranked_group;
 
-PP_INLINE int64_t score_at(const tie_walk *walk, int64_t place) {
-  return pp_ordinal_at(&walk->ordering, walk->scores, walk->order[place]);
+// `worths` may be `labels`.
+static void find_worths(const measuring *job, const double *labels, int64_t count, double *worths) {
+  if (job->metric == PP_NDCG)
+    pp_active_rank_kernels()->find_gains(job->ranking->gain, labels, count, worths);
+  else
+    pp_active_rank_kernels()->find_relevant(labels, count, worths);
+}
+
+typedef struct {
+  const measuring *job;
+  const pp_rank_group *group;
+} row_fetch;
+
+// Replaces the indices in a group's scratch by their scores, and puts their worths after those.
+static void fetch_rows(void *context, int64_t begin, int64_t end) {
+  const row_fetch *fetch = context;
+  const pp_rank_group group = *fetch->group;
+  const pp_ranking *ranking = fetch->job->ranking;
+  const pp_ordering ordering = pp_plan_ordering(ranking->scores->dtype, true);
+  int64_t *order = group.scratch;
+  double *worths = (double *)(order + group.rows);
+  for (int64_t place = begin; place < end; place++) {
+    worths[place] = pp_label_of(ranking, &group, order[place]);
+    order[place] = pp_ordinal_at(&ordering, ranking->scores->data, group.begin + order[place]);
+  }
+  find_worths(fetch->job, worths + begin, end - begin, worths + begin);
 }
 
 // The group has rows.
-PP_INLINE tie_walk start_walk(const pp_ranking *ranking, const pp_rank_group *group) {
-  int64_t places = pp_min(ranking->k, group->rows);
+static ranked_group rank_group(const measuring *job, const pp_rank_group *group) {
+  const pp_ranking *ranking = job->ranking;
+  const pp_ordering ordering = pp_plan_ordering(ranking->scores->dtype, true);
+  const void *scores = pp_array_at(ranking->scores, group->begin);
+  int64_t *order = group->scratch, places = pp_min(ranking->k, group->rows);
   // One more place shows whether a tie goes on past `k`.
   int64_t tie_limit = ranking->ties == PP_TIES_TOGETHER ? pp_min(places + 1, group->rows) : 0;
-  pp_order_group(ranking->scores, group, pp_max(places, tie_limit), group->scratch);
-  tie_walk walk = {.ordering = pp_plan_ordering(ranking->scores->dtype, true),
-                   .scores = pp_array_at(ranking->scores, group->begin),
-                   .order = group->scratch,
-                   .places = places,
-                   .tie_limit = tie_limit};
-  if (tie_limit > places && score_at(&walk, places) == score_at(&walk, places - 1))
-    walk.tie_limit = complete_last_tie(ranking->scores, group, tie_limit);
-  walk.next_score = score_at(&walk, 0);
-  return walk;
+  pp_order_group(ranking->scores, group, pp_max(places, tie_limit), order);
+  if (tie_limit > places && pp_ordinal_at(&ordering, scores, order[places]) ==
+                                pp_ordinal_at(&ordering, scores, order[places - 1]))
+    tie_limit = complete_last_tie(ranking->scores, group, tie_limit);
+  pp_for_ranges(group->threads, pp_max(places, tie_limit), PP_CHUNK, fetch_rows,
+                &(row_fetch){job, group});
+  return (ranked_group){order, (const double *)(order + group->rows), places, tie_limit};
 }
 
-PP_INLINE bool next_tie(tie_walk *walk) {
-  int64_t begin = walk->tie.end, end = begin + 1, score = walk->next_score;
-  if (begin >= walk->places)
-    return false;
-  for (; end < walk->tie_limit; end++) {
-    walk->next_score = score_at(walk, end);
-    if (walk->next_score != score)
-      break;
-  }
-  walk->tie = (pp_tie){begin, end};
-  return true;
+PP_INLINE pp_tie tie_from(const ranked_group *ranked, int64_t begin) {
+  int64_t end = begin + 1;
+  while (end < ranked->tie_limit && ranked->scores[end] == ranked->scores[begin])
+    end++;
+  return (pp_tie){begin, end};
 }
 
-static double mean_gain(const pp_ranking *ranking, const pp_rank_group *group, const int64_t *order,
-                        pp_tie tie, const pp_best_order *best) {
-  double unit = pp_gain_unit(best->highest_gain);
+static double mean_gain(const double *gains, pp_tie tie, pp_best_order best) {
+  double unit = pp_gain_unit(best.highest_gain);
   pp_gain_sum sum = {{0}};
   for (int64_t place = tie.begin; place < tie.end; place++) {
-    pp_gain_sum own = pp_fix_gain(pp_gain_of_row(ranking, group, order[place]) * best->scale, unit);
+    pp_gain_sum own = pp_fix_gain(gains[place] * best.scale, unit);
     for (int limb = 0; limb < PP_GAIN_LIMBS; limb++)
       sum.limbs[limb] += own.limbs[limb];
   }
   return pp_mean_gain(sum, tie, unit);
 }
 
+PP_INLINE double dcg_of(const ranked_group *ranked, pp_best_order best, const double *discounts) {
+  double dcg = 0;
+  for (int64_t place = 0; place < ranked->places;) {
+    const pp_tie tie = tie_from(ranked, place);
+    if (__builtin_expect(tie.end == place + 1, true)) {
+      dcg += ranked->worths[place] * best.scale * discounts[place];
+      place++;
+      continue;
+    }
+    const double gain = mean_gain(ranked->worths, tie, best);
+    for (; place < pp_min(tie.end, ranked->places); place++)
+      dcg += gain * discounts[place];
+  }
+  return dcg;
+}
+
+// What precision achieves, or average precision.
+PP_INLINE double precisions_of(const ranked_group *ranked, int64_t k, bool is_average) {
+  double hits = 0, precisions = 0;
+  for (int64_t place = 0; place < ranked->places;) {
+    const pp_tie tie = tie_from(ranked, place);
+    double relevant = ranked->worths[place];
+    while (++place < tie.end)
+      relevant += ranked->worths[place];
+    const double own_hits = pp_hits_within(tie, relevant, k);
+    if (is_average)
+      precisions += pp_precisions_of(tie, own_hits, hits, k);
+    hits += own_hits;
+  }
+  return is_average ? precisions : hits;
+}
+
 static pp_metric_fraction ndcg_fraction(const measuring *job, const pp_rank_group *group) {
-  const pp_ranking *ranking = job->ranking;
-  pp_best_order best = pp_find_best_order(ranking, group, job->discounts, group->scratch);
+  pp_best_order best = pp_find_best_order(job->ranking, group, job->discounts, group->scratch);
   if (best.dcg == 0)
     return (pp_metric_fraction){0, 0};
-  double dcg = 0;
-  for (tie_walk walk = start_walk(ranking, group); next_tie(&walk);) {
-    pp_tie tie = walk.tie;
-    double gain = tie.end - tie.begin > 1
-                      ? mean_gain(ranking, group, walk.order, tie, &best)
-                      : pp_gain_of_row(ranking, group, walk.order[tie.begin]) * best.scale;
-    for (int64_t place = tie.begin; place < pp_min(tie.end, walk.places); place++)
-      dcg += gain * job->discounts[place];
-  }
-  return (pp_metric_fraction){dcg, best.dcg};
+  const ranked_group ranked = rank_group(job, group);
+  return (pp_metric_fraction){dcg_of(&ranked, best, job->discounts), best.dcg};
 }
 
 static double count_relevant(const pp_ranking *ranking, const pp_rank_group *group) {
@@ -129,16 +167,8 @@ static pp_metric_fraction precision_fraction(const measuring *job, const pp_rank
   double possible = is_average ? count_relevant(ranking, group) : (double)group->rows;
   if (possible == 0)
     return (pp_metric_fraction){0, 0};
-  double hits = 0, precisions = 0;
-  for (tie_walk walk = start_walk(ranking, group); next_tie(&walk);) {
-    int64_t relevant = 0;
-    for (int64_t place = walk.tie.begin; place < walk.tie.end; place++)
-      relevant += pp_is_relevant(pp_label_of(ranking, group, walk.order[place]));
-    double own_hits = pp_hits_within(walk.tie, (double)relevant, ranking->k);
-    precisions += pp_precisions_of(walk.tie, own_hits, hits, ranking->k);
-    hits += own_hits;
-  }
-  return (pp_metric_fraction){is_average ? precisions : hits, possible};
+  const ranked_group ranked = rank_group(job, group);
+  return (pp_metric_fraction){precisions_of(&ranked, ranking->k, is_average), possible};
 }
 
 static void measure_group(void *context, const pp_rank_group *group) {
@@ -149,34 +179,107 @@ static void measure_group(void *context, const pp_rank_group *group) {
   job->values[group->index] = pp_metric_value(job->metric, fraction, job->ranking->k, job->empty);
 }
 
+// A batch of short groups: each one's rows by score, and for NDCG its gains from the highest down.
+typedef struct {
+  int64_t scores[PP_SHORT_BATCH];
+  double worths[PP_SHORT_BATCH], best_gains[PP_SHORT_BATCH];
+} ranked_batch;
+
+static void rank_batch(const measuring *job, const pp_short_segments *batch, ranked_batch *ranked) {
+  const pp_array *scores = job->ranking->scores, *labels = job->ranking->labels;
+  const int64_t count = batch->count;
+  int64_t ordinals[PP_SHORT_BATCH], order[PP_SHORT_BATCH];
+  pp_batch room;
+  double *worths = room.reals;
+  find_worths(job, pp_read_reals(labels, batch->begin, count, &room), count, worths);
+  pp_ordering ordering = pp_plan_ordering(scores->dtype, true);
+  pp_order_short_segments(batch, &ordering, scores->data, ordinals, order);
+  for (int64_t place = 0; place < count; place++) {
+    ranked->scores[place] = ordinals[order[place]];
+    ranked->worths[place] = worths[order[place]];
+  }
+  if (job->metric != PP_NDCG)
+    return;
+  ordering = pp_plan_ordering(labels->dtype, true);
+  pp_order_short_segments(batch, &ordering, labels->data, ordinals, order);
+  for (int64_t place = 0; place < count; place++)
+    ranked->best_gains[place] = worths[order[place]];
+}
+
+// As pp_find_best_order. Grades need no scale, but it changes no bit of their ratios.
+PP_INLINE pp_best_order best_order_of(const double *gains, int64_t places,
+                                      const double *discounts) {
+  const double highest = places > 0 ? gains[0] : 0, scale = pp_safe_scale(highest);
+  double dcg = 0;
+  for (int64_t place = 0; place < places; place++)
+    dcg += gains[place] * scale * discounts[place];
+  return (pp_best_order){dcg, highest * scale, scale};
+}
+
+PP_INLINE void measure_batch_by(pp_metric metric, const measuring *job,
+                                const pp_short_segments *batch, const ranked_batch *all) {
+  const int64_t *offsets = job->ranking->offsets->data, k = job->ranking->k;
+  const bool has_ties = job->ranking->ties == PP_TIES_TOGETHER;
+  for (int64_t group = batch->first; group < batch->end; group++) {
+    const int64_t first = offsets[group] - batch->begin, rows = offsets[group + 1] - offsets[group];
+    const ranked_group ranked = {all->scores + first, all->worths + first, pp_min(k, rows),
+                                 has_ties ? rows : 0};
+    pp_metric_fraction fraction = {0, metric == PP_PRECISION ? (double)rows : 0};
+    if (metric == PP_NDCG) {
+      pp_best_order best = best_order_of(all->best_gains + first, ranked.places, job->discounts);
+      fraction = (pp_metric_fraction){dcg_of(&ranked, best, job->discounts), best.dcg};
+    } else {
+      fraction.achieved = precisions_of(&ranked, k, metric == PP_AVERAGE_PRECISION);
+      for (int64_t place = 0; metric == PP_AVERAGE_PRECISION && place < rows; place++)
+        fraction.possible += ranked.worths[place];
+    }
+    job->values[group] = pp_metric_value(metric, fraction, k, job->empty);
+  }
+}
+
+// Precision needs no order where `k` takes in every row.
+static void count_batch(const measuring *job, const pp_short_segments *batch) {
+  const int64_t *offsets = job->ranking->offsets->data;
+  pp_batch room;
+  const double *labels = pp_read_reals(job->ranking->labels, batch->begin, batch->count, &room);
+  for (int64_t group = batch->first, row = 0; group < batch->end; group++) {
+    int64_t relevant = 0, rows = offsets[group + 1] - offsets[group];
+    for (int64_t end = row + rows; row < end; row++)
+      relevant += pp_is_relevant(labels[row]);
+    job->values[group] = pp_metric_value(
+        PP_PRECISION, (pp_metric_fraction){(double)relevant, (double)rows}, rows, job->empty);
+  }
+}
+
+static void measure_batch(void *context, const pp_short_segments *batch) {
+  const measuring *job = context;
+  if (job->metric == PP_AUC) {
+    pp_measure_short_aucs(job->ranking, batch, job->empty, job->values);
+    return;
+  }
+  if (job->metric == PP_PRECISION && job->ranking->k >= batch->longest) {
+    count_batch(job, batch);
+    return;
+  }
+  ranked_batch ranked;
+  rank_batch(job, batch, &ranked);
+  if (job->metric == PP_NDCG)
+    measure_batch_by(PP_NDCG, job, batch, &ranked);
+  else if (job->metric == PP_PRECISION)
+    measure_batch_by(PP_PRECISION, job, batch, &ranked);
+  else
+    measure_batch_by(PP_AVERAGE_PRECISION, job, batch, &ranked);
+}
+
 pp_status pp_cpu_rank_measure(const pp_ranking *ranking, pp_metric metric, double empty,
                               const pp_array *values, pp_error *error) {
   measuring job = {ranking, metric, empty, NULL, values->data};
   if (metric == PP_NDCG)
-    PP_TRY(pp_list_discounts(pp_min(ranking->k, pp_longest_group(ranking->offsets)), &job.discounts,
-                             error));
+    PP_TRY(
+        pp_list_discounts(pp_longest_group(ranking->offsets, ranking->k), &job.discounts, error));
   int words = metric == PP_AUC ? PP_AUC_WORDS : 2;
-  pp_status status =
-      pp_for_groups(&(pp_group_walk){ranking->offsets, 0, words, measure_group, &job}, error);
+  pp_status status = pp_for_groups(
+      &(pp_group_walk){ranking->offsets, 0, words, measure_group, &job, measure_batch}, error);
   pp_release(job.discounts);
   return status;
-}
-
-pp_status pp_cpu_rank_weigh(const pp_array *values, const pp_array *weights, pp_weighing *sums,
-                            pp_error *error) {
-  int64_t groups = (values ? values : weights)->length;
-  const double *value = values ? values->data : NULL;
-  double heaviest = weights ? 0 : 1;
-  for (int64_t group = 0; weights && group < groups; group++)
-    if (!value || !isnan(value[group]))
-      heaviest = fmax(heaviest, pp_element_of(weights, group));
-  *sums = (pp_weighing){.scale = pp_safe_scale(heaviest)};
-  for (int64_t group = 0; group < groups; group++) {
-    if (value && isnan(value[group]))
-      continue;
-    double weight = weights ? pp_element_of(weights, group) * sums->scale : 1;
-    sums->weight += weight;
-    sums->weighted_value += value ? weight * value[group] : weight;
-  }
-  return PP_OK;
 }

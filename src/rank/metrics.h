@@ -73,9 +73,11 @@ PP_SHARED double pp_metric_value(pp_metric metric, pp_metric_fraction fraction, 
                                  double empty) {
   bool counts_rows = metric == PP_AVERAGE_PRECISION || metric == PP_PRECISION;
   double possible = counts_rows && fraction.possible > (double)k ? (double)k : fraction.possible;
-  if (possible == 0)
-    return empty;
-  return fraction.achieved < possible ? fraction.achieved / possible : 1;
+  // On the bits, which are in the numbers' order: among short groups no branch could be foreseen.
+  uint64_t share = pp_bits_of_double(fraction.achieved / possible), one = pp_bits_of_double(1);
+  uint64_t is_empty = 0 - (uint64_t)(possible == 0);
+  return pp_double_of_bits((pp_bits_of_double(empty) & is_empty) |
+                           ((share < one ? share : one) & ~is_empty));
 }
 
 // Sums over the groups that are not skipped, with each weight multiplied by `scale`.

@@ -8,6 +8,7 @@
 #include "cpu/simd/simd.h"
 
 typedef double reals PP_VECTOR;
+typedef int64_t bits PP_VECTOR;
 enum { LANES = PP_LANES(double), VECTORS = PP_PAIR_LANES / LANES };
 _Static_assert(VECTORS > 0, "the lanes of the sums must fill a vector");
 
@@ -45,6 +46,51 @@ static int64_t count_grade(const uint8_t *grades, int64_t count, uint8_t grade) 
   return total;
 }
 
+// A grade's bits, in a double whose last bit is worth 1, become the exponent of its power of two.
+static void find_gains(pp_gain gain, const double *labels, int64_t count, double *gains) {
+  const double units = 0x1p52;
+  uint64_t not_grades = gain != PP_EXPONENTIAL_GAIN;
+  for (int64_t at = 0; at < count; at++)
+    not_grades |= pp_bits_of_double(labels[at] + units - units - labels[at]) << 1;
+  if (not_grades) {
+    for (int64_t at = 0; at < count; at++)
+      gains[at] = pp_gain_of(gain, labels[at]);
+    return;
+  }
+  for (int64_t at = 0; at < count; at++)
+    gains[at] = pp_double_of_bits((pp_bits_of_double(labels[at] + units) + 1023) << 52) - 1;
+}
+
+static void find_relevant(const double *labels, int64_t count, double *marks) {
+  for (int64_t at = 0; at < count; at++)
+    marks[at] = pp_is_relevant(labels[at]) ? 1 : 0;
+}
+
+// A vector of rows meets the rows at each distance after them, wherever the groups end.
+static void weigh_short_pairs(const pp_short_segments *batch, pp_short_pairs *pairs) {
+  double *after = pairs->possible;
+  for (int64_t at = 0, end = batch->count + LANES; at < end; at++)
+    after[at] = batch->after[at];
+  for (int64_t at = 0; at < batch->count; at += LANES) {
+    const reals scores = *(reals *)(pairs->scores + at), labels = *(reals *)(pairs->labels + at);
+    reals left = *(reals *)(after + at), in_order = {0}, not_reversed = {0}, differing = {0};
+    for (int64_t other = at + 1; other < at + batch->longest; other++, left -= 1) {
+      const reals other_scores = *(reals *)(pairs->scores + other);
+      const reals other_labels = *(reals *)(pairs->labels + other);
+      const bits weights =
+          *(bits *)(pairs->weights + other) & (bits)(left > 0) & (bits)(labels != other_labels);
+      const bits is_tie = (bits)(scores == other_scores);
+      const bits is_reversed = (bits)(scores > other_scores) ^ (bits)(labels > other_labels);
+      differing += (reals)weights;
+      in_order += (reals)(weights & ~(is_reversed | is_tie));
+      not_reversed += (reals)(weights & (~is_reversed | is_tie));
+    }
+    const reals own = *(reals *)(pairs->weights + at);
+    *(reals *)(pairs->achieved + at) = own * ((in_order + not_reversed) / 2);
+    *(reals *)(pairs->possible + at) = own * differing;
+  }
+}
+
 // The same lanes, added in the same order, on every instruction set.
 typedef union {
   reals vectors[VECTORS];
@@ -56,7 +102,6 @@ static double total(lane_sums sums) {
 }
 
 PP_INLINE reals magnitudes(reals values) {
-  typedef int64_t bits PP_VECTOR;
   return (reals)((bits)values & INT64_MAX);
 }
 
@@ -125,4 +170,6 @@ static double add_tile_lambdas(const pp_documents *rows, pp_pair_tile tile, pp_l
              : add_tile_lambdas_by((pp_pair_rule){false, false}, rows, tile, upper_sums);
 }
 
-const pp_rank_kernels PP_KERNEL(rank) = {are_within, to_grades, count_grade, add_tile_lambdas};
+const pp_rank_kernels PP_KERNEL(rank) = {are_within,      to_grades,     count_grade,
+                                         find_gains,      find_relevant, weigh_short_pairs,
+                                         add_tile_lambdas};

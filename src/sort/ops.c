@@ -39,7 +39,6 @@ pp_status pp_argsort(const pp_sort_request *request, pp_array *out, pp_context *
   return pp_finish_positions(&positions, context);
 }
 
-// Into scratch, as the results' length, and so whether any `out` is right, depends on them.
 static pp_status shorten(const pp_sorting *sorting, int64_t k, pp_array *shortened, int64_t *length,
                          pp_context *context) {
   const pp_array *a = sorting->values;
@@ -63,8 +62,10 @@ pp_status pp_topk(const pp_sort_request *request, int64_t k, pp_array *out, pp_a
   PP_TRY(plan(request, &sorting, context));
   k = pp_min(k, a->length);
   int64_t length = k;
-  pp_array *shortened = pp_is_whole_array(sorting.segments) ? NULL : pp_scratch(context);
-  if (shortened) {
+  pp_array *shortened = NULL;
+  if (!pp_is_whole_array(sorting.segments)) {
+    // Not into an `out`, as the results' length, and so whether any `out` is right, depends on it.
+    shortened = out_offsets->ownership == PP_BLANK ? out_offsets : pp_scratch(context);
     PP_TRY(shorten(&sorting, k, shortened, &length, context));
     PP_TRY(pp_prepare_named_result(out_offsets, "out[3]", PP_INT64, shortened->length, a->device,
                                    context));
@@ -74,7 +75,7 @@ pp_status pp_topk(const pp_sort_request *request, int64_t k, pp_array *out, pp_a
   PP_TRY(pp_prepare_order(request, length, &positions, context));
   PP_TRY(pp_backend_of(request->a->device)
              ->topk(&sorting, k, shortened, out, positions.target, &context->error));
-  if (shortened)
+  if (shortened && shortened != out_offsets)
     PP_TRY(pp_transfer(shortened, out_offsets, context));
   return pp_finish_positions(&positions, context);
 }
