@@ -10,6 +10,7 @@ local FLOATS = { "float32", "float16" }
 local any_floats, indices = any(floats), inputs.random("int32", 1, ROWS)
 local quantised_format = inputs.one_of("int8", "int4")
 local layout = inputs.one_of("torch", "fbgemm")
+local metric = inputs.one_of("dot", "cosine", "l2")
 local mode = inputs.one_of("sum", "mean", "max")
 
 --- Short inputs also get widths that end in part of a vector, or of a tile of columns.
@@ -46,6 +47,23 @@ end
 
 local function query(n, setting)
   return inputs.doubles(dim_for(n, setting)) - 4
+end
+
+local function searched(n, setting)
+  return pp.embedding.new(setting:keep(any_floats(math.ceil(n / DIM) * DIM, setting)), DIM)
+end
+
+local function few_queries(_, setting)
+  return any_floats(2 * DIM, setting)
+end
+
+local function many_queries(n, setting)
+  local dim = dim_for(n, setting)
+  return inputs.doubles(math.ceil(n / dim) * dim) - 4
+end
+
+local function some_rows()
+  return pp.range(1, ROWS):transform(">", 3)
 end
 
 local function tables(_, setting)
@@ -100,6 +118,10 @@ return {
     { quantised, query, { indices = indices } },
     { quantised, query, small = true },
     { plain, query, small = true } },
+  { "embedding.search(self, queries, k, {base, mask, metric, out})", results = 2, dtypes = FLOATS,
+    { searched, few_queries, 3, { metric = metric } },
+    { quantised, many_queries, 4, { metric = metric, mask = some_rows }, longer = true },
+    { plain, many_queries, ROWS + 1, { metric = metric }, small = true } },
   { "embedding.batch(tables, {share, tables_per_thread})", small = true, { tables } },
   { "embedding.batch.lookup" .. LOOKUP,
     { batch, indices, batch_bags, { weights = floats, mode = inputs.one_of("mean", "sum") } },

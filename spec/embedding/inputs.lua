@@ -31,8 +31,8 @@ function embeddings.dims(kind, dims)
 end
 
 --- A table and its model. With `is_shifted`, its array starts one element off any alignment.
-function embeddings.table(random, kind, dim, is_shifted)
-  local values = embeddings.floats(random, embeddings.ROWS * dim)
+function embeddings.table(random, kind, dim, is_shifted, rows)
+  local values = embeddings.floats(random, (rows or embeddings.ROWS) * dim)
   local modelled = model.new(values, dim, kind.format, kind.layout)
   local dtype = kind.layout and "uint8" or kind.format
   local bytes = kind.layout and model.packed(modelled) or dtypes.pack(values, dtype)

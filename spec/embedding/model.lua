@@ -144,4 +144,22 @@ function model.dot(e, index, query)
   return sum, magnitude
 end
 
+--- The float64 score of a row of values for the query that starts after `skipped`, and the size of
+--- which a search may be off by 1e-5.
+function model.score(metric, row, queries, skipped)
+  local product, distance, row_square, query_square = 0, 0, 0, 0
+  for column = 1, #row do
+    local a, b = row[column], queries[skipped + column]
+    product, distance = product + a * b, distance + (a - b) ^ 2
+    row_square, query_square = row_square + a * a, query_square + b * b
+  end
+  local lengths = math.sqrt(row_square) * math.sqrt(query_square)
+  if metric == "l2" then
+    return distance, row_square + query_square
+  elseif metric == "cosine" then
+    return (row_square == 0 or query_square == 0) and 0 or product / lengths, 1
+  end
+  return product, lengths
+end
+
 return model

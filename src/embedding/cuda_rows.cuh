@@ -27,6 +27,7 @@ template <pp_row_format FORMAT, int COLUMN_COUNT>
 struct wide_reader {
   static constexpr int COLUMNS = COLUMN_COUNT;
   static constexpr int BITS = 32 >> FORMAT; // of a column
+  using by_four = wide_reader<FORMAT, 4>;   // for the same rows, with at most four columns
 
   // As it was loaded, which takes few registers.
   struct piece {
@@ -81,6 +82,7 @@ struct wide_reader {
 // One column of any row.
 struct narrow_reader {
   static constexpr int COLUMNS = 1;
+  using by_four = narrow_reader;
 
   struct piece {
     float value;
@@ -99,6 +101,25 @@ struct narrow_reader {
     return taken.value;
   }
 };
+
+constexpr int64_t NO_ROW = -1;
+
+// Calls `use(column, values)` for this member's share of a row; none is a row of zeros.
+template <typename Reader, typename Use>
+__device__ void decode_share(const pp_table &table, int64_t row, team crew, Use use) {
+  constexpr int COLUMNS = Reader::COLUMNS;
+  for (int64_t column : strided{crew.member() * COLUMNS, crew.size * COLUMNS, table.row.dim}) {
+    float values[COLUMNS] = {};
+    if (row != NO_ROW) {
+      auto piece = Reader::read(table.row, pp_row_at(&table, 0) + row, column);
+#pragma unroll
+      for (int k = 0; k < COLUMNS; k++)
+        values[k] =
+            pp_decode(Reader::is_quantised(table.row), piece.scaling, Reader::stored(piece, k));
+    }
+    use(column, values);
+  }
+}
 
 // The first four are the formats', by four columns.
 enum class reader_kind { FLOAT32, FLOAT16, INT8, INT4, INT8_BY_EIGHT, INT4_BY_EIGHT, NARROW };

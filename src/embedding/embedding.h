@@ -52,6 +52,19 @@ typedef struct {
   bool counts_skipped;
 } pp_bags;
 
+typedef enum { PP_METRIC_DOT, PP_METRIC_COSINE, PP_METRIC_L2 } pp_search_metric;
+
+// A search among `row_count` rows: those in `allowed`, or all if that is null.
+typedef struct {
+  const pp_table *table;
+  const int64_t *allowed; // ascending, from 0
+  int64_t row_count;
+  const float *queries;
+  int64_t query_count, k;
+  pp_search_metric metric;
+  int base;
+} pp_nearest;
+
 PP_SHARED bool pp_is_quantised(pp_row_format format) {
   return format >= PP_ROWS_INT8;
 }
@@ -173,7 +186,9 @@ PP_SHARED float pp_load_float(pp_dtype dtype, const void *data, int64_t at) {
     int64_t *invalid)                                                                               \
   /* `query` is float32. Null indices stand for every row. */                                      \
   X(embedding_dot, const pp_table *table, const pp_row_picks *picks, const pp_array *query,        \
-    const pp_array *out, int64_t *invalid)
+    const pp_array *out, int64_t *invalid)                                                         \
+  /* There is a query, and `k` is from 1 to the count of rows. See embedding/search.h. */          \
+  X(embedding_search, const pp_nearest *search, const pp_array *scores, const pp_array *positions)
 // clang-format on
 
 #endif

@@ -5,6 +5,7 @@
 #include "embedding/ops.h"
 #include "embedding/ops_packed.h"
 #include "embedding/ops_quantise.h"
+#include "embedding/ops_search.h"
 #include "lua/signature.h"
 #include "threading/threading.h"
 
@@ -229,6 +230,21 @@ static pp_status dot(pp_call *c) {
   return pp_embedding_dot(self.batch->tables, &picks, query, scores, ready(c, self));
 }
 
+static pp_status search(pp_call *c) {
+  static const char *const metrics[] = {"dot", "cosine", "l2", NULL};
+  pp_options_after(c, 3);
+  receiver self = read_self(c, PP_EMBEDDING_CLASS);
+  pp_search_request request = {.queries = pp_input(c, pp_positional(c, 2, "queries"), PP_FLOAT32)};
+  request.k = pp_integer(c, pp_positional(c, 3, "k"), 0, INT64_MAX);
+  request.metric = (pp_search_metric)pp_choice_or(c, pp_option(c, "metric"), metrics, 0);
+  request.mask = pp_optional_input(c, pp_option(c, "mask"), PP_BOOL);
+  request.base = pp_base_option(c);
+  pp_out_option(c);
+  pp_array *scores = pp_result(c), *positions = pp_result(c);
+  return pp_embedding_search(self.batch->tables, &request, scores, positions, pp_filled_length(c),
+                             ready(c, self));
+}
+
 // 0 where threads share the bags.
 static int64_t tables_per_thread(pp_call *c) {
   static const char *const shares[] = {"tables", "bags", NULL};
@@ -293,6 +309,7 @@ const pp_function pp_embedding_functions[] = {
     {"embedding.lookup", lookup, PP_EMBEDDING_METHOD},
     {"embedding.gather", gather, PP_EMBEDDING_METHOD},
     {"embedding.dot", dot, PP_EMBEDDING_METHOD},
+    {"embedding.search", search, PP_EMBEDDING_METHOD},
     {"embedding.batch.lookup", batch_lookup, PP_BATCH_METHOD},
     {"embedding.batch.threads", batch_threads, PP_BATCH_METHOD},
     {0}};

@@ -70,6 +70,18 @@ function Embedding:gather(indices, options) end
 ---@return parprim.Array
 function Embedding:dot(query, options) end
 
+---@class parprim.NearestOptions: parprim.PositionOptions
+---@field metric? "dot"|"cosine"|"l2" `"l2"` is the squared distance, and its smallest is best
+---@field mask? parprim.Input one boolean for each row: whether it may be found
+
+---The `k` best rows for each query of `dim` values, best first, one query after another.
+---@param queries parprim.Input
+---@param k integer
+---@param options? parprim.NearestOptions
+---@return parprim.Array scores
+---@return parprim.Array positions
+function Embedding:search(queries, k, options) end
+
 ---@class parprim.EmbeddingBatch
 local Batch = {}
 
