@@ -6,9 +6,10 @@
 #include "cpu/backend.h"
 #include "cpu/isa.h"
 #include "cpu/threading.h"
+#include "sort/cpu_counting_sort.h"
 #include "sort/cpu_quicksort.h"
 
-PP_KERNELS_BY_WIDTH(pp_ordering_kernels, ordering, avx2)
+PP_KERNELS_BY_WIDTH(pp_ordering_kernels, ordering, avx512)
 
 const pp_ordering_kernels *pp_ordering_kernels_for(const pp_ordering *ordering) {
   return ordering_kernels(pp_width(ordering->dtype));
@@ -37,80 +38,83 @@ static void decode_range(void *context, int64_t begin, int64_t end) {
                        job->out + begin * job->width, end - begin);
 }
 
-static void sort_keys(const sorting_job *job, char *keys, int64_t count, int threads) {
-  int64_t zeros = job->has_minus_zero ? job->kernels->extract_zeros(job->ordering, keys, count) : 0;
-  if (count - zeros > 1)
-    pp_quicksort(keys + zeros * job->key_width, job->key_width, count - zeros, threads);
-  if (zeros > 0)
-    job->kernels->insert_zeros(job->ordering, keys, count, zeros);
+static void sort_long_segment(sorting_job *job, int64_t count, int threads) {
+  pp_for_ranges(threads, count, PP_CHUNK, encode_range, job);
+  if (!job->has_minus_zero) {
+    pp_quicksort_then(job->keys, job->key_width, count, threads, decode_range, job);
+    return;
+  }
+  const int64_t zeros = job->kernels->extract_zeros(job->ordering, job->keys, count);
+  pp_quicksort(job->keys + zeros * job->key_width, job->key_width, count - zeros, threads);
+  job->kernels->insert_zeros(job->ordering, job->keys, count, zeros);
+  pp_for_ranges(threads, count, PP_CHUNK, decode_range, job);
 }
 
-// From here on, counting narrow elements beats sorting their keys, and its tallies take less room.
-static int64_t counted_from(int width) {
-  return width == 1 ? 512 : INT64_C(2) << 16;
+// Narrow elements have their keys sorted into the room's second half.
+static __attribute__((noinline)) void sort_batch(const sorting_job *job, const pp_segment_run *run,
+                                                 int64_t count) {
+  _Alignas(PP_CACHE_LINE) union {
+    int64_t wide[PP_SEGMENT_BATCH];
+    int32_t narrow[2][PP_SEGMENT_BATCH];
+  } room;
+  void *keys = job->width < 4 ? (void *)room.narrow[1] : job->out;
+  const bool has_minus_zero = job->kernels->encode(job->ordering, job->in, &room, count);
+  pp_quicksort_segments(&room, keys, job->key_width, run);
+  if (has_minus_zero)
+    job->kernels->restore_zeros(job->ordering, &room, keys, count);
+  job->kernels->decode(job->ordering, keys, job->out, count);
 }
 
 typedef struct {
   const pp_sorting *sorting;
   const pp_array *out;
-  int32_t *scratch; // for elements of 2 bytes, in runs that are too long for the stack
+  int32_t *scratch; // for narrow elements: their keys, or the tables that count them
+  int most_tables;
 } request;
-
-// Networks leave memory idle, so the next run is fetched while this one is sorted.
-static inline __attribute__((always_inline)) void prefetch(const request *all, int64_t begin,
-                                                           int64_t end) {
-  const char *in = all->sorting->values->data, *out = all->out->data;
-  int64_t width = pp_width(all->out->dtype), stop = pp_min(end, all->out->length) * width;
-  for (int64_t at = begin * width; at < stop; at += PP_CACHE_LINE) {
-    __builtin_prefetch(in + at);
-    __builtin_prefetch(out + at);
-  }
-}
 
 static void sort_run(void *context, const pp_segment_run *run) {
   const request *all = context;
   const pp_ordering *ordering = &all->sorting->ordering;
-  const pp_bounds bounds = run->bounds;
-  int64_t begin = pp_segment_start(bounds, run->first),
-          count = pp_segment_start(bounds, run->end) - begin;
-  int width = pp_width(ordering->dtype);
+  const int64_t begin = pp_segment_start(run->bounds, run->first),
+                count = pp_segment_start(run->bounds, run->end) - begin;
+  const int width = pp_width(ordering->dtype);
   sorting_job job = {.ordering = ordering,
                      .kernels = pp_ordering_kernels_for(ordering),
                      .width = width,
                      .key_width = width < 4 ? 4 : width,
                      .in = pp_array_at(all->sorting->values, begin),
                      .out = pp_array_at(all->out, begin)};
-  int32_t on_stack[PP_SEGMENT_BATCH];
-  void *room = width == 2 && count > PP_SEGMENT_BATCH ? all->scratch + run->slot : on_stack;
-  if (width < 4 && run->end - run->first == 1 && count >= counted_from(width)) {
-    job.kernels->counting_sort(ordering, job.in, job.out, count, room);
-    return;
+  if (width < 4 && run->end - run->first == 1 && count >= pp_counted_from(width)) {
+    pp_tally of_bytes[1 << 8];
+    const int tables =
+        (int)pp_min(pp_min(run->threads, all->most_tables), count / pp_counted_from(width));
+    pp_counting_sort(ordering, job.in, job.out, count,
+                     width == 1 && tables == 1 ? of_bytes : (pp_tally *)(all->scratch + run->slot),
+                     tables);
+  } else if (count <= PP_SEGMENT_BATCH) {
+    sort_batch(&job, run, count);
+  } else {
+    job.keys = width < 4 ? (char *)(all->scratch + run->slot) : job.out;
+    sort_long_segment(&job, count, run->threads);
   }
-  job.keys = width < 4 ? room : job.out;
-  pp_for_ranges(run->threads, count, PP_CHUNK, encode_range, &job);
-  if (count > PP_SEGMENT_BATCH && !job.has_minus_zero) {
-    pp_quicksort_then(job.keys, job.key_width, count, run->threads, decode_range, &job);
-    return;
-  }
-  for (int64_t segment = run->first, start = begin, stop; segment < run->end;
-       segment++, start = stop) {
-    stop = pp_segment_start(bounds, segment + 1);
-    if (count <= PP_SEGMENT_BATCH)
-      prefetch(all, start + count, stop + count);
-    sort_keys(&job, job.keys + (start - begin) * job.key_width, stop - start, run->threads);
-  }
-  pp_for_ranges(run->threads, count, PP_CHUNK, decode_range, &job);
 }
+
+// Elements that take about 100 microseconds to count.
+enum { COUNTING_GRAIN = 128 << 10 };
 
 static __attribute__((noinline)) pp_status sort_runs(const pp_sorting *sorting, const pp_array *out,
                                                      pp_error *error) {
+  const int width = pp_width(out->dtype);
+  const int tables = width < 4 ? pp_threads_for(out->length, COUNTING_GRAIN) : 1;
+  int64_t slots = 0;
+  if (width == 2 && !pp_is_whole_array(sorting->segments))
+    slots = out->length;
+  else if (width == 2 || tables > 1)
+    slots = pp_min(out->length, tables * pp_counted_from(width));
   void *scratch = NULL;
-  if (pp_width(out->dtype) == 2 && out->length > PP_SEGMENT_BATCH) {
-    int64_t slots =
-        pp_is_whole_array(sorting->segments) ? pp_min(out->length, counted_from(2)) : out->length;
+  if (slots > 0 && out->length > PP_SEGMENT_BATCH)
     PP_TRY(pp_allocate((size_t)slots * sizeof(int32_t), &scratch, error));
-  }
-  pp_for_sorting_runs(sorting, PP_SORT_GRAIN, sort_run, &(request){sorting, out, scratch});
+  pp_for_sorting_runs(sorting, PP_SORT_GRAIN, sort_run, &(request){sorting, out, scratch, tables});
   pp_release(scratch);
   return PP_OK;
 }

@@ -27,10 +27,24 @@ typedef struct {
   // `insert_zeros` moves them to their place.
   int64_t (*extract_zeros)(const pp_ordering *ordering, void *keys, int64_t count);
   void (*insert_zeros)(const pp_ordering *ordering, void *keys, int64_t count, int64_t zeros);
+  // Gives the zeros among sorted keys the signs of those among the same keys unsorted, in their
+  // order. The unsorted ones are spoilt.
+  void (*restore_zeros)(const pp_ordering *ordering, void *unsorted, void *keys, int64_t count);
 
-  // For elements of 1 or 2 bytes, with a tally for every key. `to` may be `from`.
-  void (*counting_sort)(const pp_ordering *ordering, const void *from, void *to, int64_t count,
-                        pp_tally *tallies);
+  // The steps of a counting sort, for elements of 1 or 2 bytes. A table has a tally for each
+  // pattern of bits. Ranks number the patterns in their order.
+  void (*tally)(const pp_ordering *ordering, const void *from, int64_t count, pp_tally *table);
+  // Adds some ranks' tallies from all tables to the first, and gives their sum.
+  int64_t (*total)(const pp_ordering *ordering, pp_tally *tables, int table_count, int first_rank,
+                   int end_rank);
+  // Zeros are the only equals that can be told apart. If there is a -0, this moves them all to
+  // their place, and `repeat` passes over that.
+  void (*move_zeros)(const pp_ordering *ordering, const void *from, void *to, int64_t count,
+                     const pp_tally *table);
+  // Writes the places from `begin` to `end`. The elements of `rank` start at `place`, which is at
+  // most `begin`.
+  void (*repeat)(const pp_ordering *ordering, const pp_tally *table, int rank, int64_t place,
+                 void *to, int64_t begin, int64_t end);
 
   // `count` is at least 1.
   pp_extent (*ordinal)(const pp_ordering *ordering, const void *from, int64_t count,

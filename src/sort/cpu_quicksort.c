@@ -5,17 +5,18 @@
 
 #include "cpu/isa.h"
 #include "cpu/pool.h"
+#include "sort/cpu_parts.h"
 
 // Enough parts that the threads end together, although the parts are of uneven size.
-enum { PARTS_PER_THREAD = 16, MOST_PARTS = 256 };
+enum { PARTS_PER_THREAD = 4, MOST_PARTS = 512 };
 
 // A part of this size stays in the second-level cache.
 enum { CACHED_BYTES = 128 << 10 };
 
-// A selection sorts a part of up to this many keys. Every instruction set can split a longer one.
+// A selection sorts a part of up to this many keys, or of as many as a network takes.
 enum { SELECTED_KEYS = 256 };
 
-PP_KERNELS_BY_WIDTH(pp_quicksort_kernels, quicksort, avx2)
+PP_KERNELS_BY_WIDTH(pp_quicksort_kernels, quicksort, avx512)
 
 static _Atomic int most_guesses = INT_MAX;
 
@@ -26,16 +27,13 @@ int pp_set_most_guesses(int guesses) {
 typedef struct {
   const pp_quicksort_kernels *kernels;
   const char *keys;
-  int width;
   pp_range_task use;       // may be null
   pp_range_test is_wanted; // null if all places are
   void *context;
-  pp_part *parts;
-  int part_count;
 } sorting_job;
 
 static int64_t place_of(const sorting_job *job, const pp_part *part) {
-  return ((const char *)part->keys - job->keys) / job->width;
+  return ((const char *)part->keys - job->keys) / job->kernels->width;
 }
 
 static bool is_needed(const sorting_job *job, const pp_part *part) {
@@ -45,7 +43,8 @@ static bool is_needed(const sorting_job *job, const pp_part *part) {
 
 // NOLINTNEXTLINE(misc-no-recursion): only into the smaller half
 static void finish(const sorting_job *job, pp_part part) {
-  const int64_t most = job->is_wanted ? SELECTED_KEYS : CACHED_BYTES / job->width;
+  const int64_t most = job->is_wanted ? pp_max(SELECTED_KEYS, job->kernels->network_keys)
+                                      : CACHED_BYTES / job->kernels->width;
   for (;;) {
     if (!is_needed(job, &part))
       return;
@@ -62,62 +61,118 @@ static void finish(const sorting_job *job, pp_part part) {
     job->use(job->context, place_of(job, &part), place_of(job, &part) + part.count);
 }
 
-static void split_part(void *context, int64_t index) {
-  const sorting_job *job = context;
-  pp_part *part = job->parts + index;
-  if (!is_needed(job, part))
-    part->count = 0;
-  job->kernels->split(part, part + job->part_count);
+typedef struct {
+  const sorting_job *job;
+  int count, chosen_count;
+  pp_part parts[MOST_PARTS];
+  pp_part *chosen[MOST_PARTS / 2]; // to be split next; their upper keys become the next parts
+} division;
+
+// Drops the parts that need no more work, and chooses among those of more than `longest` keys.
+static bool choose_parts(division *all, int64_t longest, int most, bool takes_sorted) {
+  int kept = 0;
+  for (const pp_part *part = all->parts; part < all->parts + all->count; part++)
+    if (part->count > 0 && is_needed(all->job, part) &&
+        (all->job->use || part->lowest < part->highest))
+      all->parts[kept++] = *part;
+  all->count = kept;
+  all->chosen_count = 0;
+  for (pp_part *part = all->parts; part < all->parts + kept; part++)
+    if (part->count > pp_max(longest, PP_MOST_NETWORK_KEYS) &&
+        (takes_sorted || part->lowest < part->highest) &&
+        all->chosen_count < pp_min(most, MOST_PARTS - kept))
+      all->chosen[all->chosen_count++] = part;
+  return all->chosen_count > 0;
+}
+
+// A part that is in order is only halved, so that threads share its use.
+static void split_chosen(void *context, int64_t index) {
+  division *all = context;
+  pp_part *part = all->chosen[index], *upper = all->parts + all->count + index;
+  if (part->lowest < part->highest) {
+    all->job->kernels->split(part, upper);
+    return;
+  }
+  *upper = *part;
+  part->count /= 2;
+  upper->count -= part->count;
+  upper->keys = (char *)part->keys + part->count * all->job->kernels->width;
+}
+
+// Long parts go first, and short ones fill the gaps at the end.
+static void put_long_parts_first(division *all, int64_t shortest) {
+  for (pp_part *part = all->parts, *next = part; part < all->parts + all->count; part++) {
+    if (part->count >= shortest) {
+      const pp_part held = *next;
+      *next++ = *part;
+      *part = held;
+    }
+  }
 }
 
 static void finish_part(void *context, int64_t index) {
-  const sorting_job *job = context;
-  finish(job, job->parts[index]);
+  const division *all = context;
+  finish(all->job, all->parts[index]);
 }
 
-static __attribute__((noinline)) void finish_on_threads(sorting_job job, pp_part whole,
+// Threads split parts together until each can have its own, and then go on side by side.
+static __attribute__((noinline)) void finish_on_threads(const sorting_job *job, pp_part whole,
                                                         int threads) {
-  pp_part parts[MOST_PARTS];
-  parts[0] = whole;
-  job.parts = parts;
-  int64_t wanted = pp_min(MOST_PARTS, (int64_t)threads * PARTS_PER_THREAD);
-  for (job.part_count = 1; job.part_count < wanted; job.part_count *= 2)
-    pp_pool_run(threads, job.part_count, split_part, &job);
-  pp_pool_run(threads, job.part_count, finish_part, &job);
+  division all;
+  all.job = job;
+  all.count = 1;
+  all.parts[0] = whole;
+  const int64_t share = whole.count / pp_min(threads, PP_MOST_SHARED_PARTS);
+  for (; choose_parts(&all, share + share / 4, PP_MOST_SHARED_PARTS, false);
+       all.count += all.chosen_count)
+    pp_split_together(job->kernels, all.chosen, all.chosen_count, all.parts + all.count, threads);
+  const int64_t longest = pp_max(share / PARTS_PER_THREAD, whole.count / (MOST_PARTS / 2));
+  for (; choose_parts(&all, longest, MOST_PARTS / 2, true); all.count += all.chosen_count)
+    pp_pool_run(threads, all.chosen_count, split_chosen, &all);
+  put_long_parts_first(&all, longest / 2);
+  put_long_parts_first(&all, longest - longest / 4);
+  pp_pool_run(threads, all.count, finish_part, &all);
+}
+
+static void sort_in_steps(const sorting_job *job, void *keys, int64_t count, int threads) {
+  pp_part whole = job->kernels->whole(keys, count, most_guesses);
+  if (threads > 1) {
+    finish_on_threads(job, whole, threads);
+    return;
+  }
+  if (job->kernels->is_sorted(keys, count))
+    whole.highest = whole.lowest;
+  finish(job, whole);
 }
 
 void pp_quicksort_then(void *keys, int width, int64_t count, int threads, pp_range_task use,
                        void *context) {
   const pp_quicksort_kernels *kernels = quicksort_kernels(width);
-  sorting_job job = {
-      .kernels = kernels, .keys = keys, .width = width, .use = use, .context = context};
-  if (threads > 1) {
-    finish_on_threads(job, kernels->whole(keys, count, most_guesses), threads);
-  } else if (use && count * width > CACHED_BYTES) {
-    finish(&job, kernels->whole(keys, count, most_guesses));
-  } else {
-    kernels->sort(keys, count, most_guesses);
-    if (use)
-      use(context, 0, count);
+  if (threads > 1 || (use && count * width > CACHED_BYTES)) {
+    sort_in_steps(&(sorting_job){kernels, keys, use, NULL, context}, keys, count, threads);
+    return;
   }
+  kernels->sort(keys, keys, count, most_guesses);
+  if (use)
+    use(context, 0, count);
 }
 
 void pp_quickselect(void *keys, int width, int64_t count, int threads, pp_range_test is_wanted,
                     void *context) {
   const pp_quicksort_kernels *kernels = quicksort_kernels(width);
-  const sorting_job job = {
-      .kernels = kernels, .keys = keys, .width = width, .is_wanted = is_wanted, .context = context};
-  if (threads > 1)
-    finish_on_threads(job, kernels->whole(keys, count, most_guesses), threads);
-  else if (count > SELECTED_KEYS)
-    finish(&job, kernels->whole(keys, count, most_guesses));
+  if (count > SELECTED_KEYS)
+    sort_in_steps(&(sorting_job){kernels, keys, NULL, is_wanted, context}, keys, count, threads);
   else
-    kernels->sort(keys, count, most_guesses);
+    kernels->sort(keys, keys, count, most_guesses);
 }
 
 void pp_quicksort(void *keys, int width, int64_t count, int threads) {
   if (threads > 1)
     pp_quicksort_then(keys, width, count, threads, NULL, NULL);
   else
-    quicksort_kernels(width)->sort(keys, count, most_guesses);
+    quicksort_kernels(width)->sort(keys, keys, count, most_guesses);
+}
+
+void pp_quicksort_segments(const void *from, void *to, int width, const pp_segment_run *run) {
+  quicksort_kernels(width)->sort_segments(from, to, run, most_guesses);
 }

@@ -2,23 +2,7 @@
 #ifndef PP_SORT_CPU_QUICKSORT_H
 #define PP_SORT_CPU_QUICKSORT_H
 
-#include "cpu/threading.h"
-
-// Keys that are in their place as a group, but not yet in order.
-typedef struct {
-  void *keys;
-  int64_t count;
-  int64_t lowest, highest; // bounds on the keys, or the same to say that they are in order
-  int guesses;             // pivots that may still be sampled, before the bounds are halved instead
-} pp_part;
-
-typedef struct {
-  void (*sort)(void *keys, int64_t count, int most_guesses);
-  // The same in steps, for threads. `split` leaves the lower keys in `part`.
-  pp_part (*whole)(void *keys, int64_t count, int most_guesses);
-  void (*split)(pp_part *part, pp_part *upper);
-  void (*finish)(const pp_part *part);
-} pp_quicksort_kernels;
+#include "cpu/segments.h"
 
 // Elements that take about 100 microseconds to sort.
 enum { PP_SORT_GRAIN = 32768 };
@@ -28,6 +12,10 @@ enum { PP_SORT_GRAIN = 32768 };
 int pp_set_most_guesses(int guesses);
 
 void pp_quicksort(void *keys, int width, int64_t count, int threads);
+
+// Sorts each segment of a run, whose keys start at `from`, into `to`. Those should not be the same,
+// as short segments would then each wait for the one before.
+void pp_quicksort_segments(const void *from, void *to, int width, const pp_segment_run *run);
 
 // Also hands each range of keys to `use` once it is final, while it is still in the cache. `use`
 // may change those keys.

@@ -1,5 +1,7 @@
 // Plain loops, for the compiler to vectorise. Each is compiled once for integers and once for the
 // width's other kind of dtype, which is bool for 1 byte and a float otherwise.
+#define PP_AVX512_BYTES 64
+
 #include "sort/cpu_ordering.h"
 
 #include <string.h>
@@ -125,17 +127,48 @@ static key lower_zero(const pp_ordering *ordering) {
   return (key)(-1 - pp_nan_patterns(ordering));
 }
 
+PP_INLINE bool is_zero(key value, key zero) {
+  return (value == zero) | (value == zero + 1);
+}
+
+// Keys are searched for zeros in blocks of this many, on vectors.
+enum { ZEROS_BLOCK = 64 };
+
+PP_INLINE bool has_zero(const key *keys, int64_t begin, int64_t end, key zero) {
+  key found = 0;
+  for (int64_t at = begin; at < end; at++)
+    found |= is_zero(keys[at], zero);
+  return found != 0;
+}
+
 static int64_t extract_zeros(const pp_ordering *ordering, void *data, int64_t count) {
   key *keys = data, zero = lower_zero(ordering);
   int64_t zeros = 0;
-  // Other keys are swapped too, which saves a branch that random zeros would defeat.
-  for (int64_t at = 0; at < count; at++) {
-    key next = keys[at];
-    keys[at] = keys[zeros];
-    keys[zeros] = next;
-    zeros += (next == zero) | (next == zero + 1);
+  for (int64_t first = 0; first < count; first += ZEROS_BLOCK) {
+    const int64_t end = pp_min(first + ZEROS_BLOCK, count);
+    // Other keys are swapped too, which saves a branch that random zeros would defeat.
+    for (int64_t at = has_zero(keys, first, end, zero) ? first : end; at < end; at++) {
+      key next = keys[at];
+      keys[at] = keys[zeros];
+      keys[zeros] = next;
+      zeros += is_zero(next, zero);
+    }
   }
   return zeros;
+}
+
+static void restore_zeros(const pp_ordering *ordering, void *unsorted, void *data, int64_t count) {
+  const key *next = unsorted, *last = next + extract_zeros(ordering, unsorted, count);
+  key *keys = data, zero = lower_zero(ordering);
+  for (int64_t first = 0; first < count; first += ZEROS_BLOCK) {
+    const int64_t end = pp_min(first + ZEROS_BLOCK, count);
+    for (int64_t at = has_zero(keys, first, end, zero) ? first : end; at < end && next < last;
+         at++) {
+      const key is_taken = is_zero(keys[at], zero);
+      keys[at] ^= (keys[at] ^ *next) & -is_taken;
+      next += is_taken;
+    }
+  }
 }
 
 static void reverse(key *keys, int64_t count) {
@@ -149,8 +182,8 @@ static void reverse(key *keys, int64_t count) {
 static void insert_zeros(const pp_ordering *ordering, void *data, int64_t count, int64_t zeros) {
   key *keys = data, zero = lower_zero(ordering);
   int64_t end = zeros;
-  while (end < count && keys[end] < zero)
-    end++;
+  for (int64_t step = INT64_C(1) << pp_bits_for((uint64_t)count); step > 0; step /= 2)
+    end += end + step <= count && keys[end + step - 1] < zero ? step : 0;
   reverse(keys, zeros);
   reverse(keys + zeros, end - zeros);
   reverse(keys, end);
@@ -160,7 +193,8 @@ static void insert_zeros(const pp_ordering *ordering, void *data, int64_t count,
 
 enum { PATTERNS = 1 << 8 * WIDTH };
 
-static void count_patterns(const word *from, int64_t count, pp_tally *tallies) {
+static void tally(const pp_ordering *ordering, const void *data, int64_t count, pp_tally *tallies) {
+  const word *from = data;
   memset(tallies, 0, PATTERNS * sizeof *tallies);
   // Four equal elements in a row would each wait for the one before.
   int64_t at = 0;
@@ -173,49 +207,82 @@ static void count_patterns(const word *from, int64_t count, pp_tally *tallies) {
   }
   for (; at < count; at++)
     tallies[from[at]]++;
+  if (ordering->dtype == PP_BOOL) {
+    memset(tallies + 1, 0, (PATTERNS - 1) * sizeof *tallies);
+    tallies[1] = count - tallies[0];
+  }
 }
 
-static void fill(bits *to, int64_t count, bits element) {
-  for (int64_t at = 0; at < count; at++)
-    to[at] = element;
+PP_INLINE word pattern_of(coding how, int rank) {
+  return (word)element_of(how, (bits)(SIGN + rank));
 }
 
-// Zeros are the only equals that can be told apart, so they are moved where the rest is rewritten.
-static void move_zeros(coding how, const bits *from, bits *to, int64_t count,
+PP_INLINE int64_t total_as(coding how, pp_tally *tables, int table_count, int first_rank,
+                           int end_rank) {
+  for (int64_t nth = 1; nth < table_count; nth++)
+    for (int rank = first_rank; rank < end_rank; rank++)
+      tables[pattern_of(how, rank)] += tables[nth * PATTERNS + pattern_of(how, rank)];
+  int64_t sum = 0;
+  for (int rank = first_rank; rank < end_rank; rank++)
+    sum += tables[pattern_of(how, rank)];
+  return sum;
+}
+
+static int64_t total(const pp_ordering *ordering, pp_tally *tables, int table_count, int first_rank,
+                     int end_rank) {
+  return WITH_CODING(ordering, total_as, tables, table_count, first_rank, end_rank);
+}
+
+static void move_zeros(const pp_ordering *ordering, const void *data, void *out, int64_t count,
                        const pp_tally *tallies) {
+  if (!pp_is_float(ordering->dtype) || tallies[(word)SIGN] == 0)
+    return;
+  const coding how = coding_of(ordering, false);
+  const bits *from = data;
+  bits *to = out;
   int64_t zeros = tallies[0] + tallies[(word)SIGN], place = 0;
   // If the input has changed since it was counted, there may be fewer.
-  for (int64_t at = 0, moved = 0; moved < zeros && at < count; at++)
-    if ((from[at] & MAGNITUDE) == 0)
-      to[moved++] = from[at];
+  for (int64_t at = 0, moved = 0; moved < zeros && at < count; at++) {
+    to[moved] = from[at];
+    moved += (from[at] & MAGNITUDE) == 0;
+  }
   for (key next = SIGN; next < -1 - how.nan_patterns; next++)
     place += tallies[(word)element_of(how, (bits)next)];
   memmove(to + place, to, (size_t)zeros * WIDTH);
 }
 
-static void counting_sort(const pp_ordering *ordering, const void *from, void *out, int64_t count,
-                          pp_tally *tallies) {
-  coding how = coding_of(ordering, pp_is_integer(ordering->dtype));
-  count_patterns(from, count, tallies);
-  if (how.is_bool) {
-    memset(tallies + 1, 0, (PATTERNS - 1) * sizeof *tallies);
-    tallies[1] = count - tallies[0];
-  }
-  bool has_minus_zero = how.is_float && tallies[(word)SIGN] > 0;
-  if (has_minus_zero)
-    move_zeros(how, from, out, count, tallies);
-  bits *to = out;
-  for (key next = SIGN; next <= MAGNITUDE; next++) {
-    bits element = element_of(how, (bits)next);
-    int64_t repeats = tallies[(word)element];
-    if (!has_minus_zero || (element & MAGNITUDE) != 0)
-      fill(to, repeats, element);
-    to += repeats;
+// Most runs are short, so a whole stride is written at once wherever later runs will cover it.
+PP_INLINE void repeat_as(coding how, const pp_tally *tallies, int rank, int64_t place, word *to,
+                         int64_t begin, int64_t end) {
+  enum { STRIDE = 64 / WIDTH };
+  const bool keeps_zeros = how.is_float && tallies[(word)SIGN] > 0;
+  const int64_t last_stride = keeps_zeros ? -1 : end - STRIDE;
+  for (; place < end; rank++) {
+    const word pattern = pattern_of(how, rank);
+    int64_t at = pp_max(place, begin);
+    place += tallies[pattern];
+    if (keeps_zeros && (pattern & MAGNITUDE) == 0)
+      continue;
+    if (at <= last_stride) {
+      for (int step = 0; step < STRIDE; step++)
+        to[at + step] = pattern;
+      at += STRIDE;
+    }
+    for (const int64_t stop = pp_min(place, end); at < stop; at++)
+      to[at] = pattern;
   }
 }
 
+static void repeat(const pp_ordering *ordering, const pp_tally *tallies, int rank, int64_t place,
+                   void *to, int64_t begin, int64_t end) {
+  WITH_CODING(ordering, repeat_as, tallies, rank, place, to, begin, end);
+}
+
 #else
-#define counting_sort NULL
+#define tally NULL
+#define total NULL
+#define move_zeros NULL
+#define repeat NULL
 #endif
 
 PP_INLINE pp_extent ordinal_as(coding how, const bits *from, int64_t count,
@@ -293,6 +360,6 @@ static int64_t find_descent(const pp_ordering *ordering, const void *from, int64
 
 // NOLINTEND(bugprone-narrowing-conversions,bugprone-signed-char-misuse,cert-str34-c)
 
-const pp_ordering_kernels PP_KERNEL(ordering) = {sort_few,      encode,       decode,
-                                                 extract_zeros, insert_zeros, counting_sort,
-                                                 ordinal,       block_minima, find_descent};
+const pp_ordering_kernels PP_KERNEL(ordering) = {
+    sort_few, encode,     decode, extract_zeros, insert_zeros, restore_zeros, tally,
+    total,    move_zeros, repeat, ordinal,       block_minima, find_descent};

@@ -106,6 +106,78 @@ PP_INLINE pp_int32s pp_max_int32s(pp_int32s a, pp_int32s b) {
   return (pp_int32s)_mm512_max_epi32((__m512i)a, (__m512i)b);
 }
 
+#define PP_NATIVE_SHUFFLES
+#define PP_LANE_NUMBERS ((pp_int32s){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15})
+
+PP_INLINE pp_int32s pp_swap_lanes(pp_int32s a, int mask) {
+  if (mask == 1)
+    return (pp_int32s)_mm512_shuffle_epi32((__m512i)a, _MM_PERM_CDAB);
+  if (mask == 2)
+    return (pp_int32s)_mm512_shuffle_epi32((__m512i)a, _MM_PERM_BADC);
+  if (mask == 3)
+    return (pp_int32s)_mm512_shuffle_epi32((__m512i)a, _MM_PERM_ABCD);
+  if (mask == 4)
+    return (pp_int32s)_mm512_shuffle_i32x4((__m512i)a, (__m512i)a, 0xb1);
+  return (pp_int32s)_mm512_permutexvar_epi32((__m512i)(PP_LANE_NUMBERS ^ mask), (__m512i)a);
+}
+
+PP_INLINE pp_int32s pp_blend_lanes(pp_int32s a, pp_int32s b, int bit) {
+  const __mmask16 has_bit = bit == 1 ? 0xaaaa : bit == 2 ? 0xcccc : bit == 4 ? 0xf0f0 : 0xff00;
+  return (pp_int32s)_mm512_mask_mov_epi32((__m512i)a, has_bit, (__m512i)b);
+}
+
+PP_INLINE void pp_zip_by(pp_int32s a, pp_int32s b, pp_int32s sources, pp_int32s *to) {
+  to[0] = (pp_int32s)_mm512_permutex2var_epi32((__m512i)a, (__m512i)sources, (__m512i)b);
+  to[1] = (pp_int32s)_mm512_permutex2var_epi32((__m512i)a, (__m512i)(sources + 8), (__m512i)b);
+}
+
+PP_INLINE void pp_zip(pp_int32s a, pp_int32s b, pp_int32s *to) {
+  pp_zip_by(a, b, (pp_int32s){0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23}, to);
+}
+
+#define PP_HAS_INT64_LANES
+
+PP_INLINE pp_int32s pp_min_int64s(pp_int32s a, pp_int32s b) {
+  return (pp_int32s)_mm512_min_epi64((__m512i)a, (__m512i)b);
+}
+
+PP_INLINE pp_int32s pp_max_int64s(pp_int32s a, pp_int32s b) {
+  return (pp_int32s)_mm512_max_epi64((__m512i)a, (__m512i)b);
+}
+
+PP_INLINE void pp_zip_int64s(pp_int32s a, pp_int32s b, pp_int32s *to) {
+  pp_zip_by(a, b, (pp_int32s){0, 1, 16, 17, 2, 3, 18, 19, 4, 5, 20, 21, 6, 7, 22, 23}, to);
+}
+
+PP_INLINE pp_int32s pp_permute_int64s(pp_int32s lanes, uint32_t sources) {
+  const __m512i indices = _mm512_srlv_epi32(_mm512_set1_epi32((int)sources),
+                                            _mm512_setr_epi64(0, 4, 8, 12, 16, 20, 24, 28));
+  return (pp_int32s)_mm512_permutexvar_epi64(indices, (__m512i)lanes);
+}
+
+#define PP_HAS_LANE_MASKS
+
+PP_INLINE uint32_t pp_lanes_below(pp_int32s a, pp_int32s b, int width) {
+  return width == 4 ? _mm512_cmplt_epi32_mask((__m512i)a, (__m512i)b)
+                    : _mm512_cmplt_epi64_mask((__m512i)a, (__m512i)b);
+}
+
+PP_INLINE pp_int32s pp_load_lanes(const void *from, uint32_t lanes, pp_int32s others) {
+  return (pp_int32s)_mm512_mask_loadu_epi32((__m512i)others, (__mmask16)lanes, from);
+}
+
+PP_INLINE void pp_store_lanes(void *to, uint32_t lanes, pp_int32s values) {
+  _mm512_mask_storeu_epi32(to, (__mmask16)lanes, (__m512i)values);
+}
+
+// Compressing onto zeros would wait for the register's last value on some CPUs.
+PP_INLINE pp_int32s pp_lanes_to_ends(pp_int32s values, uint32_t firsts) {
+  const __m512i all = (__m512i)values;
+  const __m512i lasts = _mm512_mask_compress_epi32(all, _knot_mask16((__mmask16)firsts), all);
+  return (pp_int32s)_mm512_mask_compress_epi32((__m512i)pp_swap_lanes((pp_int32s)lasts, 15),
+                                               (__mmask16)firsts, all);
+}
+
 #define PP_NATIVE_MULTIPLY_WIDE
 
 PP_INLINE pp_uint64s pp_multiply_wide(pp_uint64s a, pp_uint64s b) {

@@ -179,7 +179,7 @@ PP_INLINE pp_int32s pp_max_int32s(pp_int32s a, pp_int32s b) {
 
 #define PP_LANE_NUMBERS ((pp_int32s){0, 1, 2, 3})
 
-// Lane l gets lane l ^ mask. `mask` is 1, 2, 3 or, with eight lanes, 7.
+// Lane l gets lane l ^ mask. `mask` is 1, 2, 3 or, with eight lanes, 7; with more, any.
 PP_INLINE pp_int32s pp_swap_lanes(pp_int32s a, int mask) {
   return (pp_int32s){a[mask], a[1 ^ mask], a[2 ^ mask], a[3 ^ mask]};
 }
@@ -195,7 +195,7 @@ PP_INLINE void pp_zip(pp_int32s a, pp_int32s b, pp_int32s *to) {
   to[1] = (pp_int32s){a[2], b[2], a[3], b[3]};
 }
 
-// Column c of a square of rows goes to to[c * stride].
+// Column c of a square of rows goes to to[c * stride]. Only for up to eight lanes.
 PP_INLINE void pp_transpose(const pp_int32s *rows, pp_int32s *to, int64_t stride) {
   for (int column = 0; column < 4; column++)
     to[column * stride] =
@@ -247,6 +247,15 @@ PP_INLINE pp_uint64s pp_decimal_values(pp_uint64s digits) {
 // pp_permute_lanes(lanes, sources) exists only where PP_HAS_LANE_PERMUTE is defined, since without
 // an instruction a kernel does better with another algorithm. Digit d of `sources`, in base 16, is
 // the lane that moves to lane d.
+
+// Likewise PP_HAS_INT64_LANES, for pp_min_int64s, pp_max_int64s, pp_zip_int64s and
+// pp_permute_int64s. They are as for int32, and take and give their lanes as pairs of those.
+
+// Likewise PP_HAS_LANE_MASKS, for operations on a bit for each lane, of 4 bytes unless they say:
+//   pp_lanes_below(a, b, width)         the bits of the signed lanes in which `a` is the lower
+//   pp_load_lanes(from, lanes, others)  reads only those lanes, and takes the rest from `others`
+//   pp_store_lanes(to, lanes, values)   writes only those
+//   pp_lanes_to_ends(values, lanes)     those lanes in their order, and then the others in reverse
 
 // Likewise pp_shuffle_bytes(table, indices) and PP_HAS_BYTE_SHUFFLE. Each byte's low four bits pick
 // one of the table's 16, unless its top bit is set, which gives 0.
