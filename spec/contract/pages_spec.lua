@@ -92,15 +92,16 @@ describe("large arrays", function()
   it("reuse freed memory, in parts and joined again, with no new page faults", function()
     local faults = run([[
       local function make_and_free(first, second)
-        local a, b = pp.zeros(first * MIB - 64, "int8"), pp.zeros(second * MIB, "int8")
+        local a, b = pp.zeros(math.max(first * MIB - 64, 0), "int8"), pp.zeros(second * MIB, "int8")
         a:free()
         b:free()
       end
-      make_and_free(30, 0)
+      make_and_free(0, 32)
       print(faults_in(function()
         for _ = 1, 50 do
           make_and_free(8, 16)
           make_and_free(30, 0)
+          make_and_free(0, 32)
         end
       end))
     ]])

@@ -6,7 +6,7 @@ local prng = require("spec.support.prng")
 local shell = require("spec.support.shell")
 
 local ROWS, DIM = 40000, 16 -- scoring them all is worth two threads
-local LARGE_ROWS = 560000 -- over 32 MiB: a smaller block is kept for reuse when it is freed
+local LARGE_ROWS = 560000 -- over 34 MiB: a smaller block is kept for reuse when it is freed
 local LARGE_KIB = LARGE_ROWS * DIM * 4 / 1024
 local CONNECTIONS, REQUESTS, WARM_UP = 40, 100000, 10000
 local WHOLE_TABLE_EVERY, BAD_EVERY = 50, 10

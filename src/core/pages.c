@@ -5,8 +5,9 @@
 #include "os/mapping.h"
 #include "os/threads.h"
 
-// The same bounds as glibc's malloc has for the blocks that it reuses, and for what it keeps.
-enum { LARGEST_KEPT = 32 << 20, MOST_SPARE_BYTES = 64 << 20 };
+// The same bounds as glibc's malloc has for the blocks that it reuses, and for what it keeps. An
+// array of exactly 32 MiB takes one more huge page, as a header comes before it.
+enum { LARGEST_KEPT = (32 << 20) + PP_HUGE_PAGE, MOST_SPARE_BYTES = 64 << 20 };
 
 enum { MOST_EXTENTS = 64 };
 
