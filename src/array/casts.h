@@ -16,7 +16,11 @@
 // Added to this, a whole number below 2^51 is the sum's low bits. AVX2 has no other way between
 // floats and 64-bit integers, and with four lanes it beats converting them singly.
 #define SHIFT 0x1.8p52
+#ifdef PP_HAS_INT64_CONVERSIONS
+#define CONVERTS_BY_ADDING false
+#else
 #define CONVERTS_BY_ADDING (PP_LANES(double) >= 4)
+#endif
 
 // A copy of a loop in each of its callers would only make the library larger.
 #define KERNEL(name)                                                                               \

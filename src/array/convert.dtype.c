@@ -1,4 +1,6 @@
 // A dtype's casts, and the check of what they lose.
+#define PP_AVX512_BYTES 64
+
 #include "array/casts.h"
 
 extern const pp_convert_kernels PP_KERNEL(convert);

@@ -7,7 +7,7 @@
 
 enum { CONVERT_GRAIN = 200000 };
 
-PP_KERNELS_BY_DTYPE(pp_convert_kernels, convert, avx2)
+PP_KERNELS_BY_DTYPE(pp_convert_kernels, convert, avx512)
 
 pp_cast_kernel pp_caster(pp_dtype from, pp_dtype to) {
   return convert_kernels(from)->cast_to[to];

@@ -6,7 +6,7 @@
 
 enum { RANGE_GRAIN = 200000, RANDOM_GRAIN = 30000 };
 
-PP_KERNELS(pp_generate_kernels, generate, avx2)
+PP_KERNELS(pp_generate_kernels, generate, avx512)
 
 typedef struct {
   const pp_array *out;
@@ -30,42 +30,26 @@ pp_status pp_cpu_fill(pp_element value, const pp_array *out, pp_error *error) {
   return PP_OK;
 }
 
-static void make_range(pp_range range, bool reals, int64_t first, int64_t count, pp_batch *batch) {
-  for (int64_t i = 0; i < count; i++) {
-    if (reals)
-      batch->reals[i] = pp_range_real(&range, first + i);
-    else
-      batch->words[i] = pp_range_integer(&range, first + i);
-  }
-}
-
 void pp_draw(uint64_t seed, int64_t first, int64_t count, pp_batch *draws) {
   generate_kernels()->draw(seed, first, count, draws);
-}
-
-static void make_random(pp_random random, bool reals, int64_t first, int64_t count,
-                        pp_batch *batch) {
-  pp_draw(random.seed, first, count, batch);
-  for (int64_t i = 0; i < count; i++) {
-    if (reals)
-      batch->reals[i] = pp_random_real(&random, batch->words[i]);
-    else
-      batch->words[i] = pp_random_integer(&random, first + i, batch->words[i]);
-  }
 }
 
 static void generate_range(void *context, int64_t begin, int64_t end) {
   const generation *job = context;
   pp_dtype dtype = job->out->dtype;
   bool reals = pp_is_float(dtype);
+  // Only narrower dtypes need a cast.
+  const bool is_direct = pp_width(dtype) == 8;
   pp_batch batch;
   for (int64_t at = begin; at < end; at += PP_BATCH) {
     int64_t count = pp_min(PP_BATCH, end - at);
+    void *to = is_direct ? pp_array_at(job->out, at) : &batch;
     if (job->range)
-      make_range(*job->range, reals, at, count, &batch);
+      generate_kernels()->range(job->range, reals, at, count, to);
     else
-      make_random(*job->random, reals, at, count, &batch);
-    pp_caster(reals ? PP_FLOAT64 : PP_INT64, dtype)(&batch, count, pp_array_at(job->out, at));
+      generate_kernels()->random(job->random, reals, at, count, to);
+    if (!is_direct)
+      pp_caster(reals ? PP_FLOAT64 : PP_INT64, dtype)(&batch, count, pp_array_at(job->out, at));
   }
 }
 

@@ -1,3 +1,5 @@
+#define PP_AVX512_BYTES 64
+
 #include "array/cpu_generate.h"
 #include "cpu/simd/simd.h"
 
@@ -44,6 +46,30 @@ static void draw(uint64_t seed, int64_t first, int64_t count, pp_batch *draws) {
   }
 }
 
+static void range(const pp_range *given, bool reals, int64_t first, int64_t count, void *to) {
+  const pp_range own = *given; // which no store can change
+  uint64_t integer = pp_range_integer(&own, first);
+  for (int64_t i = 0; i < count; i++, integer += own.step) {
+    if (reals)
+      ((double *)to)[i] = pp_range_real(&own, first + i);
+    else
+      ((uint64_t *)to)[i] = integer;
+  }
+}
+
+static void random_values(const pp_random *given, bool reals, int64_t first, int64_t count,
+                          void *to) {
+  const pp_random own = *given;
+  pp_batch draws;
+  draw(own.seed, first, count, &draws);
+  for (int64_t i = 0; i < count; i++) {
+    if (reals)
+      ((double *)to)[i] = pp_random_real(&own, draws.words[i]);
+    else
+      ((uint64_t *)to)[i] = pp_random_integer(&own, first + i, draws.words[i]);
+  }
+}
+
 static void fill(uint64_t pattern, void *to, size_t bytes) {
   size_t whole = bytes - bytes % sizeof pattern;
   for (size_t at = 0; at < whole; at += sizeof pattern)
@@ -51,4 +77,4 @@ static void fill(uint64_t pattern, void *to, size_t bytes) {
   memcpy((char *)to + whole, &pattern, bytes - whole);
 }
 
-const pp_generate_kernels PP_KERNEL(generate) = {draw, fill};
+const pp_generate_kernels PP_KERNEL(generate) = {draw, range, random_values, fill};

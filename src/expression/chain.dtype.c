@@ -1,4 +1,6 @@
 // Joins the steps of a chain.
+#define PP_AVX512_BYTES 64
+
 #include "expression/chain.h"
 #include "cpu/kernel.h"
 

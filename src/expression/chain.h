@@ -1,5 +1,6 @@
-// A chain is a run of cheap operations in one dtype. It works on eight vectors at a time, which
-// stay in the CPU's registers from its first step to its last, so memory is read at an even pace.
+// A chain is a run of cheap operations in one dtype. It works on up to eight vectors at a time,
+// which stay in the CPU's registers from its first step to its last, so memory is read at an even
+// pace.
 //
 // It has two accumulators: one of values, and one of flags, which are bools as one bit each.
 #ifndef PP_EXPRESSION_CHAIN_H
@@ -61,7 +62,7 @@ typedef struct {
 
 // Places are read and written in whole granules, even if that goes beyond `count`. The exception
 // is a chain that only loads a place, applies one of transform's operators and writes.
-enum { PP_GRANULE = 8 };
+enum { PP_GRANULE = 16 };
 
 typedef struct {
   char *const *places; // each at its element for the first position

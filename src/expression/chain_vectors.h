@@ -8,9 +8,15 @@
 typedef element elements PP_VECTOR;
 typedef word words PP_VECTOR;
 
-enum { LANES = PP_LANES(element), MOST_VECTORS = 8, GROUP = MOST_VECTORS * LANES };
+// A group's flags fit one word.
+enum {
+  LANES = PP_LANES(element),
+  REGISTERS = 8,
+  MOST_VECTORS = LANES <= 8 ? REGISTERS : 64 / LANES
+};
+enum { GROUP = MOST_VECTORS * LANES };
 
-_Static_assert(GROUP <= 64 && PP_GRANULE % LANES == 0, "a group's flags must fit one word");
+_Static_assert(PP_GRANULE % LANES == 0 && GROUP % PP_GRANULE == 0, "a granule is whole vectors");
 
 #define EACH_VECTOR PP_UNROLLED for (int v = 0; v < other.vectors; v++)
 
@@ -135,7 +141,7 @@ PP_INLINE uint64_t compare(int op, elements a, elements b) {
 
 // What a chain keeps between its steps.
 typedef struct {
-  elements values[MOST_VECTORS];
+  elements values[REGISTERS];
   uint64_t flags;
 } accumulators;
 
@@ -218,11 +224,12 @@ PP_INLINE uint64_t read_bools(operand other) {
   typedef uint64_t granules PP_VECTOR;
   const char *bytes = other.place + other.at;
   const int count = other.vectors * LANES;
-  uint64_t flags = 0, granule;
-  memcpy(&granule, bytes, sizeof granule);
+  uint64_t flags = 0, halves[PP_GRANULE / 8];
+  memcpy(halves, bytes, sizeof halves);
   PP_UNROLLED
   for (int at = 0; at < count; at += PP_VECTOR_BYTES) {
-    pp_bytes some = count == PP_GRANULE ? (pp_bytes)(granules){granule} : *(pp_bytes *)(bytes + at);
+    pp_bytes some = count == PP_GRANULE ? (pp_bytes)(granules){halves[0], halves[1]}
+                                        : *(pp_bytes *)(bytes + at);
     flags |= (uint64_t)pp_lane_bits((pp_bytes)(some != 0), 1) << at;
   }
   return flags;

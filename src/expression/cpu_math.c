@@ -4,7 +4,7 @@
 #include "cpu/isa.h"
 #include "expression/cpu_math.h"
 
-PP_KERNELS_BY_WIDTH(pp_math_kernels, math, avx2)
+PP_KERNELS_BY_WIDTH(pp_math_kernels, math, avx512)
 
 // float32 goes through double, as not every libm's float functions are accurate enough.
 #define KERNEL(name, type, result)                                                                 \

@@ -1,5 +1,7 @@
 // Floor division and modulo. A divide instruction takes several times as long as what stands for it
 // here: a product by the divisor's reciprocal (Granlund and Montgomery), or a vector of doubles.
+#define PP_AVX512_BYTES 64
+
 #include "cpu/simd/simd.h"
 #include "expression/arithmetic.h"
 #include "expression/cpu_division.h"
@@ -221,7 +223,7 @@ PP_INLINE pp_doubles modulo_of(pp_doubles a, pp_doubles b) {
   const pp_doubles results =
       (pp_doubles)(((masks)sum & ~is_zero) | ((masks)a & is_zero & INT64_MIN));
   const masks is_done = (sizes_of(ratio) < 0x1p51) & (sizes_of(rest) < INFINITY);
-  const uint32_t done = pp_lane_bits((pp_bytes)is_done, sizeof(double));
+  const uint32_t done = (uint32_t)pp_lane_bits((pp_bytes)is_done, sizeof(double));
   return done == (1U << LANES) - 1 ? results : modulo_singly(a, b, results, done);
 }
 

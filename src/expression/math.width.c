@@ -4,6 +4,8 @@
 // one of its degree (by Remez's exchange) for the relative error of the formula beside it. The
 // error given is that before its coefficients are rounded to nearest. They start with the constant
 // term.
+#define PP_AVX512_BYTES 64
+
 #include "cpu/kernel.h"
 #include "expression/cpu_math.h"
 

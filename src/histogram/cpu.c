@@ -12,7 +12,7 @@ enum { HISTOGRAM_GRAIN = 100000, PATTERN_GRAIN = 600000, MOST_PARTS = 64 };
 enum { PAIRED_FROM = 131072 }; // fewer bytes do not repay a table of their pairs
 enum { SLOTS_PER_CACHE_LINE = PP_CACHE_LINE / sizeof(int64_t) };
 
-PP_KERNELS(pp_histogram_kernels, histogram, avx2)
+PP_KERNELS(pp_histogram_kernels, histogram, avx512)
 PP_KERNELS(pp_pattern_kernels, patterns, avx2)
 
 typedef struct {

@@ -1,3 +1,5 @@
+#define PP_AVX512_BYTES 64
+
 #include "histogram/cpu.h"
 
 #include "array/cpu_convert.h"

@@ -8,6 +8,8 @@
 
 // The basic operations use builtins, which need no immintrin.h.
 
+#define PP_HAS_INT64_CONVERSIONS
+
 #define PP_NATIVE_STREAM
 
 PP_INLINE bool pp_can_stream_to(const void *out) {
@@ -74,6 +76,17 @@ PP_INLINE pp_lane_mask pp_lane_bits(pp_bytes lanes, int width) {
 
 PP_INLINE void pp_spread_bits(uint32_t bits, uint8_t *out) {
   _mm256_storeu_si256((__m256i *)out, _mm256_maskz_mov_epi8(bits, _mm256_set1_epi8(1)));
+}
+
+#define PP_NATIVE_DIFFERING_LANES
+
+PP_INLINE pp_lane_mask pp_differing_lanes(pp_bytes a, pp_bytes b, int width) {
+  if (width == 1)
+    return _mm512_cmpneq_epi8_mask((__m512i)a, (__m512i)b);
+  if (width == 2)
+    return _mm512_cmpneq_epi16_mask((__m512i)a, (__m512i)b);
+  return width == 4 ? _mm512_cmpneq_epi32_mask((__m512i)a, (__m512i)b)
+                    : _mm512_cmpneq_epi64_mask((__m512i)a, (__m512i)b);
 }
 
 #define PP_NATIVE_SELECT_BY_BITS

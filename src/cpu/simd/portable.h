@@ -11,6 +11,9 @@
 
 // The basic operations.
 
+// PP_HAS_INT64_CONVERSIONS is defined where the compiler's casts between floats and 64-bit integers
+// take one instruction a vector.
+
 #ifndef PP_NATIVE_STREAM
 
 // Whether stores that go around the cache exist, and `out` is aligned for them.
@@ -94,6 +97,20 @@ PP_INLINE void pp_spread_bits(uint32_t bits, uint8_t *out) {
     uint64_t bools = (own_bit + 0x7f7f7f7f7f7f7f7f) >> 7 & 0x0101010101010101;
     memcpy(out + first, &bools, sizeof bools);
   }
+}
+
+#endif
+
+#ifndef PP_NATIVE_DIFFERING_LANES
+
+// Bit l is set where the lanes l, of `width` bytes, differ.
+PP_INLINE pp_lane_mask pp_differing_lanes(pp_bytes a, pp_bytes b, int width) {
+  typedef uint16_t pairs PP_VECTOR;
+  const pp_bytes same = width == 1   ? (pp_bytes)(a == b)
+                        : width == 2 ? (pp_bytes)((pairs)a == (pairs)b)
+                        : width == 4 ? (pp_bytes)((pp_int32s)a == (pp_int32s)b)
+                                     : (pp_bytes)((pp_uint64s)a == (pp_uint64s)b);
+  return pp_lane_bits(same, width) ^ UINT32_MAX >> (32 - PP_VECTOR_BYTES / width);
 }
 
 #endif
