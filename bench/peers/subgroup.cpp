@@ -43,8 +43,18 @@ void vote_all_equal(Work work) {
   vote<true>(first_input<T>(work), work.a_length, work.parameter, result<uint8_t>(work), equal);
 }
 
+template <typename T>
+void read(Work work) {
+  const uint32_t *words = static_cast<const uint32_t *>(work.a);
+  uint32_t seen = 0;
+  for (int64_t at = 0; at < work.a_length * int64_t{sizeof(T) / sizeof *words}; at++)
+    seen |= words[at];
+  *result<int64_t>(work) = seen;
+}
+
 } // namespace
 
+PEERS(read)
 PEERS(vote_any)
 PEERS(vote_all)
 PEERS(vote_all_equal)

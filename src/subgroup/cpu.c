@@ -4,7 +4,7 @@
 #include "cpu/isa.h"
 #include "cpu/threading.h"
 
-PP_KERNELS_BY_WIDTH(pp_subgroup_kernels, subgroup, avx2)
+PP_KERNELS_BY_WIDTH(pp_subgroup_kernels, subgroup, avx512)
 
 static void vote_range(void *context, int64_t begin, int64_t end) {
   const pp_voting *job = context;
