@@ -205,8 +205,10 @@ static void expand(const void *values, const int64_t *offsets, int64_t at, int64
       at += LANES;
       if (at < stop) {
         at -= (int64_t)((uintptr_t)(to + at) % PP_VECTOR_BYTES / WIDTH);
-        for (const int64_t limit = pp_min(stop, last_vector); at < limit; at += LANES)
+        for (const int64_t limit = pp_min(stop, last_vector); at < limit; at += LANES) {
+          pp_prefetch_ahead(to + at, PP_VECTOR_BYTES);
           *(words *)(to + at) = repeated;
+        }
       }
     }
     for (; at < stop; at++)

@@ -1,80 +1,77 @@
 // Lists pairs a row at a time: one i beside a run of j. Only the first pair is unravelled.
+//
+// A store that straddles two cache lines costs as much as two. So rows are joined in a register,
+// and each vector of the results is stored once.
 #define PP_AVX512_BYTES 64
 #define PP_SIMD_BASICS_ONLY
 
-#include "core/scalar.h"
 #include "cpu/simd/simd.h"
 #include "trapezoid/cpu.h"
 
 typedef uint32_t narrow_positions PP_VECTOR;
-typedef uint64_t wide_positions PP_VECTOR;
+typedef pp_uint64s positions; // of either width
 
-// Pairs written at once, in whole vectors.
-enum { STRIDE = PP_LANES(uint32_t) > 8 ? PP_LANES(uint32_t) : 8 };
+PP_INLINE positions plus(positions values, uint64_t amount, int width) {
+  return width == 4 ? (positions)((narrow_positions)values + (uint32_t)amount)
+                    : (positions)(values + amount);
+}
 
-enum { FETCH_AHEAD = 1024 }; // bytes; a store that straddles two lines waits for both
+PP_INLINE positions lane_numbers(int width) {
+  narrow_positions numbers;
+  for (int lane = 0; lane < PP_LANES(uint32_t); lane++)
+    numbers[lane] = (uint32_t)(width == 4 ? lane : lane % 2 ? 0 : lane / 2);
+  return (positions)numbers;
+}
 
-PP_INLINE void write_stride(void *out, int width, int64_t at, uint64_t first, uint64_t step) {
+// The first `kept` lanes of `earlier`, and then those of `later`.
+PP_INLINE positions joined(positions earlier, positions later, int64_t kept, int width) {
+  const pp_int32s is_kept = (pp_int32s)lane_numbers(4) < (int32_t)kept * (width / 4);
+  return (positions)pp_select_floats(is_kept, (pp_floats)earlier, (pp_floats)later);
+}
+
+PP_INLINE void store(char *out, int64_t at, int width, positions values, int64_t lanes) {
+  if (out) {
+    pp_prefetch_ahead(out + at * width, PP_VECTOR_BYTES);
+    memcpy(out + at * width, &values, (size_t)(lanes * width));
+  }
+}
+
+// Either result may be null.
+PP_INLINE void list_pairs(pp_pair_window window, int64_t first, int64_t count, char *i_out,
+                          char *j_out, int width) {
   const int lanes = PP_VECTOR_BYTES / width;
-  narrow_positions narrow;
-  wide_positions wide;
-  for (unsigned lane = 0; lane < sizeof narrow / 4; lane++)
-    narrow[lane] = lane * (uint32_t)step;
-  for (unsigned lane = 0; lane < sizeof wide / 8; lane++)
-    wide[lane] = lane * step;
-  for (int done = 0; done < STRIDE; done += lanes) {
-    void *to = (char *)out + (at + done) * width;
-    uint64_t value = first + (uint64_t)done * step;
-    if (width == 4)
-      *(narrow_positions *)to = narrow + (uint32_t)value;
-    else
-      *(wide_positions *)to = wide + value;
-  }
-}
-
-// Whole strides may run into the next row, which then writes over them, but never past `count`.
-PP_INLINE void write_row(void *i_out, void *j_out, int i_width, int j_width, int64_t at,
-                         int64_t row_end, int64_t count, uint64_t i, uint64_t j) {
-  for (int64_t strides_end = pp_min(row_end, count - STRIDE + 1); at < strides_end;) {
-    __builtin_prefetch((char *)i_out + at * i_width + FETCH_AHEAD, 1);
-    __builtin_prefetch((char *)j_out + at * j_width + FETCH_AHEAD, 1);
-    write_stride(i_out, i_width, at, i, 0);
-    write_stride(j_out, j_width, at, j, 1);
-    at += STRIDE;
-    j += STRIDE;
-  }
-  for (; at < row_end; at++, j++) {
-    pp_store_bits(i_width, i_out, at, i);
-    pp_store_bits(j_width, j_out, at, j);
-  }
-}
-
-PP_INLINE void list_pairs(pp_pair_window window, int64_t first, int64_t count, void *i_out,
-                          void *j_out, int i_width, int j_width) {
-  int64_t group = pp_segment_of(window.totals, 0, window.groups, first);
+  int64_t group = pp_segment_of(window.totals, 0, window.groups, first), stored = 0;
   pp_pair pair =
       pp_unravel(first - window.totals[group], window.offsets[group + 1] - window.offsets[group]);
+  positions held_i = {0}, held_j = {0};
   for (int64_t at = 0; at < count; group++, pair = (pp_pair){0, 1}) {
-    int64_t n = window.offsets[group + 1] - window.offsets[group];
-    int64_t rows = pp_trapezoid_rows(n, window.height);
-    uint64_t origin = (uint64_t)window.offsets[group] + (uint64_t)window.base;
+    const int64_t n = window.offsets[group + 1] - window.offsets[group];
+    const int64_t rows = pp_trapezoid_rows(n, window.height);
+    const uint64_t origin = (uint64_t)window.offsets[group] + (uint64_t)window.base;
     for (; pair.i < rows && at < count; pair.i++, pair.j = pair.i + 1) {
-      int64_t row_end = pp_min(at + n - pair.j, count);
-      write_row(i_out, j_out, i_width, j_width, at, row_end, count, origin + (uint64_t)pair.i,
-                origin + (uint64_t)pair.j);
-      at = row_end;
+      const int64_t kept = at - stored;
+      const positions i = plus((positions){0}, origin + (uint64_t)pair.i, width);
+      positions j = plus(lane_numbers(width), origin + (uint64_t)(pair.j - kept), width);
+      held_i = joined(held_i, i, kept, width);
+      held_j = joined(held_j, j, kept, width);
+      for (at = pp_min(at + n - pair.j, count); stored + lanes <= at; stored += lanes) {
+        store(i_out, stored, width, held_i, lanes);
+        store(j_out, stored, width, held_j, lanes);
+        held_i = i;
+        held_j = j = plus(j, (uint64_t)lanes, width);
+      }
     }
   }
+  store(i_out, stored, width, held_i, count - stored);
+  store(j_out, stored, width, held_j, count - stored);
 }
 
 static void pairs(const pp_pair_window *window, int64_t first, int64_t count, void *i, void *j,
                   int i_width, int j_width) {
-  if (i_width == 8 && j_width == 8)
-    list_pairs(*window, first, count, i, j, 8, 8);
-  else if (i_width == 4 && j_width == 4)
-    list_pairs(*window, first, count, i, j, 4, 4);
-  else
-    list_pairs(*window, first, count, i, j, i_width, j_width);
+  if (i_width == 8 || j_width == 8)
+    list_pairs(*window, first, count, i_width == 8 ? i : NULL, j_width == 8 ? j : NULL, 8);
+  if (i_width == 4 || j_width == 4)
+    list_pairs(*window, first, count, i_width == 4 ? i : NULL, j_width == 4 ? j : NULL, 4);
 }
 
 const pp_trapezoid_kernels PP_KERNEL(trapezoid) = {pairs};
