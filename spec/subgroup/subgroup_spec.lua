@@ -157,6 +157,14 @@ describe("pp.subgroup against its model #device", function()
       end
     end)
 
+    it(dtype .. " in one long work group, at the sizes that have loops of their own", function()
+      local random = prng.new(seed)
+      for _, size in ipairs({ 1, 5, 8, 64 }) do
+        check(random, 777, dtype, { size = size })
+      end
+      check(random, 777, dtype, { size = 64, mask = { 0, 0x7f0ff0fe } })
+    end)
+
     it(dtype .. " in subgroups and work groups of many sizes", function()
       local random = prng.new(seed)
       for _, size in ipairs(sweep.around({ 2, 4, 8, 16, 32, 64, 96, 127 })) do
