@@ -1,3 +1,5 @@
+#define PP_AVX512_BYTES 64
+
 #include "sort/cpu_argsort.h"
 
 #include "cpu/kernel.h"
@@ -7,9 +9,11 @@ static void pack(pp_packing packing, int64_t first_index, int64_t *ordinals, int
     ordinals[at] = pp_pack_ordinal(packing, ordinals[at], first_index + at);
 }
 
-static void unpack(int64_t index_mask, int64_t first_position, int64_t *words, int64_t count) {
+static void unpack(int64_t index_mask, int64_t first_position, const int64_t *words,
+                   int64_t *positions, int64_t count) {
+  PP_INDEPENDENT
   for (int64_t at = 0; at < count; at++)
-    words[at] = (words[at] & index_mask) + first_position;
+    positions[at] = (words[at] & index_mask) + first_position;
 }
 
 static int64_t find_tie(int64_t index_mask, const int64_t *words, int64_t from, int64_t count) {

@@ -3,30 +3,68 @@
 // next ones.
 #include "sort/cpu_argsort.h"
 
+#include <stdatomic.h>
+
 #include "core/memory.h"
 #include "cpu/backend.h"
 #include "cpu/isa.h"
 #include "cpu/pool.h"
 #include "sort/cpu.h"
 #include "sort/cpu_quicksort.h"
+#include "sort/cpu_short_segments.h"
 
-enum { MOST_PIECES = 64 };
+enum { MOST_PIECES = 256 };
 
-PP_KERNELS(pp_argsort_kernels, argsort, avx2)
+PP_KERNELS(pp_argsort_kernels, argsort, avx512)
 
-// Leaves the first batch of ordinals in `order`.
-static void measure_ordinals(pp_ordering_job *job) {
-  pp_extent all = pp_ordinal_batch(job, 0, job->order);
-  for (int64_t first = PP_ORDINAL_BATCH; first < job->count; first += PP_ORDINAL_BATCH) {
-    int64_t *ordinals = job->order + PP_ORDINAL_BATCH;
-    pp_extent next = pp_ordinal_batch(job, first, ordinals);
-    all = (pp_extent){pp_min(all.lowest, next.lowest), pp_max(all.highest, next.highest),
-                      all.varying | next.varying | (uint64_t)(ordinals[0] ^ job->order[0])};
-  }
+static void set_extent(pp_ordering_job *job, pp_extent all) {
   job->lowest = all.lowest;
   job->top_bit = pp_bits_for(((uint64_t)all.highest - (uint64_t)all.lowest) | 1);
   // Only an input that changes in mid-call can make the first bit that varies seem any higher.
   job->low_bit = all.varying ? (int)pp_min(__builtin_ctzll(all.varying), job->top_bit - 1) : 0;
+}
+
+typedef struct {
+  const pp_ordering_job *job;
+  _Atomic int64_t lowest, inverted_highest;
+  _Atomic uint64_t varying;
+} measuring;
+
+static void lower_to(_Atomic int64_t *least, int64_t value) {
+  for (int64_t known = *least; value < known;)
+    if (atomic_compare_exchange_weak(least, &known, value))
+      return;
+}
+
+static void measure_range(void *context, int64_t begin, int64_t end) {
+  measuring *all = context;
+  pp_extent own = {INT64_MAX, INT64_MIN, 0};
+  _Alignas(PP_CACHE_LINE) int64_t ordinals[PP_ORDINAL_BATCH];
+  for (int64_t first = pp_max(begin, PP_ORDINAL_BATCH); first < end; first += PP_ORDINAL_BATCH) {
+    const pp_extent next = pp_ordinal_batch(all->job, first, ordinals);
+    own = (pp_extent){pp_min(own.lowest, next.lowest), pp_max(own.highest, next.highest),
+                      own.varying | next.varying | (uint64_t)(ordinals[0] ^ all->job->order[0])};
+  }
+  lower_to(&all->lowest, own.lowest);
+  lower_to(&all->inverted_highest, ~own.highest);
+  all->varying |= own.varying;
+}
+
+// Leaves the first batch of ordinals in `order`. Narrow ones fit beside their indices anyway, so
+// the rest are read only if they might be counted.
+static void measure_ordinals(pp_ordering_job *job, int threads) {
+  const pp_extent first = pp_ordinal_batch(job, 0, job->order);
+  set_extent(job, first);
+  if (job->count <= PP_ORDINAL_BATCH)
+    return;
+  if (pp_width(job->ordering->dtype) <= 4 && job->index_bits < 32 &&
+      job->top_bit - job->low_bit > PP_SLOT_BITS) {
+    set_extent(job, (pp_extent){INT32_MIN, INT32_MAX, UINT64_MAX});
+    return;
+  }
+  measuring all = {job, first.lowest, ~first.highest, first.varying};
+  pp_for_ranges(threads, job->count, PP_CHUNK, measure_range, &all);
+  set_extent(job, (pp_extent){all.lowest, ~all.inverted_highest, all.varying});
 }
 
 static int64_t index_mask(const pp_ordering_job *job) {
@@ -56,7 +94,8 @@ static void pack_range(void *context, int64_t begin, int64_t end) {
 
 static void unpack_range(void *context, int64_t begin, int64_t end) {
   const pp_ordering_job *job = context;
-  argsort_kernels()->unpack(index_mask(job), job->first_position, job->order + begin, end - begin);
+  argsort_kernels()->unpack(index_mask(job), job->first_position, job->order + begin,
+                            job->order + begin, end - begin);
 }
 
 // Sorted words that hold the bits of their ordinals down to `top_bit`, but not those below it.
@@ -150,29 +189,40 @@ static void break_ties(tied_words all, int64_t begin, int64_t end) {
 }
 
 // Each piece but the last is followed by one whole run, so no other run crosses between pieces.
+// Several pieces may name the same run, and those after the first are then empty.
 typedef struct {
   tied_words all;
+  int64_t count, piece_count;
   int64_t begins[MOST_PIECES], ends[MOST_PIECES];
 } pieces;
 
+static void find_run_after(void *context, int64_t nth) {
+  pieces *cut = context;
+  const int64_t mask = index_mask(cut->all.job), *words = cut->all.words;
+  const int64_t at = cut->count / cut->piece_count * (nth + 1);
+  cut->ends[nth] = first_above(words, 0, at, (words[at] & ~mask) - 1);
+  cut->begins[nth + 1] = first_above(words, at, cut->count, words[at] | mask);
+}
+
 static void break_ties_of_piece(void *context, int64_t nth) {
   const pieces *cut = context;
-  break_ties(cut->all, cut->begins[nth], cut->ends[nth]);
+  if (cut->begins[nth] < cut->ends[nth])
+    break_ties(cut->all, cut->begins[nth], cut->ends[nth]);
+  const bool is_last = nth + 1 == cut->piece_count;
+  if (!is_last && cut->begins[nth] <= cut->ends[nth] &&
+      cut->begins[nth + 1] - cut->ends[nth] <= PP_CHUNK)
+    break_ties(cut->all, cut->ends[nth], cut->begins[nth + 1]);
 }
 
 static __attribute__((noinline)) void break_ties_on_threads(tied_words all, int64_t count,
                                                             int threads) {
-  const int64_t mask = index_mask(all.job), last = pp_min(MOST_PIECES, 4 * (int64_t)threads) - 1;
-  pieces cut = {.all = all};
+  pieces cut = {all, count, pp_min(MOST_PIECES, 4 * (int64_t)threads), {0}, {0}};
+  const int64_t last = cut.piece_count - 1;
   cut.ends[last] = count;
-  for (int64_t nth = 0; nth < last; nth++) {
-    int64_t word = all.words[count / (last + 1) * (nth + 1)];
-    cut.ends[nth] = first_above(all.words, cut.begins[nth], count, (word & ~mask) - 1);
-    cut.begins[nth + 1] = first_above(all.words, cut.ends[nth], count, word | mask);
-  }
-  pp_pool_run(threads, last + 1, break_ties_of_piece, &cut);
+  pp_pool_run(threads, last, find_run_after, &cut);
+  pp_pool_run(threads, cut.piece_count, break_ties_of_piece, &cut);
   for (int64_t nth = 0; nth < last; nth++)
-    if (cut.begins[nth + 1] - cut.ends[nth] > 1)
+    if (cut.begins[nth] <= cut.ends[nth] && cut.begins[nth + 1] - cut.ends[nth] > PP_CHUNK)
       sort_long_run((tied_words){all.job, all.top_bit, all.words + cut.ends[nth]},
                     cut.begins[nth + 1] - cut.ends[nth], threads);
 }
@@ -201,8 +251,8 @@ void pp_order_stably(const pp_ordering *ordering, const void *values, int64_t co
                          .first_position = first_position,
                          .order = order,
                          .index_bits = pp_bits_for((uint64_t)count - 1)};
-  measure_ordinals(&job);
-  if (pp_order_by_counting(&job))
+  measure_ordinals(&job, threads);
+  if (pp_order_by_counting(&job, threads))
     return;
   pp_for_ranges(threads, count, PP_CHUNK, pack_range, &job);
   if (next_top_bit(&job, job.top_bit) == job.low_bit) {
@@ -219,18 +269,48 @@ typedef struct {
   int64_t *scratch; // null if the positions are wide enough to be sorted where they are
 } request;
 
+typedef struct {
+  const int64_t *order;
+  uint32_t *positions;
+} narrowing;
+
+static void narrow_range(void *context, int64_t begin, int64_t end) {
+  const narrowing job = *(const narrowing *)context;
+  for (int64_t at = begin; at < end; at++)
+    job.positions[at] = (uint32_t)job.order[at];
+}
+
+// Orders the short segments from `first` on, as far as a batch goes, and gives the next segment.
+static __attribute__((noinline)) int64_t
+order_batch(const pp_sorting *sorting, const pp_segment_run *run, int64_t first, int64_t *order) {
+  pp_short_segments batch;
+  int64_t ordinals[PP_SHORT_ROOM], indices[PP_SHORT_ROOM];
+  if (!pp_take_short_segments(run->bounds, first, run->end, &batch) || batch.count == 0)
+    return batch.end;
+  pp_order_short_segments(&batch, &sorting->ordering, sorting->values->data, ordinals, indices);
+  argsort_kernels()->unpack(INT64_MAX, batch.begin + sorting->base, indices, order, batch.count);
+  return batch.end;
+}
+
 static void order_run(void *context, const pp_segment_run *run) {
   const request *all = context;
   const pp_sorting *sorting = all->sorting;
-  for (int64_t segment = run->first; segment < run->end; segment++) {
-    int64_t begin = pp_segment_start(run->bounds, segment),
-            count = pp_segment_length(run->bounds, segment);
-    int64_t *order = all->scratch ? all->scratch + run->slot : (int64_t *)all->positions + begin;
-    pp_order_stably(&sorting->ordering, pp_array_at(sorting->values, begin), count,
-                    begin + sorting->base, order, run->threads);
-    for (int64_t at = 0; all->scratch && at < count; at++)
-      ((uint32_t *)all->positions)[begin + at] = (uint32_t)order[at];
+  const pp_bounds bounds = run->bounds;
+  const int64_t start = pp_segment_start(bounds, run->first);
+  int64_t *order = all->scratch ? all->scratch + run->slot : (int64_t *)all->positions + start;
+  for (int64_t segment = run->first; segment < run->end;) {
+    const int64_t begin = pp_segment_start(bounds, segment);
+    if (segment + 1 < run->end && pp_segment_length(bounds, segment) <= PP_SHORT_SEGMENT &&
+        pp_segment_length(bounds, segment + 1) <= PP_SHORT_SEGMENT)
+      segment = order_batch(sorting, run, segment, order + (begin - start));
+    else
+      pp_order_stably(&sorting->ordering, pp_array_at(sorting->values, begin),
+                      pp_segment_length(bounds, segment++), begin + sorting->base,
+                      order + (begin - start), run->threads);
   }
+  if (all->scratch)
+    pp_for_ranges(run->threads, pp_segment_start(bounds, run->end) - start, PP_CHUNK, narrow_range,
+                  &(narrowing){order, (uint32_t *)all->positions + start});
 }
 
 pp_status pp_cpu_argsort(const pp_sorting *sorting, const pp_array *positions, pp_error *error) {

@@ -24,9 +24,12 @@ static inline pp_extent pp_ordinal_batch(const pp_ordering_job *job, int64_t fir
       pp_min(PP_ORDINAL_BATCH, job->count - first), ordinals);
 }
 
+// Ordinals that differ in more bits than this are not their own slots in counting.
+enum { PP_SLOT_BITS = 11 };
+
 // False, with nothing written, unless there are few distinct ordinals. If the input changes
 // meanwhile, it may also be false with junk in `order`.
-bool pp_order_by_counting(const pp_ordering_job *job);
+bool pp_order_by_counting(const pp_ordering_job *job, int threads);
 
 // How an ordinal and an index share a word. The ordinal's distance from `lowest` is moved up, which
 // drops the bits that are dealt with, and then down, to clear the sign and to meet the index.
@@ -51,9 +54,11 @@ typedef struct {
 } pp_short_runs;
 
 typedef struct {
-  // Both work in place.
+  // In place.
   void (*pack)(pp_packing packing, int64_t first_index, int64_t *ordinals, int64_t count);
-  void (*unpack)(int64_t index_mask, int64_t first_position, int64_t *words, int64_t count);
+  // `positions` may be the words.
+  void (*unpack)(int64_t index_mask, int64_t first_position, const int64_t *words,
+                 int64_t *positions, int64_t count);
   // The first word from `from` on whose ordinal bits are the same as the next one's, or `count`.
   int64_t (*find_tie)(int64_t index_mask, const int64_t *words, int64_t from, int64_t count);
   // Gives words other bits of their ordinals.
