@@ -43,6 +43,7 @@ static void heap_topk(Work work) {
 }
 
 PEERS(std_sort)
+PEER(std_sort_int64, std_sort<int64_t>)
 PEERS(heap_topk)
 
 // Positions from 1. Never timed: it says what a stable sort must give.

@@ -5,6 +5,7 @@ local new_table = require("table.new")
 local peers = require("bench.harness.native").peers
 local pp = require("parprim")
 local report = require("bench.harness.report")
+local threads = require("bench.harness.threads")
 local work = require("bench.harness.work")
 
 local function highway(symbol, name)
@@ -64,7 +65,7 @@ end
 local rows = work.rows({
   {
     name = "`sort`",
-    dtypes = { "uint32", "int32", "float32", "float64" },
+    dtypes = { "uint32", "int32", "float32", "int64", "float64" },
     headline = "float32",
     charted = true,
     ours = ours("sort"),
@@ -78,6 +79,43 @@ local rows = work.rows({
   topk(100, "whole", {}),
   topk(10, "segments", { highway("vqtopk"), "topk_by_sort(rows, 10, starts)" }),
 })
+
+for _, row in ipairs(rows) do
+  row.goal = row.name:find("^`sort`, %w+$") and 1.1 or row.goal
+end
+
+local function add_threaded(name, keys, goal, make)
+  local title = ("`%s`, %s"):format(name, keys)
+  rows[#rows + 1] = {
+    name = title .. ", on two threads",
+    title = "On two threads",
+    size = 1e7,
+    goal = goal,
+    threaded = true,
+    prepare = function(n)
+      local a = make(n)
+      local options = { out = pp[name](a) }
+      local function run()
+        return pp[name](a, options)
+      end
+      return threads.two_against_one(run, run)
+    end,
+  }
+end
+
+for _, name in ipairs({ "sort", "argsort" }) do
+  for dtype in ("float32 float64 int16"):gmatch("%w+") do
+    add_threaded(name, dtype, dtype == "int16" and 1.4 or 1.7, function(n)
+      return data.random(n, dtype)
+    end)
+  end
+  add_threaded(name, "1,000 keys", 1.4, function(n)
+    return data.whole(n, "int32", 1, 1000)
+  end)
+  add_threaded(name, "100 keys far apart", 1.4, function(n)
+    return data.whole(n, "float64", 1, 100) * 1000003
+  end)
+end
 
 local function sorted_copy(list, comparator)
   local copy = new_table(#list, 0)

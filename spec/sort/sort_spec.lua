@@ -149,7 +149,7 @@ describe("pp.sort and pp.argsort on the CPU", function()
   it("match the model at every length that a network or a partition treats apart", function()
     local random = prng.new(30)
     local lengths = list.range(0, 70)
-    for _, length in ipairs(sweep.around({ 128, 256, 320, 512, 2048 })) do
+    for _, length in ipairs(sweep.around({ 128, 256, 320, 512, 640, 2048 })) do
       lengths[#lengths + 1] = length
     end
     local offsets, n = sortable.offsets(lengths)
@@ -262,6 +262,83 @@ describe("pp.sort and pp.argsort on the CPU", function()
     end
   end)
 
+  -- The model of these is the order in which the keys were made, before they were shuffled.
+  local function check_shuffled(seed, n, dtype, key_at)
+    local random, sorted = prng.new(seed), list.build(n, key_at)
+    local values = {}
+    for nth, value in ipairs(sorted) do
+      local at = random:int(1, nth)
+      values[nth] = values[at]
+      values[at] = value
+    end
+    local a, expected = pp.array(values, dtype), pp.array(sorted, dtype):tobytes()
+    local function sorts(setup)
+      assert(a:sort():tobytes() == expected, ("%s, seed %d"):format(setup, seed))
+    end
+    sweep.setups(dtype, sorts)
+    core.time_jobs(true) -- so that the caller runs all tasks, and no workers are left behind
+    finally(function()
+      core.time_jobs(false)
+    end)
+    for _, threads in ipairs({ 2, 7, 200 }) do
+      sweep.with_threads(threads, sorts, threads .. " threads")
+    end
+    core.time_jobs(false)
+  end
+
+  it("partition long arrays together on any number of threads", function()
+    local n = 9 * sweep.CHUNK + 5
+    check_shuffled(40, n, "int32", function(i)
+      return (i - 999) * 7001
+    end)
+    check_shuffled(41, n, "float64", function(i) -- most are equal, and the rest far from even
+      return i < n * 0.8 and -1 or 1.0001 ^ i
+    end)
+  end)
+
+  it("count keys that lie close together, beside an outlier or not", function()
+    for seed, span in ipairs({ 5, 14, 300, 4096 }) do
+      local n, dtype = 70 * math.max(span, 100), seed % 2 == 0 and "int32" or "int64"
+      check_shuffled(seed, n, dtype, function(i)
+        return seed == 3 and i == n and 2 ^ 30 or math.floor((i - 1) * span / n) - 9
+      end)
+    end
+  end)
+
+  it("find one descent in a long array, wherever threads cut it", function()
+    local n = 2 * sweep.CHUNK
+    local sorted = pp.array(list.range(1, n), "int32")
+    for _, at in ipairs(sweep.around({ 512, n / 8, n / 2, n - 2 })) do
+      local a = sorted:copy()
+      a[at], a[at + 1] = a[at + 1], a[at]
+      sweep.with_threads(2, pp.sort, a, { out = a })
+      assert(a:tobytes() == sorted:tobytes(), at)
+    end
+  end)
+
+  it("count bytes and close keys in slices, one for each thread", function()
+    local random = prng.new(42)
+    check(sortable.draw(random, sweep.CHUNK + 77, "int8"), true)
+    check(sortable.draw(random, sweep.CHUNK + 1, "bool"), false)
+    local values = random:ints(sweep.CHUNK + 600, -700, 700)
+    check(sortable.of(values, "float32"), true, { 0, 3, #values })
+    check(sortable.of(values, "int32"), false, { 0, 3, #values })
+  end)
+
+  it("keep the signs of zeros among many short segments, and few in a long array", function()
+    local random = prng.new(43)
+    local function with_zeros(n, rarity)
+      return list.build(n, function()
+        return ({ 0, MINUS_ZERO })[random:int(1, rarity)] or random:int(-99, 99) + 0.5
+      end)
+    end
+    local offsets, n = sortable.offsets(random:ints(500, 0, 9))
+    for _, dtype in ipairs(dtypes.floats) do
+      check(sortable.of(with_zeros(n, 5), dtype), false, offsets)
+      check(sortable.of(with_zeros(3000, 300), dtype), true, { 0, 700, 3000 })
+    end
+  end)
+
   it("match the model on one long array of 16-bit elements, too few to count", function()
     check(sortable.draw(prng.new(37), 4500, "int16"), false)
   end)
@@ -282,8 +359,8 @@ describe("pp.sort and pp.argsort on the CPU", function()
   it("count 16-bit elements when there are many", function()
     local random = prng.new(33)
     for _, dtype in ipairs({ "int16", "uint16", "float16" }) do
-      local bytes = table.concat(sortable.draw(random, 1009, dtype).elements):rep(131)
-      for _, options in ipairs({ {}, { offsets = { 0, 7, 1009 * 131 }, descending = true } }) do
+      local bytes = table.concat(sortable.draw(random, 1009, dtype).elements):rep(261)
+      for _, options in ipairs({ {}, { offsets = { 0, 7, 1009 * 261 }, descending = true } }) do
         local a = pp.frombytes(bytes, dtype)
         local expected = a:gather(a:argsort(options)):tobytes()
         sweep.setups(dtype, function(setup)

@@ -8,6 +8,9 @@
 // partition.
 enum { MOST_BRACKETS = 6, SHORTEST = 2048, FEWEST_SAMPLES = 256, MOST_SAMPLES = 4096 };
 
+// Each sample misses the cache, so threads share them out.
+enum { SAMPLED_AT_ONCE = 64 };
+
 // A bracket reaches this many standard deviations from its quantile's place among the samples.
 #define REACH 2.5
 
@@ -52,22 +55,28 @@ static bool plan_brackets(sieving *job) {
   return job->covered <= job->samples / 3;
 }
 
-// Leaves sorted keys at the start of the room, one from each of equal stretches. The jitter keeps
-// periodic elements from fooling it. Gives how many are numbers, or 0 for a NaN that is not
-// skipped.
-static int64_t take_samples(const sieving *job) {
+// One from each of equal stretches. The jitter keeps periodic elements from fooling it.
+static void sample_range(void *context, int64_t first, int64_t stop) {
+  const sieving *job = context;
   const pp_selection *all = job->all;
-  uint64_t noise = (uint64_t)all->count;
-  for (int64_t nth = 0; nth < job->samples; nth++) {
+  for (int64_t nth = first; nth < stop; nth++) {
     const int64_t begin = nth * all->count >> __builtin_ctzll((uint64_t)job->samples);
     const int64_t end = (nth + 1) * all->count >> __builtin_ctzll((uint64_t)job->samples);
-    noise = noise * UINT64_C(0x9e3779b97f4a7c15) + 1;
+    const uint64_t spread = (uint64_t)(all->count + nth) * UINT64_C(0x9e3779b97f4a7c15);
+    const uint64_t noise = (spread ^ spread >> 32) * UINT64_C(0x9e3779b97f4a7c15);
     const int64_t at = begin + (int64_t)pp_multiply_high(noise, (uint64_t)(end - begin));
     if (all->width == 4)
       memcpy(all->keys + nth * 4, all->elements + at * 4, 4);
     else
       memcpy(all->keys + nth * 8, all->elements + at * 8, 8);
   }
+}
+
+// Leaves sorted keys at the start of the room. Gives how many are numbers, or 0 for a NaN that is
+// not skipped.
+static int64_t take_samples(sieving *job) {
+  const pp_selection *all = job->all;
+  pp_for_ranges(all->threads, job->samples, SAMPLED_AT_ONCE, sample_range, job);
   const bool has_nan = all->kernels->encode(all->keys, all->keys, job->samples);
   if (has_nan && !all->skips_nans)
     return 0;

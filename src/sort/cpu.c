@@ -2,6 +2,8 @@
 // not, as equal keys cannot be told apart. Only the zeros of floats need more care.
 #include "sort/cpu.h"
 
+#include <string.h>
+
 #include "core/memory.h"
 #include "cpu/backend.h"
 #include "cpu/isa.h"
@@ -50,6 +52,8 @@ static void sort_long_segment(sorting_job *job, int64_t count, int threads) {
   pp_for_ranges(threads, count, PP_CHUNK, decode_range, job);
 }
 
+enum { LONG_ON_AVERAGE = 256 };
+
 // Narrow elements have their keys sorted into the room's second half.
 static __attribute__((noinline)) void sort_batch(const sorting_job *job, const pp_segment_run *run,
                                                  int64_t count) {
@@ -58,8 +62,12 @@ static __attribute__((noinline)) void sort_batch(const sorting_job *job, const p
     int32_t narrow[2][PP_SEGMENT_BATCH];
   } room;
   void *keys = job->width < 4 ? (void *)room.narrow[1] : job->out;
-  const bool has_minus_zero = job->kernels->encode(job->ordering, job->in, &room, count);
-  pp_quicksort_segments(&room, keys, job->key_width, run);
+  // Segments that are too long for a network are partitioned in place.
+  void *unsorted = count > LONG_ON_AVERAGE * (run->end - run->first) ? keys : &room;
+  const bool has_minus_zero = job->kernels->encode(job->ordering, job->in, unsorted, count);
+  if (has_minus_zero && unsorted == keys)
+    memcpy(&room, keys, (size_t)(count * job->key_width));
+  pp_quicksort_segments(unsorted, keys, job->key_width, run, job->in + count * job->width);
   if (has_minus_zero)
     job->kernels->restore_zeros(job->ordering, &room, keys, count);
   job->kernels->decode(job->ordering, keys, job->out, count);

@@ -38,8 +38,7 @@ static char *key_at(const splitting *job, const shared_part *one, int64_t place)
 static void choose_pivot(void *context, int64_t index) {
   splitting *job = context;
   shared_part *one = job->parts + index;
-  bool is_common;
-  one->pivot = job->kernels->choose_pivot(one->part, &is_common);
+  one->pivot = job->kernels->choose_pivot(one->part);
   one->is_sorted = job->kernels->is_sorted(one->part->keys, PP_MOST_NETWORK_KEYS);
 }
 

@@ -11,6 +11,8 @@ typedef struct {
   int64_t lowest, highest; // bounds on the keys, or the same to say that they are in order
   int guesses;             // pivots that may still be guessed, before the bounds are halved instead
   bool is_even;            // the keys seem to be spread evenly between the bounds
+  bool is_measured;        // it, or a part that it came from, has had its bounds made exact
+  bool is_all_wanted;      // false in a selection
 } pp_part;
 
 // Every instruction set can split a part of more keys than this.
@@ -22,17 +24,17 @@ typedef struct {
 
   // `to` may be `from`.
   void (*sort)(const void *from, void *to, int64_t count, int most_guesses);
-  // The keys start with the run's first segment.
-  void (*sort_segments)(const void *from, void *to, const pp_segment_run *run, int most_guesses);
+  void (*sort_segments)(const void *from, void *to, const pp_segment_run *run, const void *next,
+                        int most_guesses);
 
-  // `sort` in steps. `split` leaves the lower keys in `part`.
+  // `sort` in steps. `split` leaves the lower keys in `part`, or all, with closer bounds.
   bool (*is_sorted)(const void *keys, int64_t count);
   pp_part (*whole)(void *keys, int64_t count, int most_guesses);
   void (*split)(pp_part *part, pp_part *upper);
   void (*finish)(const pp_part *part);
 
   // `split` in steps. `partition` moves the keys below the pivot to the front, and counts them.
-  int64_t (*choose_pivot)(const pp_part *part, bool *is_common);
+  int64_t (*choose_pivot)(const pp_part *part);
   int64_t (*partition)(void *keys, int64_t count, int64_t pivot);
   void (*cut)(pp_part *part, int64_t pivot, int64_t lower, pp_part *upper);
 } pp_quicksort_kernels;

@@ -136,6 +136,7 @@ static __attribute__((noinline)) void finish_on_threads(const sorting_job *job, 
 
 static void sort_in_steps(const sorting_job *job, void *keys, int64_t count, int threads) {
   pp_part whole = job->kernels->whole(keys, count, most_guesses);
+  whole.is_all_wanted = !job->is_wanted;
   if (threads > 1) {
     finish_on_threads(job, whole, threads);
     return;
@@ -173,6 +174,7 @@ void pp_quicksort(void *keys, int width, int64_t count, int threads) {
     quicksort_kernels(width)->sort(keys, keys, count, most_guesses);
 }
 
-void pp_quicksort_segments(const void *from, void *to, int width, const pp_segment_run *run) {
-  quicksort_kernels(width)->sort_segments(from, to, run, most_guesses);
+void pp_quicksort_segments(const void *from, void *to, int width, const pp_segment_run *run,
+                           const void *next) {
+  quicksort_kernels(width)->sort_segments(from, to, run, next, most_guesses);
 }

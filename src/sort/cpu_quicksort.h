@@ -13,9 +13,10 @@ int pp_set_most_guesses(int guesses);
 
 void pp_quicksort(void *keys, int width, int64_t count, int threads);
 
-// Sorts each segment of a run, whose keys start at `from`, into `to`. Those should not be the same,
-// as short segments would then each wait for the one before.
-void pp_quicksort_segments(const void *from, void *to, int width, const pp_segment_run *run);
+// Sorts each segment of a run, whose keys start at `from`, into `to`. If those are the same, very
+// short segments each wait for the one before. `next` is memory that will soon be read.
+void pp_quicksort_segments(const void *from, void *to, int width, const pp_segment_run *run,
+                           const void *next);
 
 // Also hands each range of keys to `use` once it is final, while it is still in the cache. `use`
 // may change those keys.

@@ -1,9 +1,10 @@
 // A quicksort whose partitions run on vectors, and whose short parts go to a sorting network.
 //
 // Each part carries bounds on its keys. A part whose bounds meet is done, which makes quick work of
-// repeated keys. Pivots are guessed from samples, or from the bounds where keys are spread evenly.
-// A part that has had too many guesses splits midway between its bounds, which can happen only once
-// for each bit of a key, so no input takes more than n log n.
+// repeated keys, and one whose bounds are close is counted. Pivots are guessed from samples, or
+// from the bounds where keys are spread evenly. A part that has had too many guesses splits midway
+// between its bounds, which can happen only once for each bit of a key, so no input takes more than
+// n log n.
 #define PP_AVX512_BYTES 64
 
 #include "sort/cpu_parts.h"
@@ -27,11 +28,17 @@ enum {
   BLOCK_VECTORS = 8,
   BLOCK = BLOCK_VECTORS * LANES,
   BLOCK_BYTES = BLOCK * WIDTH,
+  PREFETCHED_FROM = (1 << 20) / WIDTH, // in a shorter part, that costs more than it gains
+  PREFETCH_BYTES = 4096,
   INTERPOLATED_BELOW = 1 << 15,
   MANY_SAMPLES = 32,
   MANY_SAMPLES_FROM = 4096,
   MOST_SAMPLES = PP_NETWORK_KEYS < 128 ? PP_NETWORK_KEYS : 128,
   MOST_SAMPLES_FROM = 1 << 17,
+  // Keys are counted if they span this much. Less takes so few partitions that those are quicker.
+  FEWEST_COUNTED = LANES * 3 / 4 + 1,
+  MOST_COUNTED = 4096,
+  LEAST_REPEATS = 64,
 };
 _Static_assert(2 * BLOCK <= PP_NETWORK_KEYS && PP_NETWORK_KEYS <= (int)PP_MOST_NETWORK_KEYS,
                "whatever is too long for a network must be long enough to partition");
@@ -85,7 +92,11 @@ static int64_t partition(void *data, int64_t count, int64_t pivot) {
     // The side is as good as random, so it is picked without a branch.
     int64_t from_front = -(int64_t)((const char *)unread - room.lower < BLOCK_BYTES);
     unread_end -= BLOCK & ~from_front;
-    load_block(block, unread_end + ((unread - unread_end) & from_front));
+    const key *next = unread_end + ((unread - unread_end) & from_front);
+    load_block(block, next);
+    if (count > PREFETCHED_FROM)
+      pp_prefetch_lines(next, (from_front & INT64_C(2) * PREFETCH_BYTES) - PREFETCH_BYTES,
+                        BLOCK_BYTES);
     unread += BLOCK & from_front;
     place_block(&room, held, pivots);
     for (int vector = 0; vector < BLOCK_VECTORS; vector++)
@@ -111,22 +122,26 @@ static key median_of_three(key a, key b, key c) {
   return (key)pp_max(pp_min(a, b), pp_min(pp_max(a, b), c));
 }
 
-// `is_common` is set if the lowest samples are all the same as the median.
-static key sample_median(const pp_part *part, bool *is_common) {
+// Of some samples. The extremes are only rough where the part is short.
+typedef struct {
+  key lowest, median, highest;
+} summary;
+
+PP_INLINE summary summarise(const pp_part *part) {
   key samples[MOST_SAMPLES];
   if (part->count >= MANY_SAMPLES_FROM) {
     const int count = part->count >= MOST_SAMPLES_FROM ? MOST_SAMPLES : MANY_SAMPLES;
     take_samples(part, samples, count);
     pp_sort_short(samples, samples, count, (key)part->lowest, (key)part->highest);
-    *is_common = samples[0] == samples[count / 2];
-    return samples[count / 2];
+    return (summary){samples[0], samples[count / 2], samples[count - 1]};
   }
   take_samples(part, samples, 9);
-  key a = median_of_three(samples[0], samples[3], samples[6]);
-  key b = median_of_three(samples[1], samples[4], samples[7]);
-  key c = median_of_three(samples[2], samples[5], samples[8]);
-  *is_common = a == b && b == c;
-  return median_of_three(a, b, c);
+  const key a = median_of_three(samples[0], samples[3], samples[6]);
+  const key b = median_of_three(samples[1], samples[4], samples[7]);
+  const key c = median_of_three(samples[2], samples[5], samples[8]);
+  const key median = median_of_three(a, b, c);
+  return a == b && b == c ? (summary){a, a, a}
+                          : (summary){(key)part->lowest, median, (key)part->highest};
 }
 
 static bool is_worth_splitting(const pp_part *part) {
@@ -146,22 +161,30 @@ static int64_t interpolate(const pp_part *part) {
   return (int64_t)((uint64_t)part->lowest + 1 + 2 * half_way);
 }
 
-// Whether about as many keys were below the pivot as an even spread would have put there.
+// Whether about as many keys were below the pivot as an even spread would have put there. Between
+// the first bounds, that would hold for any keys that are small.
 static bool was_even(const pp_part *part, int64_t pivot, int64_t lower) {
+  if (part->lowest == PP_LOWEST_KEY && part->highest == PP_HIGHEST_KEY)
+    return false;
   const double span = half_distance(part, part->highest), count = (double)part->count;
   return fabs((double)lower * span - count * half_distance(part, pivot)) < count * span / 8;
 }
 
-// Above the lowest bound, and at most the highest. `is_common` is as for sample_median.
-static int64_t choose_pivot(const pp_part *part, bool *is_common) {
-  *is_common = false;
+// Above the lowest bound, and at most the highest.
+PP_INLINE int64_t pivot_for(const pp_part *part, summary *seen) {
+  *seen = (summary){(key)part->lowest, 0, (key)part->highest};
   if (part->guesses <= 0)
     return (part->lowest >> 1) + (part->highest >> 1) + 1;
   if (part->is_even && part->count < INTERPOLATED_BELOW)
     return interpolate(part);
-  const int64_t median = sample_median(part, is_common);
+  *seen = summarise(part);
   // Where nothing is likely to be below the median, its equals go to the lower part.
-  return median + ((*is_common || median == part->lowest) && median < part->highest);
+  return (int64_t)seen->median + (seen->median == seen->lowest && seen->median < part->highest);
+}
+
+static int64_t choose_pivot(const pp_part *part) {
+  summary seen;
+  return pivot_for(part, &seen);
 }
 
 static void cut(pp_part *part, int64_t pivot, int64_t lower, pp_part *upper) {
@@ -175,16 +198,60 @@ static void cut(pp_part *part, int64_t pivot, int64_t lower, pp_part *upper) {
   part->highest = pivot - 1;
 }
 
+static bool is_worth_counting(const pp_part *part, int64_t lowest, int64_t highest) {
+  const uint64_t span = (uint64_t)highest - (uint64_t)lowest;
+  return span < MOST_COUNTED && span >= FEWEST_COUNTED && part->is_all_wanted &&
+         (uint64_t)part->count >= LEAST_REPEATS * span && part->count <= UINT32_MAX;
+}
+
+static void measure(pp_part *part) {
+  const key *keys = part->keys;
+  key lowest = PP_HIGHEST_KEY, highest = PP_LOWEST_KEY;
+  for (int64_t at = 0; at < part->count; at++) {
+    lowest = keys[at] < lowest ? keys[at] : lowest;
+    highest = keys[at] > highest ? keys[at] : highest;
+  }
+  part->lowest = lowest;
+  part->highest = highest;
+  part->is_measured = true;
+}
+
+static __attribute__((noinline)) void sort_by_counting(const pp_part *part) {
+  const word lowest = (word)part->lowest, span = (word)part->highest - lowest;
+  const int64_t count = part->count;
+  word *keys = part->keys;
+  uint32_t tallies[MOST_COUNTED];
+  memset(tallies, 0, (span + 1) * sizeof *tallies);
+#pragma GCC unroll 4
+  for (int64_t at = 0; at < count; at++)
+    tallies[(keys[at] - lowest) % MOST_COUNTED]++;
+  for (word distance = 0; distance <= span; distance++) {
+    const int64_t repeats = tallies[distance];
+    for (int64_t at = 0; at < repeats; at++)
+      keys[at] = lowest + distance;
+    keys += repeats;
+  }
+}
+
+// Samples that lie close together suggest that the bounds are wider than they need be.
 static void split(pp_part *part, pp_part *upper) {
   *upper = (pp_part){.keys = part->keys};
   if (!is_worth_splitting(part))
     return;
-  bool is_common;
-  const int64_t pivot = choose_pivot(part, &is_common);
-  if (is_common && pp_is_sorted(part->keys, part->count))
+  if (is_worth_counting(part, part->lowest, part->highest)) {
+    sort_by_counting(part);
     part->highest = part->lowest;
-  else
+    return;
+  }
+  summary seen;
+  const int64_t pivot = pivot_for(part, &seen);
+  if (seen.lowest == seen.highest && pp_is_sorted(part->keys, part->count)) {
+    part->highest = part->lowest;
+  } else if (!part->is_measured && is_worth_counting(part, seen.lowest, seen.highest)) {
+    measure(part);
+  } else {
     cut(part, pivot, partition(part->keys, part->count, pivot), upper);
+  }
 }
 
 static void finish(const pp_part *whole) {
@@ -207,8 +274,12 @@ static void finish(const pp_part *whole) {
 
 static pp_part whole(void *keys, int64_t count, int most_guesses) {
   const int guesses = 2 * pp_bits_for((uint64_t)count / PP_NETWORK_KEYS) + 4;
-  return (pp_part){keys, count, PP_LOWEST_KEY, PP_HIGHEST_KEY, (int)pp_min(guesses, most_guesses),
-                   false};
+  return (pp_part){.keys = keys,
+                   .count = count,
+                   .lowest = PP_LOWEST_KEY,
+                   .highest = PP_HIGHEST_KEY,
+                   .guesses = (int)pp_min(guesses, most_guesses),
+                   .is_all_wanted = true};
 }
 
 static __attribute__((noinline)) void sort_long(const key *from, key *to, int64_t count,
@@ -227,12 +298,21 @@ static inline void sort(const void *from, void *to, int64_t count, int most_gues
     pp_sort_short(from, to, count, PP_LOWEST_KEY, PP_HIGHEST_KEY);
 }
 
-static void sort_segments(const void *from, void *to, const pp_segment_run *run, int most_guesses) {
+// Networks leave memory idle, so what the next run will read and write is fetched meanwhile.
+static void sort_segments(const void *from, void *to, const pp_segment_run *run, const void *next,
+                          int most_guesses) {
   const pp_bounds bounds = run->bounds;
   const int64_t begin = pp_segment_start(bounds, run->first), end = run->end;
-  for (int64_t segment = run->first, start = 0, stop; segment < end; segment++, start = stop) {
-    stop = pp_segment_start(bounds, segment + 1) - begin;
+  const int64_t bytes = (pp_segment_start(bounds, end) - begin) * WIDTH;
+  int64_t start = 0, fetched = 0;
+  for (int64_t segment = run->first; segment < end; segment++) {
+    const int64_t stop = pp_segment_start(bounds, segment + 1) - begin;
+    for (; fetched < stop * WIDTH; fetched += PP_CACHE_LINE) {
+      pp_prefetch_line(next, fetched);
+      pp_prefetch_line(to, bytes + fetched);
+    }
     sort((const key *)from + start, (key *)to + start, stop - start, most_guesses);
+    start = stop;
   }
 }
 

@@ -8,16 +8,20 @@
 #include "sort/network.h"
 #include "sort/sort.h"
 
-static bool pp_is_sorted(const void *data, int64_t count) {
-  const key *keys = data;
-  for (int64_t first = 1; first < count; first += 64) {
-    word descents = 0;
-    for (int64_t at = first; at < pp_min(first + 64, count); at++)
-      descents |= keys[at] < keys[at - 1];
-    if (descents)
+PP_INLINE bool pp_has_descent(const key *keys, int64_t begin, int64_t end) {
+  key descents = 0;
+  for (int64_t at = begin; at < end; at++)
+    descents |= -(key)(keys[at] < keys[at - 1]);
+  return descents != 0;
+}
+
+static bool pp_is_sorted(const void *keys, int64_t count) {
+  enum { STRIDE = 128 };
+  int64_t first = 1;
+  for (; first + STRIDE <= count; first += STRIDE)
+    if (pp_has_descent((const key *)keys + first, 0, STRIDE))
       return false;
-  }
-  return true;
+  return !pp_has_descent(keys, first, count);
 }
 
 #if WIDTH == PP_NETWORK_WIDTH

@@ -174,6 +174,7 @@ static void compress_positions(Work work) {
 }
 
 PEERS(vqsort)
+PEER(vqsort_int64, vqsort<int64_t>)
 PEERS(vqargsort)
 PEERS(vqtopk)
 PEERS(vqunique)
