@@ -49,7 +49,7 @@ void pp_counting_sort(const pp_ordering *ordering, const void *from, void *to, i
                   .from = from,
                   .to = to,
                   .count = count,
-                  .ranks = INT64_C(1) << 8 * pp_width(ordering->dtype),
+                  .ranks = pp_width(ordering->dtype) == 1 ? 1 << 8 : 1 << 16,
                   .tables = tables,
                   .table_count = threads};
   pp_pool_run(threads, threads, tally_slice, &job);
