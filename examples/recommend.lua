@@ -1,5 +1,5 @@
 -- Recommends items from an embedding table: quantises it, pools the rows of a user's history into
--- one vector, scores every item against that, and prints the best ten that are not in the history.
+-- one vector, and searches for the best ten items that are not in the history.
 
 local pp = require("parprim")
 
@@ -74,15 +74,12 @@ end
 
 local function print_best(items, history, note_on)
   local taste = items:lookup(history, { 0, #history }, { mode = "mean" })
-  local scores, best = pp.topk(items:dot(taste), SHOWN + #history)
-  local seen, rank = pp.set(history), 0
-  for at = 1, #best do
-    if rank < SHOWN and not seen:contains(best[at]) then
-      rank = rank + 1
-      say("%2d. item %d, score %.3f%s", rank, best[at], scores[at], note_on(best[at]))
-    end
+  local is_new = pp.full(items.rows, true):scatter(history, false)
+  local scores, best = items:search(taste, SHOWN, { mask = is_new })
+  for rank = 1, #best do
+    say("%2d. item %d, score %.3f%s", rank, best[rank], scores[rank], note_on(best[rank]))
   end
-  if rank == 0 then
+  if #best == 0 then
     say("The history holds every item.")
   end
 end

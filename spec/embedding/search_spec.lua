@@ -16,6 +16,12 @@ local function single(value)
   return dtypes.round(value, "float32")
 end
 
+local function scaled(values, exponent)
+  return list.map(values, function(value)
+    return single(value * 2 ^ exponent)
+  end)
+end
+
 local function rows_of(values, dim)
   return list.build(#values / dim, function(r)
     return list.sub(values, (r - 1) * dim + 1, r * dim)
@@ -30,7 +36,7 @@ local function is_close(score, exact, size)
   if exact ~= exact or math.abs(single(exact)) == INF then
     return score == single(exact) or (score ~= score and exact ~= exact)
   end
-  return math.abs(score - exact) <= 1e-5 * size
+  return math.abs(score - exact) <= 1e-5 * size + 2 ^ -150 -- which is all that float32 can do
 end
 
 local function comes_before(metric, score, position, next_score, next_position)
@@ -160,6 +166,7 @@ describe("e:search #device", function()
       end)
       local queries = pp.concat({ across, around(12, 9) })
       check_values("dim " .. dim, around(ROWS + 50, 9), dim, queries, 4, { 1, 2, 13 })
+      check_values("tiny, dim " .. dim, scaled(around(ROWS + 50, 9), -80), dim, queries, 4, { 13 })
     end
   end)
 
@@ -206,14 +213,30 @@ describe("e:search #device", function()
     end
   end)
 
-  it("finds the best cosines of vectors whose squares float32 cannot hold", function()
+  it("finds the best of vectors whose squares float32 cannot hold", function()
     local random, dim = prng.new(8), 16
-    local values = list.map(embeddings.floats(random, ROWS * dim), function(value, at)
-      return single(
-        value * (at <= ROWS / 2 * dim and 1 or at <= ROWS * 0.8 * dim and 2 ^ -80 or 2 ^ 100)
+    local function vectors(count, exponent)
+      return scaled(embeddings.floats(random, count * dim), exponent)
+    end
+    local values = pp.concat({ vectors(ROWS, 0), vectors(40, -80), vectors(40, 100) })
+    check_values("mixed", values, dim, vectors(9, 0), 3, { 1, 9 })
+    -- Each square of the last row rounds up to nearly twice its value.
+    local ones = list.repeated(dim, 1)
+    values = pp.concat({ list.repeated(ROWS * dim, 1), scaled(ones, -74.95) })
+    for row = 1, ROWS do
+      values[row * dim] = 0
+    end
+    check_values("rounded up", values, dim, ones, 3, { 1 })
+    for _, exponent in ipairs({ -75, -76 }) do
+      check_values(
+        "2^" .. exponent,
+        vectors(2 * ROWS, exponent),
+        dim,
+        vectors(20, exponent),
+        3,
+        { 20 }
       )
-    end)
-    check_values("beyond", values, dim, embeddings.floats(random, 9 * dim), 3, { 1, 9 })
+    end
   end)
 
   it("is as exact for very long rows", function()
@@ -329,5 +352,32 @@ describe("e:search #device", function()
         expect.bytes("int64", positions:tobytes(), found[2], setup)
       end)
     end
+  end)
+end)
+
+describe("e:search", function()
+  it("needs no memory for each pair of a query and a row", function()
+    local growth = expect.script([[
+      local pp = require("parprim")
+      local function peak()
+        local file = assert(io.open("/proc/self/status"))
+        local kibibytes = tonumber(file:read("*a"):match("VmHWM:%s*(%d+)"))
+        file:close()
+        return kibibytes * 1024
+      end
+      local e = pp.embedding.new(pp.random(2e4, "float32", { seed = 1 }), 1)
+      local queries = pp.random(2500, "float32", { seed = 2 })
+      local before = peak()
+      assert(#e:search(queries, 3) == 7500)
+      print(peak() - before)
+    ]])
+    assert.is_true(tonumber(growth) < 2e4 * 2500 / 4, growth)
+  end)
+
+  it("refuses a table of 2^32 rows, without reading it", function()
+    local few = pp.zeros(8, "float16")
+    local e = pp.embedding.new(pp.wrap(few:pointer(), 2 ^ 32, "float16"), 1)
+    refusal.of_method("search")({ "4294967296", "limit", "2^32" }, e, { 1 }, 1)
+    few:free()
   end)
 end)

@@ -56,6 +56,56 @@ describe("the example", function()
     end)
   end)
 
+  describe("semantic_search", function()
+    local function vectors()
+      return npy_of({ 1, 0, 30, 40, 0, 2, -1, 0, 4, 3, 0, -1 }, "float16", { shape = { 6, 2 } })
+    end
+
+    it("prints the five lines whose vectors have the best cosines, for each query", function()
+      local queries = npy_of({ 5, 0, 0, 1 }, "float64", { shape = { 2, 2 } })
+      local lines = file_of("east\r\nnorth by east\nnorth\nwest\neast by north\nsouth")
+      local output, status = run("semantic_search", vectors(), queries, lines)
+      assert.equal(0, status, output)
+      assert.equal(
+        table.concat({
+          "Query 1",
+          "   1.000  row 1  east",
+          "   0.800  row 5  east by north",
+          "   0.600  row 2  north by east",
+          "   0.000  row 3  north",
+          "   0.000  row 6  south",
+          "Query 2",
+          "   1.000  row 3  north",
+          "   0.800  row 2  north by east",
+          "   0.600  row 5  east by north",
+          "   0.000  row 1  east",
+          "   0.000  row 4  west\n",
+        }, "\n"),
+        output
+      )
+    end)
+
+    it("finds the other rows that are like one of the file's own", function()
+      local output = run("semantic_search", vectors(), "2")
+      assert.matches("^Query 1\n   0.960  row 5\n   0.800  row 3\n.*  %-0.800  row 6\n$", output)
+      local only = npy_of({ 1, 2 }, "float32", { shape = { 1, 2 } })
+      assert.same({ "Query 1\n", 0 }, { run("semantic_search", only, "1") })
+    end)
+
+    it("names what is wrong with its arguments or its files", function()
+      local path = vectors()
+      assert.equal(2, assert_refused("^usage: semantic_search%.lua", "semantic_search", path))
+      assert_refused("rows 1 to 6, but not 7", "semantic_search", path, "7")
+      assert_refused("no%-such: No such file", "semantic_search", path, "no-such")
+      assert_refused("no%-such: No such file", "semantic_search", path, "1", "no-such")
+      assert_refused("has 3 values, but .* have 2", "semantic_search", path, npy_of({ 1, 2, 3 }))
+      assert_refused("2 lines for 6 vectors", "semantic_search", path, "1", file_of("a\nb\n"))
+      assert_refused("no vectors", "semantic_search", npy_of({}), "1")
+      assert_refused("has 3", "semantic_search", npy_of({ 1 }, nil, { shape = { 1, 1, 1 } }), "1")
+      assert_refused("^semantic_search: .*bool", "semantic_search", npy_of({ true }, "bool"), "1")
+    end)
+  end)
+
   describe("tour", function()
     it("draws each family and times four calls", function()
       local output, status = run("tour")

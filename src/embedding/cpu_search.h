@@ -8,10 +8,12 @@ enum { PP_BLOCK_ROWS = 16 };
 
 typedef struct {
   const pp_row_shape *shape;
+  int count; // the last of its rows is repeated to fill it
   // The block's rows, and then the next block's, only to be prefetched.
-  const uint8_t *stored[2 * PP_BLOCK_ROWS];
-  float *room;                      // for as many decoded rows, unless they are float32
-  const float *rows[PP_BLOCK_ROWS]; // where the filter leaves their values
+  const void *stored[2 * PP_BLOCK_ROWS];
+  float *room; // for `count` decoded rows, unless they are float32
+  // The filter leaves the float32 values of those that pass here.
+  const void *rows[PP_BLOCK_ROWS];
 } pp_row_block;
 
 // Queries as the filter takes them. They lie one after another, or in *panels* of a vector's

@@ -12,6 +12,8 @@ namespace {
 // Loads that a thread has under way before it needs the first. No pooling team is smaller.
 constexpr int ROWS_IN_FLIGHT = 4;
 
+constexpr int64_t NO_ROW = -1;
+
 // An array of any dtype, or with null data none.
 struct numbers {
   const void *data;
@@ -166,6 +168,23 @@ __global__ void __launch_bounds__(BLOCK_THREADS, 1)
     for (int64_t first = 0; first < table.row.dim; first += crew.size * Reader::COLUMNS)
       pool_columns<Reader>(job, table, crew, start, stop, first + crew.member() * Reader::COLUMNS,
                            out);
+  }
+}
+
+// Calls `use(column, values)` for this member's share of a row; none is a row of zeros.
+template <typename Reader, typename Use>
+__device__ void decode_share(const pp_table &table, int64_t row, team crew, Use use) {
+  constexpr int COLUMNS = Reader::COLUMNS;
+  for (int64_t column : strided{crew.member() * COLUMNS, crew.size * COLUMNS, table.row.dim}) {
+    float values[COLUMNS] = {};
+    if (row != NO_ROW) {
+      auto piece = Reader::read(table.row, pp_row_at(&table, 0) + row, column);
+#pragma unroll
+      for (int k = 0; k < COLUMNS; k++)
+        values[k] =
+            pp_decode(Reader::is_quantised(table.row), piece.scaling, Reader::stored(piece, k));
+    }
+    use(column, values);
   }
 }
 

@@ -7,6 +7,9 @@
 namespace parprim {
 namespace {
 
+// Loads that a member of a team has under way before it needs the first.
+constexpr int PIECES_IN_FLIGHT = 4;
+
 // A block's threads form a square. Each has THREAD_ROWS of the tile's rows, and one query or four.
 constexpr int SIDE = 16, THREAD_ROWS = 8, TILE_ROWS = SIDE * THREAD_ROWS, TILE_COLUMNS = 16;
 static_assert(SIDE * SIDE == BLOCK_THREADS && TILE_COLUMNS == SIDE);
@@ -24,6 +27,11 @@ __device__ packet<float, N> load_floats(const float *from) {
   return floats;
 }
 
+template <typename Reader>
+__device__ float value_in(const pp_row_shape &shape, const typename Reader::piece &piece, int nth) {
+  return pp_decode(Reader::is_quantised(shape), piece.scaling, Reader::stored(piece, nth));
+}
+
 __device__ bool passes(float estimate, pp_row_terms terms, float limit) {
   return !(fmaf(estimate, terms.factor, terms.addend) < limit);
 }
@@ -38,25 +46,43 @@ __device__ float add_shares(team crew, float share) {
   return crew.reduce(share, [](float a, float b) { return a + b; });
 }
 
+// Adds the products of a piece that starts at `factors`, and its squares.
+template <typename Reader>
+__device__ void add_piece(const pp_row_shape &shape, const typename Reader::piece &piece,
+                          const float *factors, float &sum, float &square) {
+  constexpr int N = Reader::by_four::COLUMNS;
+#pragma unroll
+  for (int first = 0; first < Reader::COLUMNS; first += N) {
+    const auto own = load_floats<N>(factors + first);
+#pragma unroll
+    for (int k = 0; k < N; k++) {
+      const float value = value_in<Reader>(shape, piece, first + k);
+      sum = fmaf(value, own.item[k], sum);
+      square = fmaf(value, value, square);
+    }
+  }
+}
+
 template <typename Reader>
 __global__ void filter_for_one(search_group group, stretch rows, team crew) {
-  constexpr int N = Reader::by_four::COLUMNS;
+  const pp_row_shape &shape = group.table.row;
   const float limit = group.states->limit;
+  const int step = crew.size * Reader::COLUMNS;
   for (int64_t nth : crew.jobs(rows.end - rows.begin)) {
     const int64_t place = rows.begin + nth;
+    const uint8_t *row = group.row_at(place);
     float sum = 0, square = 0;
-    auto add = [&](int64_t column, auto &values) {
+    for (int64_t first :
+         strided{crew.member() * Reader::COLUMNS, step * PIECES_IN_FLIGHT, shape.dim}) {
+      typename Reader::piece pieces[PIECES_IN_FLIGHT];
 #pragma unroll
-      for (int first = 0; first < Reader::COLUMNS; first += N) {
-        const auto factors = load_floats<N>(group.scaled + column + first);
+      for (int p = 0; p < PIECES_IN_FLIGHT; p++)
+        pieces[p] = Reader::read(shape, row, first + p * step < shape.dim ? first + p * step : 0);
 #pragma unroll
-        for (int k = 0; k < N; k++) {
-          sum = fmaf(values[first + k], factors.item[k], sum);
-          square = fmaf(values[first + k], values[first + k], square);
-        }
-      }
-    };
-    decode_share<Reader>(group.table, group.offset_of(place), crew, add);
+      for (int p = 0; p < PIECES_IN_FLIGHT; p++)
+        if (first + p * step < shape.dim)
+          add_piece<Reader>(shape, pieces[p], group.scaled + first + p * step, sum, square);
+    }
     sum = add_shares(crew, sum);
     square = add_shares(crew, square);
     if (crew.member() == 0 &&
@@ -88,8 +114,7 @@ struct row_loader {
   __device__ row_loader(const search_group &group, int64_t first, int64_t end) {
 #pragma unroll
     for (int r = 0; r < ROWS; r++) {
-      rows[r] =
-          pp_row_at(&group.table, 0) + group.offset_of(pp_min(first + row_in_tile(r), end - 1));
+      rows[r] = group.row_at(pp_min(first + row_in_tile(r), end - 1));
       squares[r] = 0;
     }
   }
@@ -110,9 +135,7 @@ struct row_loader {
     for (int k = 0; k < COLUMNS; k++) {
 #pragma unroll
       for (int r = 0; r < ROWS; r++) {
-        const auto &piece = pieces[r][k / Reader::COLUMNS];
-        float value = pp_decode(Reader::is_quantised(shape), piece.scaling,
-                                Reader::stored(piece, k % Reader::COLUMNS));
+        float value = value_in<Reader>(shape, pieces[r][k / Reader::COLUMNS], k % Reader::COLUMNS);
         value = start + column_in_tile() + k < shape.dim ? value : 0;
         squares[r] = fmaf(value, value, squares[r]);
         tile[column_in_tile() + k][row_in_tile(r)] = value;
@@ -207,8 +230,7 @@ pp_status filter_rows(const search_group &group, stretch rows, pp_error *error) 
   const int64_t length = rows.end - rows.begin;
   return with_reader(reader_for(group.table), [&]<typename Reader>(Reader) {
     if (group.count == 1) {
-      // A member takes several pieces of a row, so that its share outweighs adding the shares up.
-      const team crew = team::covering(group.table.row.dim, 4 * Reader::COLUMNS, 1);
+      const team crew = team::covering(group.table.row.dim, PIECES_IN_FLIGHT * Reader::COLUMNS, 1);
       return launch(filter_for_one<Reader>, crew.grid_of(length), error, group, rows, crew);
     }
     using TileReader = typename Reader::by_four;

@@ -29,9 +29,8 @@ struct search_group {
     return lists + query * capacity;
   }
 
-  // Where the row at a place starts in the table's bytes.
-  __device__ int64_t offset_of(int64_t place) const {
-    return pp_searched_row(allowed, place) * table.row.bytes;
+  __device__ const uint8_t *row_at(int64_t place) const {
+    return pp_row_at(&table, pp_searched_row(allowed, place));
   }
 };
 

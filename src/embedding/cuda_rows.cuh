@@ -102,25 +102,6 @@ struct narrow_reader {
   }
 };
 
-constexpr int64_t NO_ROW = -1;
-
-// Calls `use(column, values)` for this member's share of a row; none is a row of zeros.
-template <typename Reader, typename Use>
-__device__ void decode_share(const pp_table &table, int64_t row, team crew, Use use) {
-  constexpr int COLUMNS = Reader::COLUMNS;
-  for (int64_t column : strided{crew.member() * COLUMNS, crew.size * COLUMNS, table.row.dim}) {
-    float values[COLUMNS] = {};
-    if (row != NO_ROW) {
-      auto piece = Reader::read(table.row, pp_row_at(&table, 0) + row, column);
-#pragma unroll
-      for (int k = 0; k < COLUMNS; k++)
-        values[k] =
-            pp_decode(Reader::is_quantised(table.row), piece.scaling, Reader::stored(piece, k));
-    }
-    use(column, values);
-  }
-}
-
 // The first four are the formats', by four columns.
 enum class reader_kind { FLOAT32, FLOAT16, INT8, INT4, INT8_BY_EIGHT, INT4_BY_EIGHT, NARROW };
 constexpr int READER_KINDS = 7;

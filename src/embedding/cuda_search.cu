@@ -20,9 +20,32 @@ constexpr int64_t GROWTH_FOR_FEW = 31, GROWTH_FOR_MANY = 3;
 constexpr int DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS;
 constexpr int CUTTING_THREADS = 512;
 
-// A team's members are the lanes of a score.
-__device__ double add_lanes(double lane) {
-  return team{PP_SCORE_LANES}.reduce(lane, [](double a, double b) { return a + b; });
+struct score_sums {
+  double terms, squares; // the latter of the second vector
+};
+
+// A team's members are the lanes. `values_at(column)` gives the two vectors' values.
+template <typename Values>
+__device__ score_sums add_terms(int64_t dim, pp_search_metric metric, Values values_at) {
+  const team crew = {PP_SCORE_LANES};
+  const int64_t in_lanes = dim - dim % PP_SCORE_LANES;
+  score_sums sums = {};
+  auto add = [&](int64_t column) {
+    const float2 values = values_at(column);
+    sums.terms += pp_score_term(metric == PP_METRIC_L2, values.x, values.y);
+    if (metric == PP_METRIC_COSINE)
+      sums.squares += pp_score_term(false, values.y, values.y);
+  };
+#pragma unroll 4
+  for (int64_t column = crew.member(); column < in_lanes; column += PP_SCORE_LANES)
+    add(column);
+  sums = crew.reduce(sums, [](score_sums a, score_sums b) {
+    return score_sums{a.terms + b.terms, a.squares + b.squares};
+  });
+#pragma unroll 1
+  for (int64_t column = in_lanes; column < dim; column++)
+    add(column);
+  return sums;
 }
 
 // A team takes one query, or one of the zeros that fill the last tile.
@@ -32,10 +55,9 @@ __global__ void scale_queries(search_group group) {
   for (int64_t query : crew.jobs(group.padded_count)) {
     const bool is_real = query < group.count;
     const float *from = group.queries + query * dim;
-    double square = 0;
-    for (int64_t column : strided{crew.member(), crew.size, is_real ? dim : 0})
-      square += double{from[column]} * from[column];
-    square = add_lanes(square);
+    const double square = add_terms(is_real ? dim : 0, PP_METRIC_DOT, [&](int64_t column) {
+                            return float2{from[column], from[column]};
+                          }).terms;
     const double scale = pp_filter_scale(group.metric, square);
     for (int64_t column : strided{crew.member(), crew.size, dim})
       group.scaled[column * group.padded_count + query] =
@@ -56,19 +78,13 @@ __global__ void score_rows(search_group group, int64_t kept, int64_t teams_per_q
     int64_t *fresh = group.list_of(query) + kept;
     for (int64_t nth : strided{job / group.count, teams_per_query, state.passed}) {
       const int64_t place = fresh[nth];
-      const uint8_t *row = pp_row_at(&group.table, 0) + group.offset_of(place);
+      const uint8_t *row = group.row_at(place);
       const pp_scaling scaling = pp_load_scaling(&shape, row);
-      double sum = 0, square = 0;
-#pragma unroll 4
-      for (int64_t column = crew.member(); column < shape.dim; column += PP_SCORE_LANES) {
-        const double a = values[column], b = pp_decode(pp_is_quantised(shape.format), scaling,
-                                                       pp_load_stored(&shape, row, column));
-        sum += group.metric == PP_METRIC_L2 ? (a - b) * (a - b) : a * b;
-        if (group.metric == PP_METRIC_COSINE)
-          square += b * b;
-      }
-      const float score =
-          pp_finish_score(group.metric, add_lanes(sum), state.square, add_lanes(square));
+      const score_sums sums = add_terms(shape.dim, group.metric, [&](int64_t column) {
+        return float2{values[column], pp_decode(pp_is_quantised(shape.format), scaling,
+                                                pp_load_stored(&shape, row, column))};
+      });
+      const float score = pp_finish_score(group.metric, sums.terms, state.square, sums.squares);
       if (crew.member() == 0)
         fresh[nth] = pp_match_of(group.metric, score, place);
     }
@@ -83,7 +99,7 @@ __device__ uint64_t unsigned_match(int64_t match) {
 // A block's radix selection among more than `k` distinct matches: a bound that just `k` are within.
 __device__ uint64_t bound_of_best(const int64_t *matches, int64_t count, int64_t k) {
   constexpr int PER_LANE = DIGITS / WARP_THREADS;
-  __shared__ unsigned long long tallies[DIGITS];
+  __shared__ unsigned tallies[DIGITS];
   __shared__ int64_t chosen_digit, below_chosen;
   uint64_t low = 0;
   for (int shift = 64 - DIGIT_BITS;; shift -= DIGIT_BITS) {
@@ -99,18 +115,18 @@ __device__ uint64_t bound_of_best(const int64_t *matches, int64_t count, int64_t
     __syncthreads();
     if (threadIdx.x < WARP_THREADS) {
       const int first = threadIdx.x * PER_LANE;
-      long long own = 0;
+      unsigned own = 0;
       for (int digit = first; digit < first + PER_LANE; digit++)
         own += tallies[digit];
-      long long through = own;
+      unsigned through = own;
       for (int distance = 1; distance < WARP_THREADS; distance *= 2) {
-        const long long earlier = __shfl_up_sync(WHOLE_WARP, through, distance);
+        const unsigned earlier = __shfl_up_sync(WHOLE_WARP, through, distance);
         through += static_cast<int>(threadIdx.x) >= distance ? earlier : 0;
       }
       int64_t below = through - own;
       if (below < k && k <= through) {
         int digit = first;
-        for (; below + static_cast<int64_t>(tallies[digit]) < k; digit++)
+        for (; below + tallies[digit] < k; digit++)
           below += tallies[digit];
         chosen_digit = digit;
         below_chosen = below;
@@ -119,7 +135,7 @@ __device__ uint64_t bound_of_best(const int64_t *matches, int64_t count, int64_t
     __syncthreads();
     low |= static_cast<uint64_t>(chosen_digit) << shift;
     k -= below_chosen;
-    if (static_cast<int64_t>(tallies[chosen_digit]) == k)
+    if (tallies[chosen_digit] == k)
       return low | ((uint64_t{1} << shift) - 1);
     __syncthreads();
   }
@@ -128,8 +144,8 @@ __device__ uint64_t bound_of_best(const int64_t *matches, int64_t count, int64_t
 // A block takes one list, and leaves its `k` best at its front and in `best`, in any order.
 __global__ void __launch_bounds__(CUTTING_THREADS)
     keep_best(search_group group, int64_t kept, int64_t k, int64_t *best) {
-  __shared__ unsigned long long taken;
-  __shared__ long long worst;
+  __shared__ unsigned taken;
+  __shared__ int worst; // of the ordinals: atomics on 64 bits of shared memory are slow
   query_state &state = group.states[blockIdx.x];
   int64_t *list = group.list_of(blockIdx.x);
   best += blockIdx.x * k;
@@ -138,7 +154,7 @@ __global__ void __launch_bounds__(CUTTING_THREADS)
     return;
   if (threadIdx.x == 0) {
     taken = 0;
-    worst = INT64_MIN;
+    worst = INT32_MIN;
   }
   const uint64_t bound = count > k ? bound_of_best(list, count, k) : UINT64_MAX;
   __syncthreads();
@@ -151,12 +167,14 @@ __global__ void __launch_bounds__(CUTTING_THREADS)
     }
   }
   if (own_worst > INT64_MIN)
-    atomicMax(&worst, own_worst);
+    atomicMax(&worst, static_cast<int>(own_worst >> PP_PLACE_BITS));
   __syncthreads();
   for (int64_t at : strided{threadIdx.x, CUTTING_THREADS, k})
     list[at] = best[at];
-  if (threadIdx.x == 0)
-    state = {state.square, 0, pp_filter_limit(group.metric, group.slack, state.square, worst)};
+  if (threadIdx.x == 0) {
+    const float score = pp_score_of(group.metric, worst * PP_PLACES);
+    state = {state.square, 0, pp_filter_limit(group.metric, group.slack, state.square, score)};
+  }
 }
 
 __global__ void write_results(search_group group, const int64_t *sorted, int64_t count, int base,

@@ -21,9 +21,9 @@ static pp_status check_request(const pp_table *table, const pp_search_request *r
                      "mask must have one entry for each of the table's %" PRId64
                      " rows, got %" PRId64,
                      table->rows, mask->length);
-  if (table->rows > PP_MOST_SEARCHED_ROWS)
+  if (table->rows >= PP_PLACES)
     return PP_REFUSE(&context->error,
-                     "the table's %" PRId64 " rows are above the limit of 2^32 for a search",
+                     "the table's %" PRId64 " rows are above the limit of 2^32 - 1 for a search",
                      table->rows);
   return PP_OK;
 }

@@ -12,9 +12,13 @@
 #include "embedding/embedding.h"
 #include "sort/sort.h"
 
-// Column c adds to lane c % 16 of a score, from 0. Then lane l takes in lane l + 8, then l + 4,
-// l + 2 and l + 1.
+// A score's columns go 16 at a time, each to its own lane. Then lane l takes in lane l + 8, then
+// l + 4, l + 2 and l + 1. The columns that are left over are added to that, one by one.
 enum { PP_SCORE_LANES = 16 };
+
+PP_SHARED double pp_score_term(bool is_distance, double a, double b) {
+  return is_distance ? (a - b) * (a - b) : a * b;
+}
 
 // `sum` is that of the products, or for l2 of the squared differences. Only a cosine needs the
 // squared lengths.
@@ -27,24 +31,26 @@ PP_SHARED float pp_finish_score(pp_search_metric metric, double sum, double quer
 
 // A *match* is a score's ordinal above a row's place among those searched, so that matches ascend
 // in the order of the results.
-#define PP_MOST_SEARCHED_ROWS (INT64_C(1) << 32)
+#define PP_PLACE_BITS 32
+#define PP_PLACES (INT64_C(1) << PP_PLACE_BITS)
 
 PP_SHARED int64_t pp_match_of(pp_search_metric metric, float score, int64_t place) {
   const pp_ordering ordering = pp_plan_ordering(PP_FLOAT32, metric != PP_METRIC_L2);
   int32_t bits;
   memcpy(&bits, &score, sizeof bits);
-  return pp_ordinal_of(&ordering, bits) * PP_MOST_SEARCHED_ROWS + place;
+  return pp_ordinal_of(&ordering, bits) * PP_PLACES + place;
 }
 
 PP_SHARED float pp_score_of(pp_search_metric metric, int64_t match) {
-  const int32_t ordinal = (int32_t)(match >> 32), magnitude = ordinal < 0 ? -ordinal : ordinal;
+  const int32_t ordinal = (int32_t)(match >> PP_PLACE_BITS),
+                magnitude = ordinal < 0 ? -ordinal : ordinal;
   float size;
   memcpy(&size, &magnitude, sizeof size);
   return metric != PP_METRIC_L2 && ordinal > 0 && size == size ? -size : size;
 }
 
 PP_SHARED int64_t pp_place_of(int64_t match) {
-  return match & (PP_MOST_SEARCHED_ROWS - 1);
+  return match & (PP_PLACES - 1);
 }
 
 // The index of the row at a place.
@@ -87,13 +93,11 @@ PP_SHARED pp_row_terms pp_terms_of_row(pp_search_metric metric, float slack, flo
   return terms;
 }
 
-// For the rows that come after those of the k best matches so far, of which `worst` is the last.
+// For the rows that come after those of the k best matches so far, whose worst has that score.
 PP_SHARED float pp_filter_limit(pp_search_metric metric, float slack, double query_square,
-                                int64_t worst) {
-  const double score = pp_score_of(metric, worst);
+                                double score) {
   if (metric == PP_METRIC_L2)
-    return query_square <= PP_MOST_SAFE_SQUARE ? (float)(query_square * (0.5 - slack) - score / 2)
-                                               : NAN;
+    return (float)(query_square * (0.5 - slack) - score / 2);
   if (query_square == 0) // no later row can do better than 0
     return score == 0 ? INFINITY : NAN;
   return (float)(metric == PP_METRIC_DOT ? score / sqrt(query_square) : score);
