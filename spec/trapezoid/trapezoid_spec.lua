@@ -336,7 +336,10 @@ describe("pp.trapezoid.pairs and segmented_threads #device", function()
     it(name .. " refuses a group above 2^32, and a total that overflows", function()
       refuses("offsets", int64s({ 0, 2 ^ 32 + 1 }), 1)
       refuses({}, int64s({ 0, 2 ^ 32, 2 ^ 33 }))
-      refuses({}, int64s({ 0, 2 ^ 32, 2 ^ 33, 3 * 2 ^ 32 }))
+      sweep.setups(name, function()
+        refuses("offsets[3]", int64s({ 0, 2 ^ 32, 2 ^ 33, 3 * 2 ^ 32, 2 ^ 34, 2 ^ 34, 2 ^ 34 }))
+        refuses("offsets[6]", int64s({ 0, 2 ^ 32, 2 ^ 32, 2 ^ 32, 2 ^ 32, 2 ^ 33, 2 ^ 33 + 9 }))
+      end)
     end)
   end
 

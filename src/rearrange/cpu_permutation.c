@@ -14,14 +14,15 @@ enum { INDEX_BITS = 40, KEY_BITS = 64 - INDEX_BITS };
 #define INDEX_MASK ((UINT64_C(1) << INDEX_BITS) - 1)
 _Static_assert(PP_MAX_LENGTH - 1 <= INDEX_MASK, "a word must hold any index");
 
-enum { USUAL_BUCKET = 1024, LARGEST_BUCKET = 2 * USUAL_BUCKET, BINS_PER_WORD = 2, GRAIN = 20000 };
+enum { USUAL_BUCKET = 1024, LARGEST_BUCKET = 2 * USUAL_BUCKET, BINS_PER_WORD = 2 };
+enum { GRAIN = 20000, BUCKETS_AT_ONCE = 256 };
 
 typedef struct {
   uint64_t seed;
   int base, bucket_bits;
   const pp_array *out;
   uint64_t *words; // in `out` itself, if that is wide enough
-  int64_t buckets;
+  int64_t buckets, *ends;
   // Each thread draws one share of the keys, and has its own cursor in each bucket.
   int64_t shares, share_length;
   int64_t *cursors;
@@ -32,6 +33,8 @@ static void deal_share(void *context, int64_t share) {
   const shuffle job = *(const shuffle *)context;
   int64_t *cursors = job.cursors + share * job.buckets;
   const int64_t end = pp_min((share + 1) * job.share_length, job.out->length);
+  if (job.is_counting)
+    memset(cursors, 0, (size_t)job.buckets * sizeof *cursors);
   for (int64_t first = share * job.share_length; first < end; first += PP_BATCH) {
     const int64_t count = pp_min(PP_BATCH, end - first);
     pp_batch keys;
@@ -92,9 +95,8 @@ static void deal_into_bins(const uint64_t *bucket, int64_t count, uint64_t *deal
 
 static void sort_buckets(void *context, int64_t first, int64_t last) {
   const shuffle job = *(const shuffle *)context;
-  const int64_t *ends = job.cursors + (job.shares - 1) * job.buckets;
   for (int64_t bucket = first; bucket < last; bucket++) {
-    const int64_t start = bucket > 0 ? ends[bucket - 1] : 0, count = ends[bucket] - start;
+    const int64_t start = bucket > 0 ? job.ends[bucket - 1] : 0, count = job.ends[bucket] - start;
     uint64_t room[LARGEST_BUCKET], *words = job.words + start;
     if (count <= LARGEST_BUCKET) { // by chance, all but one in 2^500 are
       deal_into_bins(words, count, room);
@@ -108,16 +110,24 @@ static void sort_buckets(void *context, int64_t first, int64_t last) {
   }
 }
 
+static void add_up_counts(void *context, int64_t first, int64_t last) {
+  const shuffle job = *(const shuffle *)context;
+  memset(job.ends + first, 0, (size_t)(last - first) * sizeof *job.ends);
+  for (int64_t share = 0; share < job.shares; share++)
+    for (int64_t bucket = first; bucket < last; bucket++)
+      job.ends[bucket] += job.cursors[share * job.buckets + bucket];
+}
+
 // Turns the counts into the places where each share starts in each bucket.
-static void place_cursors(const shuffle *job) {
-  int64_t place = 0;
-  for (int64_t bucket = 0; bucket < job->buckets; bucket++)
-    for (int64_t share = 0; share < job->shares; share++) {
-      int64_t *cursor = job->cursors + share * job->buckets + bucket;
-      const int64_t count = *cursor;
-      *cursor = place;
-      place += count;
-    }
+static void place_cursors(void *context, int64_t first, int64_t last) {
+  const shuffle job = *(const shuffle *)context;
+  const int64_t *later = job.ends;
+  for (int64_t share = job.shares - 1; share >= 0; share--) {
+    int64_t *cursors = job.cursors + share * job.buckets;
+    for (int64_t bucket = first; bucket < last; bucket++)
+      cursors[bucket] = later[bucket] - cursors[bucket];
+    later = cursors;
+  }
 }
 
 pp_status pp_cpu_permutation(uint64_t seed, int base, const pp_array *out, pp_error *error) {
@@ -129,13 +139,17 @@ pp_status pp_cpu_permutation(uint64_t seed, int base, const pp_array *out, pp_er
   job.shares = threads;
   job.share_length = pp_divide_up(out->length, job.shares * PP_BATCH) * PP_BATCH;
   const bool is_narrow = pp_width(out->dtype) < 8;
-  const size_t cursor_bytes = (size_t)(job.shares * job.buckets) * sizeof(int64_t);
+  const size_t cursor_bytes = (size_t)((job.shares + 1) * job.buckets) * sizeof(int64_t);
   void *scratch;
   PP_TRY(pp_allocate(cursor_bytes + (is_narrow ? 2 * pp_array_bytes(out) : 0), &scratch, error));
-  job.cursors = memset(scratch, 0, cursor_bytes);
+  job.cursors = scratch;
+  job.ends = job.cursors + job.shares * job.buckets;
   job.words = is_narrow ? (void *)((char *)scratch + cursor_bytes) : out->data;
   pp_pool_run(threads, job.shares, deal_share, &job);
-  place_cursors(&job);
+  pp_for_ranges(threads, job.buckets, BUCKETS_AT_ONCE, add_up_counts, &job);
+  for (int64_t bucket = 1; bucket < job.buckets; bucket++)
+    job.ends[bucket] += job.ends[bucket - 1];
+  pp_for_ranges(threads, job.buckets, BUCKETS_AT_ONCE, place_cursors, &job);
   job.is_counting = false;
   pp_pool_run(threads, job.shares, deal_share, &job);
   pp_for_ranges(threads, job.buckets, 1, sort_buckets, &job);

@@ -27,15 +27,13 @@ typedef struct {
   int level;
   char *room; // each thread's buffers
   int64_t tasks, at_once;
-  _Atomic int64_t next;
-} task_queue;
+} level_tasks;
 
-static void take_tasks(void *context, int64_t thread) {
-  task_queue *queue = context;
-  char *buffers = queue->room + thread * thread_bytes(queue->job);
-  for (int64_t first; (first = atomic_fetch_add(&queue->next, queue->at_once)) < queue->tasks;)
-    pp_do_rolling_tasks(queue->job, queue->level, first,
-                        pp_min(first + queue->at_once, queue->tasks), buffers);
+static void do_tasks(void *context, int64_t nth, int seat) {
+  const level_tasks *all = context;
+  const int64_t first = nth * all->at_once;
+  pp_do_rolling_tasks(all->job, all->level, first, pp_min(first + all->at_once, all->tasks),
+                      all->room + seat * thread_bytes(all->job));
 }
 
 static void run_level(pp_rolling_job *job, int level, int64_t strip_tasks, int threads,
@@ -45,8 +43,8 @@ static void run_level(pp_rolling_job *job, int level, int64_t strip_tasks, int t
     pp_do_rolling_tasks(job, level, 0, tasks, room);
     return;
   }
-  task_queue queue = {job, level, room, tasks, pp_divide_up(tasks, (int64_t)threads * 16), 0};
-  pp_pool_run(threads, threads, take_tasks, &queue);
+  level_tasks all = {job, level, room, tasks, pp_divide_up(tasks, (int64_t)threads * 16)};
+  pp_pool_run_seated(threads, pp_divide_up(tasks, all.at_once), do_tasks, &all);
 }
 
 // The rows of a level of the tree; 0 where no window needs it.

@@ -2,25 +2,67 @@
 
 #include "cpu/backend.h"
 #include "cpu/isa.h"
+#include "cpu/pool.h"
 #include "cpu/threading.h"
+#include "threading/threading.h"
 
-enum { PAIRS_GRAIN = 200000, UNRAVEL_GRAIN = 20000, RAVEL_GRAIN = 60000 };
+enum { COUNT_GRAIN = 100000, PAIRS_GRAIN = 200000, UNRAVEL_GRAIN = 20000, RAVEL_GRAIN = 60000 };
 
 PP_KERNELS(pp_trapezoid_kernels, trapezoid, avx512)
 
+typedef struct {
+  const int64_t *offsets;
+  int64_t *totals;
+  int64_t groups, height, part_length;
+  int64_t sums[PP_MAX_THREADS]; // of each part, and then of the parts before it
+  _Atomic int64_t invalid;
+} counting;
+
+// Adds a part's pairs to `sum`. Writes the running totals if there is room for them, and then also
+// notes where they overflow.
+PP_ALWAYS_INLINE int64_t count_pairs(counting *job, int64_t part, int64_t sum, int64_t *totals) {
+  const int64_t *offsets = job->offsets, height = job->height;
+  const int64_t end = pp_min((part + 1) * job->part_length, job->groups);
+  for (int64_t at = part * job->part_length + 1; at <= end; at++) {
+    if (__builtin_add_overflow(sum, pp_trapezoid_area(offsets[at] - offsets[at - 1], height),
+                               &sum)) {
+      if (totals)
+        pp_note_invalid(&job->invalid, at);
+      return INT64_MAX;
+    }
+    if (totals)
+      totals[at] = sum;
+  }
+  return sum;
+}
+
+static void sum_part(void *context, int64_t part) {
+  counting *job = context;
+  job->sums[part] = count_pairs(job, part, 0, NULL);
+}
+
+static void scan_part(void *context, int64_t part) {
+  counting *job = context;
+  count_pairs(job, part, job->sums[part], job->totals);
+}
+
 pp_status pp_cpu_trapezoid_totals(const pp_array *offsets, int64_t height, const pp_array *totals,
                                   int64_t *invalid, pp_error *error) {
-  const int64_t *offset = offsets->data;
-  int64_t *total = totals->data;
-  int64_t sum = total[0] = 0;
-  *invalid = PP_ALL_VALID;
-  for (int64_t at = 1; at < offsets->length; at++) {
-    if (__builtin_add_overflow(sum, pp_trapezoid_area(offset[at] - offset[at - 1], height), &sum)) {
-      *invalid = at;
-      break;
-    }
-    total[at] = sum;
+  const int threads = pp_threads_for(offsets->length, COUNT_GRAIN);
+  counting job; // not cleared, as a short call would pay for all of `sums`
+  job.offsets = offsets->data, job.totals = totals->data;
+  job.groups = offsets->length - 1, job.height = height;
+  job.part_length = pp_divide_up(job.groups, threads);
+  job.totals[0] = job.sums[threads - 1] = 0;
+  atomic_init(&job.invalid, PP_ALL_VALID);
+  pp_pool_run(threads, threads - 1, sum_part, &job);
+  for (int64_t part = 0, before = 0; part < threads; part++) {
+    const int64_t own = job.sums[part];
+    job.sums[part] = before;
+    before += pp_min(own, INT64_MAX - before);
   }
+  pp_pool_run(threads, threads, scan_part, &job);
+  *invalid = job.invalid;
   return PP_OK;
 }
 
