@@ -77,11 +77,13 @@ static bool choose_parts(division *all, int64_t longest, int most, bool takes_so
       all->parts[kept++] = *part;
   all->count = kept;
   all->chosen_count = 0;
-  for (pp_part *part = all->parts; part < all->parts + kept; part++)
+  for (pp_part *part = all->parts; part < all->parts + kept; part++) {
+    part->is_cold = true;
     if (part->count > pp_max(longest, PP_MOST_NETWORK_KEYS) &&
         (takes_sorted || part->lowest < part->highest) &&
         all->chosen_count < pp_min(most, MOST_PARTS - kept))
       all->chosen[all->chosen_count++] = part;
+  }
   return all->chosen_count > 0;
 }
 
@@ -138,6 +140,7 @@ static void sort_in_steps(const sorting_job *job, void *keys, int64_t count, int
   pp_part whole = job->kernels->whole(keys, count, most_guesses);
   whole.is_all_wanted = !job->is_wanted;
   if (threads > 1) {
+    pp_count_together(job->kernels, &whole, threads);
     finish_on_threads(job, whole, threads);
     return;
   }

@@ -232,19 +232,21 @@ static void sort_few(const int32_t *from, int32_t *to, int64_t count) {
 #endif
 
 // Apart, so that short calls do not pay for its frame.
-static __attribute__((noinline)) void sort_tall(const key *from, key *to, int64_t count) {
-  if (MOST_ROWS > 16 && count > 16 * LANES)
+static __attribute__((noinline)) void sort_tall(const key *from, key *to, int64_t count,
+                                                int64_t rows) {
+  if (MOST_ROWS > 16 && rows > 16)
     sort_matrix(from, to, count, MOST_ROWS);
   else
     sort_matrix(from, to, count, 16);
 }
 
 void pp_network_sort(const key *from, key *to, int64_t count) {
-  if (count > 8 * LANES)
-    sort_tall(from, to, count);
-  else if (count > 4 * LANES)
+  const int64_t rows = (int64_t)((uint64_t)(count + LANES - 1) / LANES);
+  if (rows > 8)
+    sort_tall(from, to, count, rows);
+  else if (rows > 4)
     sort_matrix(from, to, count, 8);
-  else if (count > 2 * LANES)
+  else if (rows > 2)
     sort_matrix(from, to, count, 4);
   else if (count >= FEWEST_IN_TWO_ROWS)
     sort_matrix(from, to, count, 2);

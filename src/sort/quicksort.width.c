@@ -28,7 +28,7 @@ enum {
   BLOCK_VECTORS = 8,
   BLOCK = BLOCK_VECTORS * LANES,
   BLOCK_BYTES = BLOCK * WIDTH,
-  PREFETCHED_FROM = (1 << 20) / WIDTH, // in a shorter part, that costs more than it gains
+  CACHED_KEYS = (1 << 20) / WIDTH, // to prefetch those would cost more than it gains
   PREFETCH_BYTES = 4096,
   INTERPOLATED_BELOW = 1 << 15,
   MANY_SAMPLES = 32,
@@ -37,7 +37,6 @@ enum {
   MOST_SAMPLES_FROM = 1 << 17,
   // Keys are counted if they span this much. Less takes so few partitions that those are quicker.
   FEWEST_COUNTED = LANES * 3 / 4 + 1,
-  MOST_COUNTED = 4096,
   LEAST_REPEATS = 64,
 };
 _Static_assert(2 * BLOCK <= PP_NETWORK_KEYS && PP_NETWORK_KEYS <= (int)PP_MOST_NETWORK_KEYS,
@@ -71,10 +70,14 @@ PP_INLINE void place_block(gap *room, const pp_keys *block, pp_keys pivots) {
 // Moves the keys below the pivot to the front, and counts them. Keys from both ends are put aside
 // first. That opens two gaps, and each next block is read from beside the smaller one. A block is
 // placed only once the next is read, so that no read waits for the count of the block before.
-static int64_t partition(void *data, int64_t count, int64_t pivot) {
+static int64_t partition(void *data, int64_t count, int64_t pivot, bool is_cold) {
   key *keys = data;
   int64_t odd = (int64_t)((uint64_t)count % BLOCK), ragged = odd % LANES;
   pp_keys aside[2 * BLOCK_VECTORS], held[BLOCK_VECTORS], pivots = pp_splat_key((key)pivot);
+  if (is_cold) {
+    pp_prefetch_lines(keys, 0, PREFETCH_BYTES);
+    pp_prefetch_lines(keys + count, -PREFETCH_BYTES, PREFETCH_BYTES);
+  }
   pp_keys first = *(const pp_keys *)keys;
   load_block(aside, keys + count - BLOCK);
   load_block(aside + BLOCK_VECTORS, keys + ragged);
@@ -94,7 +97,7 @@ static int64_t partition(void *data, int64_t count, int64_t pivot) {
     unread_end -= BLOCK & ~from_front;
     const key *next = unread_end + ((unread - unread_end) & from_front);
     load_block(block, next);
-    if (count > PREFETCHED_FROM)
+    if (is_cold)
       pp_prefetch_lines(next, (from_front & INT64_C(2) * PREFETCH_BYTES) - PREFETCH_BYTES,
                         BLOCK_BYTES);
     unread += BLOCK & from_front;
@@ -189,6 +192,7 @@ static int64_t choose_pivot(const pp_part *part) {
 
 static void cut(pp_part *part, int64_t pivot, int64_t lower, pp_part *upper) {
   part->is_even = was_even(part, pivot, lower);
+  part->is_cold = false;
   part->guesses -= part->guesses > 0;
   *upper = *part;
   upper->keys = (key *)part->keys + lower;
@@ -200,58 +204,74 @@ static void cut(pp_part *part, int64_t pivot, int64_t lower, pp_part *upper) {
 
 static bool is_worth_counting(const pp_part *part, int64_t lowest, int64_t highest) {
   const uint64_t span = (uint64_t)highest - (uint64_t)lowest;
-  return span < MOST_COUNTED && span >= FEWEST_COUNTED && part->is_all_wanted &&
-         (uint64_t)part->count >= LEAST_REPEATS * span && part->count <= UINT32_MAX;
+  return span < PP_TALLIES && span >= FEWEST_COUNTED && part->is_all_wanted &&
+         (uint64_t)part->count >= PP_TALLIES + LEAST_REPEATS * span && part->count <= UINT32_MAX;
 }
 
-static void measure(pp_part *part) {
+static bool looks_countable(const pp_part *part) {
+  if (part->count < MANY_SAMPLES_FROM)
+    return false;
+  const summary seen = summarise(part);
+  return is_worth_counting(part, seen.lowest, seen.highest);
+}
+
+// Each batch is measured on vectors, and then tallied from the cache.
+static void tally(pp_part *part, uint32_t *restrict tallies) {
+  enum { BATCH = 1024 };
   const key *keys = part->keys;
   key lowest = PP_HIGHEST_KEY, highest = PP_LOWEST_KEY;
-  for (int64_t at = 0; at < part->count; at++) {
-    lowest = keys[at] < lowest ? keys[at] : lowest;
-    highest = keys[at] > highest ? keys[at] : highest;
+  memset(tallies, 0, PP_TALLIES * sizeof *tallies);
+  for (int64_t first = 0; first < part->count; first += BATCH) {
+    const int64_t end = pp_min(first + BATCH, part->count);
+    for (int64_t at = first; at < end; at++) {
+      lowest = keys[at] < lowest ? keys[at] : lowest;
+      highest = keys[at] > highest ? keys[at] : highest;
+    }
+    if ((word)highest - (word)lowest >= PP_TALLIES)
+      continue;
+#pragma GCC unroll 4
+    for (int64_t at = first; at < end; at++)
+      tallies[(word)keys[at] % PP_TALLIES]++;
   }
   part->lowest = lowest;
   part->highest = highest;
-  part->is_measured = true;
 }
 
-static __attribute__((noinline)) void sort_by_counting(const pp_part *part) {
-  const word lowest = (word)part->lowest, span = (word)part->highest - lowest;
-  const int64_t count = part->count;
-  word *keys = part->keys;
-  uint32_t tallies[MOST_COUNTED];
-  memset(tallies, 0, (span + 1) * sizeof *tallies);
-#pragma GCC unroll 4
-  for (int64_t at = 0; at < count; at++)
-    tallies[(keys[at] - lowest) % MOST_COUNTED]++;
-  for (word distance = 0; distance <= span; distance++) {
-    const int64_t repeats = tallies[distance];
-    for (int64_t at = 0; at < repeats; at++)
-      keys[at] = lowest + distance;
-    keys += repeats;
+static void repeat(const pp_part *part, const uint32_t *tallies, int64_t begin, int64_t end) {
+  word *keys = part->keys, next = (word)part->lowest;
+  for (int64_t place = 0, tried = 0; place < end && tried < PP_TALLIES; next++, tried++) {
+    const int64_t first = pp_max(place, begin);
+    place += tallies[next % PP_TALLIES];
+    for (int64_t at = first, stop = pp_min(place, end); at < stop; at++)
+      keys[at] = next;
   }
 }
 
-// Samples that lie close together suggest that the bounds are wider than they need be.
+// If the keys turn out to be too far apart, this only makes the bounds exact.
+static __attribute__((noinline)) void try_counting(pp_part *part) {
+  uint32_t tallies[PP_TALLIES];
+  tally(part, tallies);
+  part->is_measured = true;
+  if (!pp_are_tallied(part))
+    return;
+  repeat(part, tallies, 0, part->count);
+  part->highest = part->lowest;
+}
+
 static void split(pp_part *part, pp_part *upper) {
   *upper = (pp_part){.keys = part->keys};
   if (!is_worth_splitting(part))
     return;
-  if (is_worth_counting(part, part->lowest, part->highest)) {
-    sort_by_counting(part);
-    part->highest = part->lowest;
-    return;
-  }
+  const bool is_cold = part->is_cold || part->count > CACHED_KEYS;
   summary seen;
   const int64_t pivot = pivot_for(part, &seen);
-  if (seen.lowest == seen.highest && pp_is_sorted(part->keys, part->count)) {
+  if (seen.lowest == seen.highest && pp_is_sorted(part->keys, part->count))
     part->highest = part->lowest;
-  } else if (!part->is_measured && is_worth_counting(part, seen.lowest, seen.highest)) {
-    measure(part);
-  } else {
-    cut(part, pivot, partition(part->keys, part->count, pivot), upper);
-  }
+  else if (is_worth_counting(part, part->lowest, part->highest) ||
+           (!part->is_measured && is_worth_counting(part, seen.lowest, seen.highest)))
+    try_counting(part);
+  else
+    cut(part, pivot, partition(part->keys, part->count, pivot, is_cold), upper);
 }
 
 static void finish(const pp_part *whole) {
@@ -317,7 +337,7 @@ static void sort_segments(const void *from, void *to, const pp_segment_run *run,
 }
 
 const pp_quicksort_kernels PP_KERNEL(quicksort) = {
-    WIDTH, PP_NETWORK_KEYS, sort,         sort_segments, pp_is_sorted, whole,
-    split, finish,          choose_pivot, partition,     cut};
+    WIDTH,  PP_NETWORK_KEYS, sort,      sort_segments, pp_is_sorted,    whole, split,
+    finish, choose_pivot,    partition, cut,           looks_countable, tally, repeat};
 
 #endif
