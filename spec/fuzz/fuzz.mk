@@ -17,10 +17,10 @@ fuzz:
 
 # Only what the targets call. harness.c stands in for the backend's table.
 FUZZED_SOURCES := $(patsubst src/%.c,%,$(filter src/core/% src/os/% src/device/% src/io/% \
-  src/expression/%,$(PLAIN_SOURCES))) $(addprefix cpu/,isa move pool segments threading) \
-  $(addprefix array/,ops cpu_convert cpu_generate) $(addprefix set/,ops cpu) gather/cpu
+  src/expression/%,$(PLAIN_SOURCES))) $(addprefix cpu/,dealing isa move pool segments threading) \
+  $(addprefix array/,ops cpu_convert cpu_generate) $(addprefix set/,ops cpu cpu_insert) gather/cpu
 FUZZED_OBJECTS := $(FUZZED_SOURCES:%=$(OBJECT_DIR)/%.o) $(OBJECT_DIR)/fuzz/harness.o \
-  $(foreach name,convert generate set chain division loops math gather,\
+  $(foreach name,convert dealing generate set chain division loops math gather,\
     $(filter $(OBJECT_DIR)/kernels/%/$(name).o,$(OBJECTS)))
 
 $(OBJECT_DIR)/fuzz/%.o: spec/fuzz/%.c

@@ -163,3 +163,59 @@ describe("a scatter into a target too large for the cache", function()
     end
   end)
 end)
+
+describe("a scatter that threads share", function()
+  -- Two threads pick out their halves, more are dealt to, and a small target may be copied.
+  local function check_on_threads(dtype, op, before, places, values)
+    local expected = dtypes.pack(model.scatter(before, dtype, places, values, op, 1), dtype)
+    local positions, source = pp.array(places, "int32"), pp.array(values, dtype)
+    for _, threads in ipairs({ 1, 2, 3, 9 }) do
+      sweep.with_threads(threads, function()
+        local target, holds = sweep.guarded(dtypes.pack(before, dtype), dtype)
+        target:scatter(positions, source, { op = op, skip_none = true })
+        holds(expected, ("%s into %d %s, %d threads"):format(op, #before, dtype, threads))
+      end)
+    end
+  end
+
+  for _, dtype in ipairs({ "int8", "float16", "int32", "float32", "int64", "float64" }) do
+    it("applies each op to " .. dtype .. " as one thread would", function()
+      local random, count = prng.new(5), 4 * 1024 + 13
+      for _, op in ipairs({ "set", "min", "max", dtype ~= "int8" and "sum" or nil }) do
+        local pool = op == "sum" and dtype == "int32" and { 1, -300 } or pool_for(dtype, op)
+        for _, rows in ipairs({ 90, 3000 }) do
+          local before, values = random:picks(rows, pool), random:picks(count, pool)
+          check_on_threads(
+            dtype,
+            op,
+            before,
+            random:ints(count, op == "max" and 0 or 1, rows),
+            values
+          )
+        end
+      end
+    end)
+  end
+
+  it("adds floats in order over several rounds, where most go to one place", function()
+    local random, count, rows = prng.new(6), 400001, 5000
+    local places = list.build(count, function(i)
+      return i % 3 == 0 and random:int(1, rows) or 77
+    end)
+    local values = random:picks(count, { 0.1, -1e9, 1e9, 1 / 3 })
+    check_on_threads("float64", "sum", list.repeated(rows, 0), places, values)
+  end)
+
+  it("minds only the total, where a thread's share of it wraps", function()
+    local half = 3000
+    local values = list.build(2 * half + 1, function(i)
+      return i <= half and 100 or -100
+    end)
+    check_on_threads("int8", "sum", { 5, 7 }, list.repeated(#values, 2), values)
+    sweep.setups("too much", function(setup)
+      local target = pp.array({ 5, 7 }, "int16")
+      refuses({ "total", "target[2]" }, target, pp.full(2 * half, 2), 6, { op = "sum" })
+      expect.array("int16", { 5, 7 }, target, setup)
+    end)
+  end)
+end)

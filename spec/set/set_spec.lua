@@ -114,6 +114,45 @@ describe("membership of numbers #device", function()
     end
   end)
 
+  it("finds first occurrences among keys that any number of threads insert", function()
+    local random = prng.new(7)
+    for _, distinct in ipairs({ 30, 700, 9000 }) do
+      local keys = list.map(random:ints(2 * distinct, 1, distinct), function(key)
+        return key * 1000003
+      end)
+      local positions, found, count = model.look_up(keys, keys)
+      local a = device.array(keys, "int64")
+      for _, threads in ipairs({ 2, 5, 32 }) do
+        sweep.with_threads(threads, function()
+          local set = pp.set(a)
+          assert.equal(count, #set)
+          expect.array("int64", positions, set:find(a))
+          expect.array("bool", found, pp.isin(a, a))
+        end)
+      end
+    end
+  end)
+
+  for _, case in ipairs({
+    { "int32", -40, "float64", 0.5 },
+    { "uint16", 65000, "int64", 2 ^ 32 },
+    { "uint64", 0, "int32", -600 },
+    { "int64", -2 ^ 40, "int64", 2 ^ 41 },
+  }) do
+    it("finds values in and around a narrow range of " .. case[1] .. " keys", function()
+      local random, key_dtype, lowest, value_dtype, astray = prng.new(8), list.unpack(case)
+      for _, count in ipairs({ 40, 9000 }) do
+        local keys = list.map(random:ints(count, 0, 250), function(step)
+          return lowest + 2 * step
+        end)
+        local values = list.build(1500, function(i)
+          return lowest + i % 510 - 5 + (i % 7 == 0 and astray or 0)
+        end)
+        check(values, value_dtype, keys, key_dtype, { "auto" })
+      end
+    end)
+  end
+
   it("holds every count of keys around a table's growth", function()
     for _, n in ipairs(sweep.around({ 7, 14, 16, 28, 56, 96, 112, 256, 448, 1024 })) do
       check(list.range(-2, n + 2), "int32", list.range(1, n), "int32", { "hash" })

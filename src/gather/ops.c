@@ -26,21 +26,12 @@ pp_status pp_refuse_position(const pp_array *positions, int64_t at, const pp_add
                    pp_subscript(at).text, words->place, pp_decimal(value).text, cause, hint);
 }
 
-static pp_status refuse_invalid(const pp_array *positions, const pp_addressing *addressing,
-                                int64_t invalid, const char *option, pp_context *context) {
+pp_status pp_refuse_invalid_position(const pp_array *positions, const pp_addressing *addressing,
+                                     int64_t invalid, const char *option, pp_context *context) {
   if (invalid == PP_ALL_VALID)
     return PP_OK;
   pp_position_words words = {"positions", "", option, "positions", "there is nothing to point at"};
   return pp_refuse_position(positions, invalid, addressing, &words, context);
-}
-
-pp_status pp_check_addressing(const pp_array *positions, const pp_addressing *addressing,
-                              const char *option, pp_context *context) {
-  PP_TRY(pp_check_whole_numbers(positions, "positions", context));
-  const pp_backend *backend = pp_backend_of(positions->device);
-  int64_t invalid;
-  PP_TRY(backend->check_positions(positions, addressing, &invalid, &context->error));
-  return refuse_invalid(positions, addressing, invalid, option, context);
 }
 
 static pp_status plan_gather(int64_t length, const pp_array *positions,
@@ -57,7 +48,10 @@ pp_status pp_check_gather(int64_t length, const pp_array *positions,
                           const pp_gather_request *request, pp_context *context) {
   pp_addressing addressing;
   PP_TRY(plan_gather(length, positions, request, &addressing, context));
-  return pp_check_addressing(positions, &addressing, "default", context);
+  int64_t invalid;
+  PP_TRY(pp_backend_of(positions->device)
+             ->check_positions(positions, &addressing, &invalid, &context->error));
+  return pp_refuse_invalid_position(positions, &addressing, invalid, "default", context);
 }
 
 pp_status pp_gather(const pp_array *a, const pp_array *positions, const pp_gather_request *request,
@@ -74,7 +68,7 @@ pp_status pp_gather(const pp_array *a, const pp_array *positions, const pp_gathe
   int64_t invalid;
   PP_TRY(backend->gather(a, positions, &addressing, request->width, fallback, out, &invalid,
                          &context->error));
-  return refuse_invalid(positions, &addressing, invalid, "default", context);
+  return pp_refuse_invalid_position(positions, &addressing, invalid, "default", context);
 }
 
 pp_status pp_column(const pp_array *a, int64_t column, int64_t width, pp_array *out,

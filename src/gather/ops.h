@@ -24,9 +24,9 @@ typedef struct {
 pp_status pp_refuse_position(const pp_array *positions, int64_t at, const pp_addressing *addressing,
                              const pp_position_words *words, pp_context *context);
 
-// `option` is the one that would allow none, for the error.
-pp_status pp_check_addressing(const pp_array *positions, const pp_addressing *addressing,
-                              const char *option, pp_context *context);
+// Likewise for element `invalid`, if there is one. `option` is the one that would allow none.
+pp_status pp_refuse_invalid_position(const pp_array *positions, const pp_addressing *addressing,
+                                     int64_t invalid, const char *option, pp_context *context);
 
 // Checks a gather from a list of `length` items, which are then moved as they are.
 pp_status pp_check_gather(int64_t length, const pp_array *positions,

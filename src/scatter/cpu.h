@@ -3,17 +3,22 @@
 
 #include "scatter/scatter.h"
 
-// The part of the target that one thread changes. Positions outside it are passed over.
+// What a scattering has met, as a set.
+enum {
+  PP_MET_STRAY = 1, // a position outside the target, which it passed over
+  PP_MET_WRAP = 2,  // a sum of integers of under 64 bits that wrapped at some step
+};
+
 typedef struct {
   void *data;
   int64_t first_position, length;
-} pp_scatter_window;
+  bool is_crowded; // each element gets many values
+} pp_scatter_target;
 
 typedef struct {
-  // `stride` is 1, or 0 where one value serves every position. Returns whether a sum of integers
-  // of under 64 bits wrapped at some step. Floats add up only in float64.
-  bool (*scatter)(pp_scatter_op op, pp_scatter_window window, const int64_t *positions,
-                  const void *values, int64_t stride, int64_t count);
+  // `stride` is 1, or 0 where one value serves every position. Floats add up only in float64.
+  int (*scatter)(pp_scatter_op op, pp_scatter_target target, const int64_t *positions,
+                 const void *values, int64_t stride, int64_t count);
 } pp_scatter_kernels;
 
 typedef struct {
@@ -25,6 +30,6 @@ typedef struct {
 } pp_scattering;
 
 // The kernel, over all the positions and on threads. It returns what that does.
-bool pp_apply_scattering(const pp_scattering *job);
+int pp_apply_scattering(const pp_scattering *job);
 
 #endif

@@ -7,7 +7,7 @@
 #include "scatter/cpu.h"
 #include "set/set.h"
 
-enum { MOST_BYTES_A_POSITION = 48, LOOKAHEAD = 32 };
+enum { MOST_BYTES_A_POSITION = 48, LOOKAHEAD = 32, COPIED_FROM_POSITIONS = 4096 };
 
 typedef struct {
   int64_t position;
@@ -60,14 +60,24 @@ static pp_status make_room(const pp_scattering *job, uint64_t seed, int64_t tota
   return PP_OK;
 }
 
+static pp_status convert(const pp_array *from, const pp_array *to, pp_error *error) {
+  int64_t invalid;
+  return pp_cpu_convert(from, to, PP_TRUNCATE, &invalid, error);
+}
+
+static pp_status apply_to_copy(pp_scattering job, const pp_array *copy, int *met, pp_error *error) {
+  PP_TRY(convert(job.target, copy, error));
+  job.target = copy;
+  *met = pp_apply_scattering(&job);
+  return PP_OK;
+}
+
 // Adds to a float64 copy of the target, and rounds that back.
 static pp_status add_in_float64(pp_scattering job, double *room, pp_error *error) {
-  const pp_array *target = job.target, totals = pp_borrow(room, target->length, PP_FLOAT64, PP_CPU);
-  int64_t invalid;
-  PP_TRY(pp_cpu_convert(target, &totals, PP_TRUNCATE, &invalid, error));
-  job.target = &totals;
-  pp_apply_scattering(&job);
-  return pp_cpu_convert(&totals, target, PP_TRUNCATE, &invalid, error);
+  const pp_array totals = pp_borrow(room, job.target->length, PP_FLOAT64, PP_CPU);
+  int met;
+  PP_TRY(apply_to_copy(job, &totals, &met, error));
+  return convert(&totals, job.target, error);
 }
 
 // Gathers the elements that the positions name, adds to those, and sets them in order. So the last
@@ -204,9 +214,31 @@ static pp_status audit_integers(const pp_scattering *job, uint64_t seed, int64_t
   return status;
 }
 
+static bool has_float64_totals(const pp_scattering *job) {
+  return pp_has_wide_totals(job->op, job->target->dtype) && pp_is_float(job->target->dtype);
+}
+
+// It is quicker to copy a small target than to read the positions twice, so they are checked only
+// if one strays. A sum that wraps leaves all still to do.
+static pp_status try_on_copy(const pp_scattering *job, const pp_addressing *addressing,
+                             bool *is_done, int64_t *invalid, pp_error *error) {
+  pp_array copy = pp_borrow(NULL, job->target->length,
+                            has_float64_totals(job) ? PP_FLOAT64 : job->target->dtype, PP_CPU);
+  PP_TRY(pp_allocate(pp_array_bytes(&copy), &copy.data, error));
+  int met = 0;
+  pp_status status = apply_to_copy(*job, &copy, &met, error);
+  if (status == PP_OK && (met & PP_MET_STRAY))
+    status = pp_cpu_check_positions(job->positions, addressing, invalid, error);
+  *is_done = !(met & PP_MET_WRAP);
+  if (status == PP_OK && *invalid == PP_ALL_VALID && *is_done)
+    status = convert(&copy, job->target, error);
+  pp_release(copy.data);
+  return status;
+}
+
 pp_status pp_cpu_scatter(const pp_array *target, const pp_array *positions,
                          const pp_addressing *addressing, const pp_updates *updates,
-                         int64_t *invalid, pp_error *error) {
+                         pp_scatter_faults *faults, pp_error *error) {
   const int64_t stride = updates->values != NULL;
   void *values = (void *)(stride ? updates->values : &updates->value);
   const pp_scattering job = {
@@ -216,8 +248,16 @@ pp_status pp_cpu_scatter(const pp_array *target, const pp_array *positions,
       updates->op,
       pp_borrow(values, stride ? positions->length : 1, target->dtype, PP_CPU),
       stride};
-  *invalid = PP_ALL_VALID;
-  if (pp_has_wide_totals(job.op, target->dtype) && pp_is_float(target->dtype))
+  bool is_done = false;
+  if (positions->length >= pp_max(COPIED_FROM_POSITIONS, (int64_t)pp_array_bytes(target) / 2))
+    PP_TRY(try_on_copy(&job, addressing, &is_done, &faults->position, error));
+  else
+    PP_TRY(pp_cpu_check_positions(positions, addressing, &faults->position, error));
+  if (is_done || faults->position != PP_ALL_VALID)
+    return PP_OK;
+  if (has_float64_totals(&job))
     return add_floats(&job, updates->seed, error);
-  return pp_apply_scattering(&job) ? audit_integers(&job, updates->seed, invalid, error) : PP_OK;
+  return pp_apply_scattering(&job) & PP_MET_WRAP
+             ? audit_integers(&job, updates->seed, &faults->total, error)
+             : PP_OK;
 }

@@ -206,12 +206,13 @@ pp_status sum_in_totals(const pp_array *target, position_reader positions, int64
 } // namespace
 
 pp_status scatter(const pp_array *target, const pp_array *positions,
-                  const pp_addressing *addressing, const pp_updates *updates, int64_t *invalid,
-                  pp_error *error) {
+                  const pp_addressing *addressing, const pp_updates *updates,
+                  pp_scatter_faults *faults, pp_error *error) {
+  PP_TRY(check_positions(positions, addressing, &faults->position, error));
   const position_reader reader(positions, addressing);
   const int64_t count = positions->length;
-  *invalid = PP_ALL_VALID;
-  if (count == 0 || target->length == 0)
+  int64_t *const invalid = &faults->total;
+  if (faults->position != PP_ALL_VALID || count == 0 || target->length == 0)
     return PP_OK;
   if (updates->op == PP_SCATTER_SET && !updates->values)
     return with_word(target->dtype, [&]<typename Word>(Word) {

@@ -37,12 +37,14 @@ pp_status pp_scatter(const pp_array *target, const pp_array *positions,
     return PP_REFUSE(&context->error,
                      "a bool target cannot hold a sum; op \"max\" tells whether any is true");
   pp_addressing addressing = {target->length, request->base, request->skips_none};
-  PP_TRY(pp_check_addressing(positions, &addressing, "skip_none", context));
+  PP_TRY(pp_check_whole_numbers(positions, "positions", context));
   pp_updates updates = {.op = request->op, .value = {.u64 = 0}, .seed = pp_hash_seed()};
   PP_TRY(read_values(request, target->dtype, &updates, context));
-  int64_t invalid = PP_ALL_VALID;
+  pp_scatter_faults faults = {PP_ALL_VALID, PP_ALL_VALID};
   PP_TRY(pp_backend_of(target->device)
-             ->scatter(target, positions, &addressing, &updates, &invalid, &context->error));
-  return invalid == PP_ALL_VALID ? PP_OK
-                                 : refuse_total(target->dtype, invalid, request->base, context);
+             ->scatter(target, positions, &addressing, &updates, &faults, &context->error));
+  PP_TRY(pp_refuse_invalid_position(positions, &addressing, faults.position, "skip_none", context));
+  return faults.total == PP_ALL_VALID
+             ? PP_OK
+             : refuse_total(target->dtype, faults.total, request->base, context);
 }

@@ -14,6 +14,12 @@ typedef struct {
   uint64_t seed; // for any hash table of the positions
 } pp_updates;
 
+// Each starts as PP_ALL_VALID.
+typedef struct {
+  int64_t position; // the index of the first that is out of range
+  int64_t total;    // that of the first element of the target that cannot hold its total
+} pp_scatter_faults;
+
 // Whether the totals are kept in more bits than the target has. A float's is then rounded once, and
 // an integer's must fit.
 PP_SHARED bool pp_has_wide_totals(pp_scatter_op op, pp_dtype dtype) {
@@ -41,10 +47,9 @@ PP_SHARED uint64_t pp_scatter_combine(pp_scatter_op op, pp_dtype dtype, uint64_t
 // What a backend does for this family, under the rules of device/backend.h.
 // clang-format off
 #define PP_BACKEND_scatter(X)                                                                      \
-  /* The positions have been checked. The element at fault is one of `target` that cannot hold its \
-     total. Then, and on failure, `target` is unchanged. */                                        \
+  /* Checks the positions too. After a fault, or a failure, `target` is unchanged. */              \
   X(scatter, const pp_array *target, const pp_array *positions, const pp_addressing *addressing,   \
-    const pp_updates *updates, int64_t *invalid)
+    const pp_updates *updates, pp_scatter_faults *faults)
 // clang-format on
 
 #endif

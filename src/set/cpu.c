@@ -14,17 +14,12 @@ enum { PERFECT_FROM_VALUES = 4096, PERFECT_ATTEMPTS = 16 };
 
 PP_KERNELS(pp_set_kernels, set, avx2)
 
-// A batch of values as words of the keys' domain.
-typedef struct {
-  const uint64_t *words;
-  int64_t count;
-  bool has_out_of_domain;
-  bool is_out_of_domain[PP_BATCH]; // the domain has no such value, so its word means nothing
-  pp_batch room;
-} word_batch;
+const pp_set_kernels *pp_cpu_set_kernels(void) {
+  return set_kernels();
+}
 
-static void read_words(const pp_array *values, int64_t first, int64_t end, pp_dtype domain,
-                       word_batch *batch) {
+void pp_read_words(const pp_array *values, int64_t first, int64_t end, pp_dtype domain,
+                   pp_word_batch *batch) {
   int64_t count = batch->count = pp_min(PP_BATCH, end - first);
   bool any_out_of_domain = false;
   uint64_t *words = batch->room.words;
@@ -60,18 +55,6 @@ static void read_words(const pp_array *values, int64_t first, int64_t end, pp_dt
   batch->has_out_of_domain = any_out_of_domain;
 }
 
-pp_status pp_cpu_set_insert(const pp_set *set, const pp_array *keys, pp_insertion *outcome,
-                            pp_search_counts *counts, pp_error *error) {
-  PP_TRY(pp_cpu_fill((pp_element){.u64 = set->vacant}, &set->words, error));
-  *outcome = (pp_insertion){0};
-  word_batch batch;
-  for (int64_t at = 0; at < keys->length && !outcome->met_vacant; at += PP_BATCH) {
-    read_words(keys, at, keys->length, pp_key_domain(keys->dtype), &batch);
-    set_kernels()->insert(set, batch.words, batch.count, at, outcome, counts);
-  }
-  return PP_OK;
-}
-
 typedef struct {
   const pp_set *set;    // or else:
   const uint64_t *keys; // as words
@@ -84,7 +67,7 @@ typedef struct {
   void *answers;            // for each bit pattern of narrow values
 } search;
 
-static void write_found(const search *job, const word_batch *batch, int64_t at) {
+static void write_found(const search *job, const pp_word_batch *batch, int64_t at) {
   uint8_t *found = pp_array_at(job->out, at);
   set_kernels()->contains(job->set, batch->words, batch->count, found, job->counts);
   if (batch->has_out_of_domain)
@@ -92,7 +75,7 @@ static void write_found(const search *job, const word_batch *batch, int64_t at) 
       found[i] &= !batch->is_out_of_domain[i];
 }
 
-static void write_positions(const search *job, const word_batch *batch, int64_t at) {
+static void write_positions(const search *job, const pp_word_batch *batch, int64_t at) {
   const int width = pp_width(job->out->dtype);
   void *positions = pp_array_at(job->out, at);
   if (job->perfect)
@@ -105,7 +88,7 @@ static void write_positions(const search *job, const word_batch *batch, int64_t 
       pp_store_bits(width, positions, i, (uint64_t)(job->base - 1));
 }
 
-static void write_scanned(const search *job, const word_batch *batch, int64_t at) {
+static void write_scanned(const search *job, const pp_word_batch *batch, int64_t at) {
   const pp_set_kernels *kernels = set_kernels();
   uint8_t *found = pp_array_at(job->out, at);
   for (int64_t i = 0; i < batch->count; i++) {
@@ -122,9 +105,9 @@ static void write_scanned(const search *job, const word_batch *batch, int64_t at
 
 static void search_range(void *context, int64_t begin, int64_t end) {
   const search *job = context;
-  word_batch batch;
+  pp_word_batch batch;
   for (int64_t at = begin; at < end; at += PP_BATCH) {
-    read_words(job->values, at, end, job->domain, &batch);
+    pp_read_words(job->values, at, end, job->domain, &batch);
     if (!job->set)
       write_scanned(job, &batch, at);
     else if (job->out->dtype == PP_BOOL)
@@ -232,9 +215,9 @@ pp_status pp_cpu_linear_search(const pp_array *keys, const pp_array *values, con
   void *words = NULL;
   if (keys->dtype != PP_INT64 && keys->dtype != PP_UINT64) {
     PP_TRY(pp_allocate((size_t)keys->length * sizeof(uint64_t), &words, error));
-    word_batch batch;
+    pp_word_batch batch;
     for (int64_t at = 0; at < keys->length; at += PP_BATCH) {
-      read_words(keys, at, keys->length, domain, &batch);
+      pp_read_words(keys, at, keys->length, domain, &batch);
       memcpy((uint64_t *)words + at, batch.words, (size_t)batch.count * sizeof(uint64_t));
     }
   }

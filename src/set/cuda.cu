@@ -195,6 +195,12 @@ pp_status set_probe(const pp_set *set, const pp_array *values, int base, const p
   });
 }
 
+pp_status direct_search(const pp_array *keys, const pp_array *values, const pp_array *found,
+                        bool *is_declined, pp_error *error) {
+  *is_declined = true;
+  return PP_OK;
+}
+
 pp_status linear_search(const pp_array *keys, const pp_array *values, const pp_array *found,
                         pp_search_counts *, pp_error *error) {
   if (values->length == 0)

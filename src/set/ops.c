@@ -141,8 +141,14 @@ pp_status pp_isin(const pp_array *values, const pp_array *keys, pp_search_method
                      pp_device_name(values->device).text);
   PP_TRY(pp_prepare_result(found, PP_BOOL, values->length, values->device, context));
   const pp_backend *backend = pp_backend_of(values->device);
-  if (*method == PP_SEARCH_AUTO)
+  if (*method == PP_SEARCH_AUTO) {
     *method = cheaper_method(values->length, keys->length);
+    bool is_declined = true;
+    if (*method == PP_SEARCH_HASH && !counts)
+      PP_TRY(backend->direct_search(keys, values, found, &is_declined, &context->error));
+    if (!is_declined)
+      return PP_OK;
+  }
   if (*method == PP_SEARCH_LINEAR)
     return backend->linear_search(keys, values, found, counts, &context->error);
   pp_set set;

@@ -71,6 +71,9 @@ PP_SHARED int64_t pp_next_bucket(int64_t bucket, int64_t buckets) {
      position, or `base - 1`. */                                                                   \
   X(set_probe, const pp_set *set, const pp_array *values, int base, const pp_array *out,           \
     pp_search_counts *counts)                                                                      \
+  /* By a table with an entry for each integer that the keys span. It may be declined. */        \
+  X(direct_search, const pp_array *keys, const pp_array *values, const pp_array *found,            \
+    bool *is_declined)                                                                             \
   X(linear_search, const pp_array *keys, const pp_array *values, const pp_array *found,            \
     pp_search_counts *counts)
 // clang-format on

@@ -58,32 +58,67 @@ PP_INLINE uint32_t probe(table t, uint64_t word, int64_t *bucket, pp_search_coun
   }
 }
 
-static void insert(const pp_set *set, const uint64_t *words, int64_t count, int64_t first,
-                   pp_insertion *outcome, pp_search_counts *counts) {
+static PP_COLD void spill(pp_set_part *part, uint64_t word, int64_t position) {
+  for (int64_t nth = 0; nth < pp_min(part->spilled, PP_MOST_SPILLED); nth++)
+    if (part->words[nth] == word)
+      return;
+  if (part->spilled < PP_MOST_SPILLED) {
+    part->words[part->spilled] = word;
+    part->positions[part->spilled] = position;
+  }
+  part->spilled++;
+}
+
+// Like `probe`, but false if that leads out of the part, or all around it.
+PP_INLINE bool probe_part(table t, uint64_t word, int64_t *bucket, int64_t first, int64_t buckets,
+                          uint32_t *matches) {
+  for (int64_t step = 0; (uint64_t)(*bucket - first) < (uint64_t)buckets && step < buckets;
+       step++) {
+    const uint64_t *held = bucket_at(t, *bucket);
+    *matches = slots_holding(held, word);
+    if (__builtin_expect(held[PP_BUCKET_SLOTS - 1] == t.vacant, 1) || *matches)
+      return true;
+    *bucket = pp_next_bucket(*bucket, t.buckets);
+  }
+  return false;
+}
+
+PP_INLINE void insert_as(bool has_positions, const pp_set *set, const uint64_t *words,
+                         const int64_t *rows, int64_t count, pp_set_part *part) {
   const table t = table_of(set);
+  const int64_t first = part->first_bucket, buckets = part->buckets;
   int64_t *positions = set->positions.data;
   int64_t homes[PP_BATCH + LOOK_AHEAD], added = 0;
-  // Keys that changed after they were counted may be too many, and a search needs a free slot to
-  // end.
-  const int64_t room = t.buckets * PP_BUCKET_SLOTS - 1 - outcome->distinct;
   hash_batch(t, words, count, homes);
   for (int64_t i = 0; i < count; i++) {
     __builtin_prefetch(bucket_at(t, homes[i + LOOK_AHEAD]), 1);
-    if (positions)
+    if (has_positions)
       __builtin_prefetch(positions + homes[i + LOOK_AHEAD] * PP_BUCKET_SLOTS, 1);
-    if (words[i] == t.vacant)
-      outcome->met_vacant = true;
+    const uint64_t word = words[i];
     int64_t bucket = homes[i];
-    if (probe(t, words[i], &bucket, counts) || added == room)
-      continue;
-    int64_t slot =
-        bucket * PP_BUCKET_SLOTS + __builtin_ctz(slots_holding(bucket_at(t, bucket), t.vacant));
-    t.words[slot] = words[i];
-    if (positions)
-      positions[slot] = first + i;
-    added++;
+    uint32_t matches;
+    if (__builtin_expect(word == t.vacant, 0)) {
+      part->outcome.met_vacant = true;
+    } else if (!probe_part(t, word, &bucket, first, buckets, &matches)) {
+      spill(part, word, has_positions ? rows[i] : 0);
+    } else if (!matches) {
+      const int64_t slot =
+          bucket * PP_BUCKET_SLOTS + __builtin_ctz(slots_holding(bucket_at(t, bucket), t.vacant));
+      t.words[slot] = word;
+      if (has_positions)
+        positions[slot] = rows[i];
+      added++;
+    }
   }
-  outcome->distinct += added;
+  part->outcome.distinct += added;
+}
+
+static void insert(const pp_set *set, const uint64_t *words, const int64_t *rows, int64_t count,
+                   pp_set_part *part) {
+  if (set->positions.data)
+    insert_as(true, set, words, rows, count, part);
+  else
+    insert_as(false, set, words, rows, count, part);
 }
 
 PP_INLINE uint8_t holds(table t, uint64_t word, int64_t bucket, pp_search_counts *counts) {
@@ -164,6 +199,16 @@ static int64_t scan(const uint64_t *keys, int64_t count, uint64_t word) {
   return at;
 }
 
+static void widen_extent(const uint64_t *words, int64_t count, int64_t extent[2]) {
+  int64_t least = extent[0], greatest = extent[1];
+  for (int64_t at = 0; at < count; at++) {
+    least = pp_min(least, (int64_t)words[at]);
+    greatest = pp_max(greatest, (int64_t)words[at]);
+  }
+  extent[0] = least;
+  extent[1] = greatest;
+}
+
 static void contains_bytes(const uint8_t *answers, const uint8_t *bytes, int64_t count,
                            uint8_t *found) {
   pp_byte_set set = {0};
@@ -179,5 +224,5 @@ static void contains_bytes(const uint8_t *answers, const uint8_t *bytes, int64_t
     found[at] = answers[bytes[at]];
 }
 
-const pp_set_kernels PP_KERNEL(set) = {insert,         contains, find,
-                                       find_perfectly, scan,     contains_bytes};
+const pp_set_kernels PP_KERNEL(set) = {insert, contains,     find,          find_perfectly,
+                                       scan,   widen_extent, contains_bytes};
