@@ -1,6 +1,6 @@
-// The filter reads a block of rows once, to decode them and find their lengths. A few queries are
-// then multiplied with them one by one, with columns in the lanes. Many go as a matrix product,
-// with queries in the lanes. Either way the estimates are tested while they are in registers.
+// The filter takes a block of rows, and finds their lengths. A few queries are multiplied with them
+// one by one, with columns in the lanes; a lone query decodes only the rows that pass. Many queries
+// go as a matrix product, with queries in the lanes, whose sums are tested while in registers.
 #define PP_AVX512_BYTES 64
 
 #include "cpu/simd/estimates.h"
@@ -13,6 +13,7 @@ _Static_assert(BLOCK_VECTORS > 0, "a block's rows must fill a vector");
 // Rows whose sums are under way at once, beside one query.
 enum { ROWS_AT_ONCE = 4 };
 
+// How far ahead a pass asks for rows.
 enum { BYTES_AHEAD = 6144 };
 
 // A tile of the matrix product has up to so many panels and rows, and its sums stay in registers.
@@ -338,7 +339,7 @@ PP_INLINE double add_terms(const float *a, const float *b, int64_t dim, bool is_
     for (int64_t v = 0; v < SCORE_VECTORS; v++) {
       const int64_t at = column + v * PP_LANES(double);
       const pp_doubles x = widen(a + at), y = widen(b + at);
-      sums[v] = pp_add_on_multiplier(sums[v], is_distance ? (x - y) * (x - y) : x * y);
+      sums[v] += is_distance ? (x - y) * (x - y) : x * y;
     }
   }
   double total = add_lanes(sums);
