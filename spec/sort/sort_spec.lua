@@ -298,7 +298,7 @@ describe("pp.sort and pp.argsort on the CPU", function()
 
   it("count keys that lie close together, beside an outlier or not", function()
     for seed, span in ipairs({ 5, 14, 300, 4096 }) do
-      local n, dtype = 70 * math.max(span, 100), seed % 2 == 0 and "int32" or "int64"
+      local n, dtype = 64 * span + 9000, seed % 2 == 0 and "int32" or "int64"
       check_shuffled(seed, n, dtype, function(i)
         return seed == 3 and i == n and 2 ^ 30 or math.floor((i - 1) * span / n) - 9
       end)

@@ -16,6 +16,12 @@
 
 #define UNROLLED _Pragma("GCC unroll 32")
 
+// Unoptimised, inlined steps would each keep their own vectors, in a frame of a megabyte.
+#ifndef __OPTIMIZE__
+#undef PP_INLINE
+#define PP_INLINE static inline
+#endif
+
 // Rows are typed as int32s, of which a key takes SPAN.
 enum { LANES = PP_LANES(key), SPAN = WIDTH / 4, MOST_ROWS = PP_NETWORK_KEYS / LANES };
 _Static_assert(LANES <= 16, "the merges join at most 16 columns");
@@ -195,8 +201,9 @@ PP_INLINE void sort_matrix(const key *from, key *to, int64_t count, int height) 
   merge_columns(rows, height, 4);
   merge_columns(rows, height, 8);
   merge_columns(rows, height, 16);
-  UNROLLED for (int64_t nth = 0; nth < height / square; nth++) {
-    transpose(rows + nth * square, square, sorted + nth, height / square);
+  const int squares = height / square;
+  UNROLLED for (int64_t nth = 0; nth < squares; nth++) {
+    transpose(rows + nth * square, square, sorted + nth, squares);
   }
   UNROLLED for (int64_t row = 0; row < height; row++) {
     if (row < height / 2)
