@@ -7,6 +7,7 @@ local report = require("bench.harness.report")
 local threads = require("bench.harness.threads")
 
 local BAGS, BAG_LENGTH, TURNS = 4096, 40, 16
+local CACHED_ROWS, UNCACHED_BYTES, DISTINCT_ROWS = 1e4, 128e6, 9973
 local BATCH = { tables = 64, rows = 32000, dim = 64, bags = 256 }
 local FBGEMM = { layout = "fbgemm" }
 
@@ -40,12 +41,39 @@ local function python_peers(name, x, lookup)
     python.peer(name .. ": int64 indices", setup, "lookup(int64())")
 end
 
+local function row_bytes(format, dim)
+  return ({ float32 = 4 * dim, float16 = 2 * dim, int8 = dim + 8, int4 = dim / 2 + 4 })[format]
+end
+
+---A table and its array. Its rows repeat, as to quantise them all would outlast the race.
+local function table_of(format, rows, dim)
+  local values, is_float = data.random(DISTINCT_ROWS * dim, "float32", -1, 1), format:find("float")
+  local distinct = is_float and values:astype(format)
+    or pp.embedding.new(values, dim, { format = format }):packed()
+  local length = #distinct / DISTINCT_ROWS * rows
+  local stored = pp.zeros(length, distinct.dtype)
+  for first = 1, length, #distinct do
+    local count = math.min(#distinct, length - first + 1)
+    distinct:slice(1, count):copy({ out = stored:slice(first, first + count - 1) })
+  end
+  local e = is_float and pp.embedding.new(stored, dim, { format = format })
+    or pp.embedding.from_packed(stored, dim, format)
+  return e, stored
+end
+
 local function one_table(format, rows, dim)
-  local values = data.random(rows * dim, "float32", -1, 1)
-  local e, x = pp.embedding.new(values, dim, { format = format }), bags_for(rows, BAGS)
-  x.stored = format == "float32" and values or e:packed()
+  local x, e, stored = bags_for(rows, BAGS), table_of(format, rows, dim)
+  x.stored = stored
   local lookup = ("torch_lookup(stored, %d, '%s')"):format(rows, format)
-  return { run = in_turns(e, x) }, python_peers("PyTorch", x, lookup)
+  local peers = { python_peers("PyTorch", x, lookup) }
+  -- PyTorch rounds its sums of these to float16. Those of the same values as float32 are ours.
+  for _, peer in ipairs(format == "float16" and peers or {}) do
+    function peer.expected()
+      peer.run()
+      return python.evaluate(("unrounded_first_bags(stored, %d, indices, offsets)"):format(rows))
+    end
+  end
+  return { run = in_turns(e, x) }, unpack(peers)
 end
 
 ---Also gives the tables' bytes, one after another.
@@ -71,14 +99,18 @@ local function add(row)
   row.is_new, row.makes_garbage, rows[#rows + 1] = true, true, row
 end
 
-for _, format in ipairs({ "float32", "int8", "int4" }) do
-  for _, size in ipairs({ 1e4, 1e6 }) do
-    for _, dim in ipairs({ 64, 128 }) do
-      local name = ("`lookup`, %s, %s rows of %d"):format(format, report.count(size), dim)
+local HEADLINES = { float32 = 64, int8 = 64, int4 = 128 }
+
+for _, format in ipairs({ "float32", "float16", "int8", "int4" }) do
+  for _, is_cached in ipairs({ true, false }) do
+    for _, dim in ipairs({ 32, 64, 128, 256 }) do
+      local extent = is_cached and report.count(CACHED_ROWS) or UNCACHED_BYTES / 1e6 .. " MB in"
+      local name = ("`lookup`, %s, %s rows of %d"):format(format, extent, dim)
       add({
         name = name,
-        headline = size == 1e6 and dim == 64 and format ~= "int4" and name,
-        size = size,
+        headline = not is_cached and dim == HEADLINES[format] and name,
+        size = is_cached and CACHED_ROWS or math.floor(UNCACHED_BYTES / row_bytes(format, dim)),
+        goal = format == "int4" and 1.3 or 1,
         prepare = function(n)
           return one_table(format, n, dim)
         end,
@@ -97,6 +129,7 @@ end
 add({
   name = "a batch of 64 int8 tables",
   size = BATCH_SIZE,
+  goal = 1,
   prepare = function(n)
     local side, x = batch_of(rows_per_table(n))
     local lookup = ("fbgemm_lookup(stored, %d, %d, %d)"):format(

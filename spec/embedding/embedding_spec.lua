@@ -11,7 +11,7 @@ local sweep = require("spec.support.sweep")
 local ROWS, KINDS = embeddings.ROWS, embeddings.kinds
 
 -- Narrower than a vector, ragged, and with each size of tile.
-local DIMS = { 1, 2, 7, 8, 12, 33, 64, 126, 132 }
+local DIMS = { 1, 2, 7, 8, 12, 33, 64, 126, 132, 258 }
 
 local function check(context, looker, tables, indices, offsets, options, dtype)
   local expected = sweep.result(model.lookup(tables, indices, offsets, options), "float32")
@@ -60,10 +60,36 @@ describe("e:lookup #device", function()
   it("carries long bags from one window of indices to the next", function()
     local random = prng.new(2)
     for turn, mode in ipairs({ "sum", "mean", "max", "sum" }) do
-      local e, modelled = embeddings.table(random, KINDS[turn], turn == 1 and 3 or 10)
-      local indices, offsets, weights = embeddings.bags(random, { 1007, 1, 0, 1100 }, 0)
+      local e, modelled = embeddings.table(random, KINDS[turn], turn == 1 and 3 or 18)
+      local indices, offsets, weights = embeddings.bags(random, { 927, 1, 0, 1100 }, 0)
       local options = { mode = mode, skip_none = true, weights = mode == "sum" and weights or nil }
       check(mode, e, { modelled }, indices, offsets, options, "int32")
+    end
+  end)
+
+  it(
+    "carries quantised bags across windows, at each width of tile, and two bags at once",
+    function()
+      local random = prng.new(7)
+      for turn, dim in ipairs({ 34, 64, 128 }) do
+        local e, modelled = embeddings.table(random, KINDS[#KINDS + 1 - turn], dim)
+        local lengths = random:ints(45, 0, 50)
+        lengths[3], lengths[46] = 100, 200
+        local indices, offsets = embeddings.bags(random, lengths, 1)
+        assert.is_true(#indices > 1024)
+        check("dim " .. dim, e, { modelled }, indices, offsets, {}, "int32")
+      end
+    end
+  )
+
+  it("counts the nones of a mean that spans windows, or leaves them out", function()
+    local random = prng.new(8)
+    local e, modelled = embeddings.table(random, KINDS[1], 16)
+    local indices, offsets, weights = embeddings.bags(random, { 928, 0, 2000, 3 }, 0)
+    for _, count_skipped in ipairs({ false, true }) do
+      local options =
+        { mode = "mean", skip_none = true, count_skipped = count_skipped, weights = weights }
+      check(tostring(count_skipped), e, { modelled }, indices, offsets, options)
     end
   end)
 

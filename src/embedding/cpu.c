@@ -13,9 +13,16 @@
 // Finding and reaching a row costs about as much as reading this many bytes of it.
 enum { BYTES_PER_JUMP = 64 };
 
-enum { WINDOW_ROWS = PP_BATCH - PP_ROWS_AHEAD };
+enum { WINDOW_ROWS = PP_BATCH - PP_MOST_ROWS_AHEAD, BAGS_AT_ONCE = 32 };
 
-PP_KERNELS(pp_embedding_kernels, embedding, avx2)
+PP_KERNELS(pp_embedding_kernels, embedding, avx512)
+PP_KERNELS(pp_pooling_kernels, pooling, avx512)
+
+// A row that would not fill the widest vector gets narrower ones.
+#define KERNELS_FOR(shape, family)                                                                 \
+  ((shape)->dim >= family##_kernels()->lanes ? family##_kernels()                                  \
+                                             : PP_IN_USE(((const pp_##family##_kernels *const[]){  \
+                                                   PP_EACH_ISA(PP_ADDRESS_ONE, , family, avx2)})))
 
 pp_status pp_cpu_check_bags(const pp_array *offsets, int64_t end, bool *are_right,
                             pp_error *error) {
@@ -34,8 +41,8 @@ pp_status pp_cpu_check_bags(const pp_array *offsets, int64_t end, bool *are_righ
 
 // The rows of indices `begin` to `end`.
 typedef struct {
+  _Alignas(PP_CACHE_LINE) const uint8_t *rows[PP_BATCH];
   int64_t begin, end;
-  const uint8_t *rows[PP_BATCH];
 } window;
 
 // Of the window's `count` indices, which may have changed since their rows were found.
@@ -53,10 +60,11 @@ static int64_t first_at_fault(const window *found, int64_t count, const pp_row_p
 // Moves the window on, but not beyond `limit`. False for a bad index, which `invalid` notes.
 static bool advance(window *found, const pp_table *table, const pp_row_picks *picks, int64_t limit,
                     _Atomic int64_t *invalid) {
+  const bool is_first = found->begin == found->end;
   found->begin = found->end;
   found->end = pp_min(found->begin + WINDOW_ROWS, limit);
   int64_t count = pp_min(PP_BATCH, limit - found->begin);
-  for (int64_t i = count; i < found->end - found->begin + PP_ROWS_AHEAD; i++)
+  for (int64_t i = count; i < found->end - found->begin + PP_MOST_ROWS_AHEAD; i++)
     found->rows[i] = table->array.data;
   if (!picks->indices) {
     for (int64_t i = 0; i < count; i++)
@@ -72,18 +80,15 @@ static bool advance(window *found, const pp_table *table, const pp_row_picks *pi
   pp_batch room;
   if (!are_int32)
     positions.positions = pp_read_positions(indices, found->begin, count, &room);
-  if (embedding_kernels()->find_rows(table, &positions, found->rows))
-    return true;
-  pp_note_invalid(invalid, first_at_fault(found, count, picks));
-  return false;
-}
-
-// Asks for as many of the next window's indices as are being used of this one's.
-static inline void fetch_ahead(const pp_array *indices, int64_t at, int64_t count) {
-  const int64_t width = pp_width(indices->dtype);
-  const uintptr_t first = (uintptr_t)indices->data + (uintptr_t)((at + PP_BATCH) * width);
-  for (uintptr_t byte = 0; byte < (uintptr_t)(count * width); byte += PP_CACHE_LINE)
-    __builtin_prefetch((const void *)(first + byte)); // NOLINT(performance-no-int-to-ptr)
+  if (!embedding_kernels()->find_rows(table, &positions, found->rows)) {
+    pp_note_invalid(invalid, first_at_fault(found, count, picks));
+    return false;
+  }
+  // No kernel asks for these ahead.
+  for (int64_t i = 0, end = is_first ? pp_min(count, pp_rows_ahead(table->row.bytes)) : 0; i < end;
+       i++)
+    pp_prefetch_row(found->rows[i], table->row.bytes);
+  return true;
 }
 
 static int64_t cost_of_rows(const pp_table *table, int64_t rows_read) {
@@ -102,40 +107,100 @@ typedef struct {
   _Atomic int64_t invalid;
 } pooling;
 
+// A window as bags read it: its nones are left out.
+typedef struct {
+  window found;
+  const float *weights; // or null
+  float weight_room[PP_BATCH];
+  uint16_t rows_before[PP_BATCH + 1]; // each index; only where nones are skipped
+} bag_window;
+
+static void leave_out_nones(bag_window *own, const pp_table *table) {
+  const uint8_t **rows = own->found.rows;
+  const int64_t count = own->found.end - own->found.begin;
+  int64_t kept = 0;
+  for (int64_t at = 0; at < count + PP_MOST_ROWS_AHEAD; at++) {
+    const uint8_t *row = rows[at];
+    own->rows_before[at] = (uint16_t)kept;
+    rows[at] = table->array.data;
+    rows[kept] = row ? row : table->array.data;
+    if (own->weights && at < count)
+      own->weight_room[kept] = own->weights[at];
+    kept += row != NULL;
+  }
+  own->weights = own->weights ? own->weight_room : NULL;
+}
+
+static bool advance_bags(bag_window *own, pooling *job, const pp_table *table, int64_t limit) {
+  const pp_bags *bags = job->bags;
+  window *found = &own->found;
+  if (!advance(found, table, &bags->picks, limit, &job->invalid))
+    return false;
+  if (bags->weights)
+    own->weights =
+        pp_read_floats(bags->weights, found->begin, found->end - found->begin, own->weight_room);
+  if (bags->picks.skips_none)
+    leave_out_nones(own, table);
+  return true;
+}
+
+// Makes the means of the run's whole bags, and the zeros of those with no rows. `counted` is the
+// rows that a bag had in earlier runs; the same is given for the next.
+static int64_t finish_bags(pp_pool_mode mode, const pp_row_shape *shape, const pp_bag_run *run,
+                           const int64_t *bounds, int64_t whole_bags, int64_t counted) {
+  for (int64_t bag = 0; bag < whole_bags; bag++, counted = 0) {
+    counted += bounds[bag + 1] - bounds[bag];
+    if (mode == PP_POOL_MEAN || counted == 0)
+      KERNELS_FOR(shape, pooling)->finish(mode, counted, shape->dim, run->out + bag * run->stride);
+  }
+  return counted + bounds[run->count] - bounds[whole_bags];
+}
+
 // Bags `begin` to `end` of one table. A bag that crosses windows is pooled a piece at a time.
 static void pool_bags(pooling *job, int64_t table_index, int64_t begin, int64_t end) {
-  const pp_embedding_kernels *kernels = embedding_kernels();
   const pp_table *table = &job->batch->tables[table_index];
   const pp_bags *bags = job->bags;
   const pp_dtype dtype = bags->offsets->dtype;
   const void *offsets = pp_array_at(bags->offsets, table_index * job->bags_per_table);
+  const bool counts_indices = bags->mode == PP_POOL_MEAN && bags->counts_skipped;
   int64_t at = pp_load_position(dtype, offsets, begin),
           limit = pp_load_position(dtype, offsets, end);
-  window found;
-  found.begin = found.end = at;
-  float weight_room[PP_BATCH];
-  const float *weights = NULL;
-  for (int64_t bag = begin; bag < end; bag++) {
-    float *out = job->out + bag * job->batch->width + table->column;
-    int64_t start = at, stop = pp_load_position(dtype, offsets, bag + 1), pooled = 0;
-    while (at < stop) {
-      if (at == found.end) {
-        if (!advance(&found, table, &bags->picks, limit, &job->invalid))
-          return;
-        if (bags->weights)
-          weights = pp_read_floats(bags->weights, at, found.end - at, weight_room);
-      }
-      pp_row_run run = {found.rows + (at - found.begin),
-                        weights ? weights + (at - found.begin) : NULL,
-                        pp_min(stop, found.end) - at};
-      fetch_ahead(bags->picks.indices, at, run.count);
-      pooled += kernels->pool(&table->row, &run, bags->mode, at > start, out);
-      at += run.count;
+  bag_window own;
+  const window *found = &own.found;
+  own.found.begin = own.found.end = at;
+  own.weights = NULL;
+  own.rows_before[0] = 0;
+  int64_t index_bounds[BAGS_AT_ONCE + 1], row_bounds[BAGS_AT_ONCE + 1], counted = 0;
+  const uintptr_t alignment = (uintptr_t)table->array.data | (uintptr_t)table->row.bytes;
+  pp_bag_run run = {.rows = found->rows,
+                    .are_whole_lines = alignment % PP_CACHE_LINE == 0,
+                    .bounds = bags->picks.skips_none ? row_bounds : index_bounds,
+                    .stride = job->batch->width,
+                    .index_width = pp_width(bags->picks.indices->dtype)};
+  for (int64_t bag = begin; bag < end;) {
+    if (at == found->end && at < limit && !advance_bags(&own, job, table, limit))
+      return;
+    const int64_t first = found->begin, last = found->end, most = pp_min(BAGS_AT_ONCE, end - bag);
+    int64_t count = 0, stop = at;
+    index_bounds[0] = at - first;
+    while (count < most && stop <= last) {
+      stop = pp_load_position(dtype, offsets, bag + ++count);
+      at = pp_max(at, pp_min(stop, last));
+      index_bounds[count] = at - first;
     }
-    bool is_mean = bags->mode == PP_POOL_MEAN;
-    if (is_mean || pooled == 0)
-      kernels->finish(bags->mode, is_mean && bags->counts_skipped ? stop - start : pooled,
-                      table->row.dim, out);
+    for (int64_t nth = 0; bags->picks.skips_none && nth <= count; nth++)
+      row_bounds[nth] = own.rows_before[index_bounds[nth]];
+    run.count = count;
+    run.weights = own.weights;
+    run.indices = pp_array_at(bags->picks.indices, first);
+    run.out = job->out + bag * run.stride + table->column;
+    KERNELS_FOR(&table->row, pooling)->pool(&table->row, &run, bags->mode);
+    run.resumes = stop > last && last < limit;
+    if (bags->mode != PP_POOL_SUM)
+      counted =
+          finish_bags(bags->mode, &table->row, &run, counts_indices ? index_bounds : run.bounds,
+                      count - run.resumes, counted);
+    bag += count - run.resumes;
   }
 }
 
@@ -215,13 +280,13 @@ static void read_rows(void *context, int64_t begin, int64_t end) {
   row_job *job = context;
   const pp_row_shape *shape = &job->table->row;
   window found;
-  found.end = begin;
+  found.begin = found.end = begin;
   while (found.end < end && advance(&found, job->table, job->picks, end, &job->invalid)) {
-    pp_row_run run = {found.rows, NULL, found.end - found.begin};
+    pp_row_run run = {found.rows, found.end - found.begin};
     if (job->query)
-      embedding_kernels()->dot(shape, &run, job->query, job->out + found.begin);
+      KERNELS_FOR(shape, embedding)->dot(shape, &run, job->query, job->out + found.begin);
     else
-      embedding_kernels()->gather(shape, &run, job->out + found.begin * shape->dim);
+      KERNELS_FOR(shape, embedding)->gather(shape, &run, job->out + found.begin * shape->dim);
   }
 }
 

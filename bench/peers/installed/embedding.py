@@ -16,11 +16,16 @@ def bag_turns(indices, offsets, dtype):
 
 def torch_lookup(stored, rows, format):
     table = torch.from_numpy(stored).reshape(rows, -1)
-    if format == "float32":
+    if format.startswith("float"):
         return lambda bags: torch.embedding_bag(table, *bags, False, 0, False, None, True)[0]
     name = "byte" if format == "int8" else "4bit"
     pool = getattr(torch.ops.quantized, f"embedding_bag_{name}_rowwise_offsets").default
     return lambda bags: pool(table, *bags, False, 0, False, None, None, True)
+
+
+def unrounded_first_bags(stored, rows, indices, offsets):
+    bags = bag_turns(indices, offsets, torch.int32)()
+    return torch_lookup(stored.astype("float32"), rows, "float32")(bags)
 
 
 def load_fbgemm():
