@@ -6,16 +6,9 @@
 
 #include "core/memory.h"
 #include "cpu/backend.h"
-#include "cpu/isa.h"
 #include "cpu/threading.h"
 #include "sort/cpu_counting_sort.h"
 #include "sort/cpu_quicksort.h"
-
-PP_KERNELS_BY_WIDTH(pp_ordering_kernels, ordering, avx512)
-
-const pp_ordering_kernels *pp_ordering_kernels_for(const pp_ordering *ordering) {
-  return ordering_kernels(pp_width(ordering->dtype));
-}
 
 typedef struct {
   const pp_ordering *ordering;
@@ -130,7 +123,7 @@ static __attribute__((noinline)) pp_status sort_runs(const pp_sorting *sorting, 
 pp_status pp_cpu_sort(const pp_sorting *sorting, const pp_array *out, pp_error *error) {
   if (!pp_is_whole_array(sorting->segments) || out->length > PP_FEW_ELEMENTS)
     return sort_runs(sorting, out, error);
-  ordering_kernels(pp_width(out->dtype))
+  pp_ordering_kernels_for(&sorting->ordering)
       ->sort_few(&sorting->ordering, sorting->values->data, out->data, out->length);
   return PP_OK;
 }

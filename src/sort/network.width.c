@@ -16,12 +16,6 @@
 
 #define UNROLLED _Pragma("GCC unroll 32")
 
-// Unoptimised, inlined steps would each keep their own vectors, in a frame of a megabyte.
-#ifndef __OPTIMIZE__
-#undef PP_INLINE
-#define PP_INLINE static inline
-#endif
-
 // Rows are typed as int32s, of which a key takes SPAN.
 enum { LANES = PP_LANES(key), SPAN = WIDTH / 4, MOST_ROWS = PP_NETWORK_KEYS / LANES };
 _Static_assert(LANES <= 16, "the merges join at most 16 columns");
