@@ -58,7 +58,9 @@ local function rank_all(e, rows, queries, options, context)
     local position, skipped = positions[at], math.floor((at - 1) / allowed) * e.dim
     local exact, size = model.score(options.metric, rows[position], queries, skipped)
     if not is_close(score, exact, size) or (options.mask and not options.mask[position]) then
-      error(("%s: result %d is row %d at %a, not %a"):format(context, at, position, score, exact))
+      error(
+        ("%s: result %d is row %d at %.9g, not %.9g"):format(context, at, position, score, exact)
+      )
     elseif
       (at - 1) % allowed > 0
       and not comes_before(options.metric, scores[at - 1], positions[at - 1], score, position)
@@ -150,6 +152,12 @@ describe("e:search #device", function()
       check_values("k " .. k, shuffled, 1, { 1, -0.3 }, k, { 2 })
       check_values("rising, k " .. k, rising, 1, { n }, k, { 1 })
     end
+  end)
+
+  it("joins the best of many parts of a long table", function()
+    local random = prng.new(11)
+    local values = embeddings.floats(random, 2 * 6100)
+    check_values("parts", values, 2, embeddings.floats(random, 2 * 2), 1, { 1, 2 })
   end)
 
   it("finds the best of rows that differ by less than float32 sums can tell", function()

@@ -21,7 +21,7 @@ enum { GROUP_UNIT = 16, MOST_IN_GROUP = 1024 };
 
 // A part scores about k log(rows / k) rows for each query, which costs little beside filtering
 // this many times k.
-enum { ROWS_PER_MATCH = 400 };
+enum { ROWS_PER_MATCH = 1000 };
 
 // More parts than threads, where the rows allow it, so that a late thread holds nothing up.
 enum { PARTS_PER_THREAD = 4 };
