@@ -3,6 +3,7 @@ local list = require("spec.support.list")
 local pp = require("parprim")
 local process = require("spec.support.process")
 local runtime = require("spec.support.runtime")
+local shell = require("spec.support.shell")
 
 local function evaluate(expression, env)
   return expect.script("local pp = require('parprim') io.write(" .. expression .. ")", env)
@@ -99,6 +100,24 @@ describe("pp.info", function()
     assert.equal("baseline", info.isas[1])
     expect.mentions(info.isa, table.concat(info.isas, " "))
     assert.is_boolean(info.cuda)
+  end)
+
+  it("lists the instruction sets whose extensions Linux reports", function()
+    if runtime.qemu then
+      pending("/proc/cpuinfo is not the emulated CPU's")
+    end
+    local flags = (shell.read("/proc/cpuinfo"):match("\nflags%s*:([^\n]*)") or "") .. " "
+    local function has(names)
+      for name in names:gmatch("%S+") do
+        if not flags:find(" " .. name .. " ", 1, true) then
+          return false
+        end
+      end
+      return true
+    end
+    local expected = { "baseline", has("avx2 fma f16c bmi1 bmi2 popcnt") and "avx2" or nil }
+    expected[3] = has("avx512f avx512bw avx512cd avx512dq avx512vl") and "avx512" or nil
+    expect.list(expected, pp.info().isas)
   end)
 
   it("gives a table that the caller may change", function()

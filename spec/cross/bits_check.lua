@@ -3,6 +3,7 @@ local list = require("spec.support.list")
 local pp = require("parprim")
 local process = require("spec.support.process")
 local runtime = require("spec.support.runtime")
+local shell = require("spec.support.shell")
 
 local function lines_of(text)
   local lines = {}
@@ -46,6 +47,17 @@ describe("the bits of every result", function()
       local code = "io.write(jit.arch, ' ', table.concat(require('parprim').info().isas, ' '))"
       local expected = { nehalem = "x64 baseline", aarch64 = "arm64 baseline" }
       assert.equal(expected[runtime.qemu], (process.run_lua({ "-e", code })))
+    end)
+  end
+
+  -- Emulated AVX2 is too slow for the digests.
+  if runtime.qemu == "nehalem" then
+    it("come from AVX2 on a CPU that has that, and no AVX-512", function()
+      local code = "local pp = require('parprim') local sorted = pp.range(1, 999):reverse():sort() "
+        .. "print(pp.info().isa, #pp.info().isas, sorted[7])"
+      local haswell = "LUA_CPATH=%s qemu-x86_64 -cpu Haswell,check=off /usr/bin/luajit -e %s"
+      local command = haswell:format(process.quote(package.cpath), process.quote(code))
+      assert.equal("avx2\t2\t7", shell.run("LUA_PATH='lua/?.lua' " .. command))
     end)
   end
 
