@@ -282,6 +282,19 @@ describe("ranking metrics on threads", function()
     check("average_precision", scores:totable(), grades:totable(), options)
   end)
 
+  it("count AUC's pairs of two labels as the sorted rows' weights do", function()
+    local ones = { weights = pp.full(n, 1) }
+    for _, least_relevant in ipairs({ 1, 4 }) do
+      local labels = pp.eval("grades >= least", { grades = grades, least = least_relevant })
+      for _, typed in ipairs({ scores, scores:astype("float64") }) do
+        local mean = rankings.everywhere("auc", function()
+          return pp.rank.auc(typed, labels)
+        end)
+        assert.equal(pp.rank.auc(typed, labels, ones), mean)
+      end
+    end
+  end)
+
   it("count AUC's pairs where every label differs", function()
     local labels = pp.range(1, n)
     assert.equal(1, (pp.rank.auc(labels, labels)))

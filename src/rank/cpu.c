@@ -53,18 +53,30 @@ void pp_order_group(const pp_array *values, const pp_rank_group *group, int64_t 
                   group->threads);
 }
 
-int pp_read_grades(const pp_array *labels, const pp_rank_group *group, uint8_t *grades) {
+typedef struct {
+  const pp_array *labels;
+  int64_t begin;
+  uint8_t *grades;
+  _Atomic int64_t lowest; // of the grades' negatives; NOT_GRADES is lower than any
+} grading;
+
+enum { NOT_GRADES = -PP_TOP_GRADE - 1 };
+
+static void grade_rows(void *context, int64_t begin, int64_t end) {
+  grading *job = context;
   pp_batch room;
-  int highest = 0;
-  for (int64_t first = 0; first < group->rows; first += PP_BATCH) {
-    int64_t count = pp_min(PP_BATCH, group->rows - first);
-    const double *reals = pp_read_reals(labels, group->begin + first, count, &room);
-    int top = pp_active_rank_kernels()->to_grades(reals, count, grades + first);
-    if (top < 0)
-      return top;
-    highest = top > highest ? top : highest;
+  for (int64_t first = begin; first < end && job->lowest != NOT_GRADES; first += PP_BATCH) {
+    int64_t count = pp_min(PP_BATCH, end - first);
+    const double *reals = pp_read_reals(job->labels, job->begin + first, count, &room);
+    int top = pp_active_rank_kernels()->to_grades(reals, count, job->grades + first);
+    pp_note_invalid(&job->lowest, top < 0 ? NOT_GRADES : -top);
   }
-  return highest;
+}
+
+int pp_read_grades(const pp_array *labels, const pp_rank_group *group, uint8_t *grades) {
+  grading job = {labels, group->begin, grades, 0};
+  pp_for_ranges(group->threads, group->rows, PP_CHUNK, grade_rows, &job);
+  return job.lowest == NOT_GRADES ? -1 : (int)-job.lowest;
 }
 
 static void write_discounts(void *context, int64_t begin, int64_t end) {

@@ -1,9 +1,12 @@
 // AUC in n log n. Labels become classes, from 0 for the highest, and rows are visited from the
 // highest score down. A row is in order with the weight of the better classes seen so far. That is
 // read before and after the rows that tie with it are added, and the mean counts those as half.
+#include <stdatomic.h>
 #include <string.h>
 
 #include "array/cpu_convert.h"
+#include "cpu/kernel.h"
+#include "cpu/threading.h"
 #include "rank/cpu.h"
 #include "sort/cpu_ordering.h"
 #include "sort/cpu_quicksort.h"
@@ -31,24 +34,43 @@ static inline int64_t key_at(const void *keys, int width, int64_t at) {
   return width == 4 ? ((const int32_t *)keys)[at] : ((const int64_t *)keys)[at];
 }
 
-// Writes the ordinals of the positives' scores from the front and the others' from the back, and
-// gives the place where they meet.
-static inline int64_t split_by_label(const ranked_rows *all, const uint8_t *grades, void *keys,
-                                     int width) {
-  int64_t front = 0, back = all->rows - 1, ordinals[GATHERED];
-  for (int64_t first = 0; first < all->rows; first += GATHERED) {
-    int64_t count = pp_min(GATHERED, all->rows - first);
+// The scores' ordinals as keys of 4 or 8 bytes: the positives' first, and then the others'.
+typedef struct {
+  const ranked_rows *all;
+  const uint8_t *grades;
+  char *keys;
+  int width;
+  _Atomic int64_t positives, negatives; // that have a place so far
+  _Atomic int64_t strict_pairs, lenient_pairs;
+} split_keys;
+
+// Places go to whichever thread comes first, as they are sorted next.
+PP_INLINE void split_rows_as(split_keys *split, int64_t begin, int64_t end, int width) {
+  const ranked_rows *all = split->all;
+  const uint8_t *grades = split->grades;
+  char *keys = split->keys;
+  const int64_t positives = pp_active_rank_kernels()->count_grade(grades + begin, end - begin, 1);
+  int64_t front = atomic_fetch_add(&split->positives, positives), ordinals[GATHERED];
+  int64_t back = all->rows - 1 - atomic_fetch_add(&split->negatives, end - begin - positives);
+  for (int64_t first = begin; first < end; first += GATHERED) {
+    int64_t count = pp_min(GATHERED, end - first);
     const char *scores = (const char *)all->scores + first * pp_width(all->ordering.dtype);
     pp_ordering_kernels_for(&all->ordering)->ordinal(&all->ordering, scores, count, ordinals);
     for (int64_t at = 0; at < count; at++) {
       int64_t is_positive = grades[first + at];
-      pp_store_bits(width, keys, front, (uint64_t)ordinals[at]);
-      pp_store_bits(width, keys, back, (uint64_t)ordinals[at]);
+      pp_store_bits(width, keys, back ^ ((front ^ back) & -is_positive), (uint64_t)ordinals[at]);
       front += is_positive;
       back -= 1 - is_positive;
     }
   }
-  return front;
+}
+
+static void split_rows(void *context, int64_t begin, int64_t end) {
+  split_keys *split = context;
+  if (split->width == 4)
+    split_rows_as(split, begin, end, 4);
+  else
+    split_rows_as(split, begin, end, 8);
 }
 
 // A merge of the sorted positives and negatives, which counts the pairs whose positive comes first.
@@ -69,22 +91,49 @@ static inline bool advance(merge *at, const void *keys, int width, int64_t posit
   return true;
 }
 
+// For the positives from `begin` to `end`.
+PP_INLINE void merge_keys_as(split_keys *split, int64_t begin, int64_t end, int width) {
+  const char *keys = split->keys;
+  const int64_t rows = split->all->rows;
+  int64_t negative = split->positives;
+  for (int64_t high = begin > 0 ? rows : negative; negative < high;) {
+    const int64_t middle = negative + (high - negative) / 2;
+    if (key_at(keys, width, middle) < key_at(keys, width, begin))
+      negative = middle + 1;
+    else
+      high = middle;
+  }
+  merge strict = {begin, negative, 0}, lenient = strict;
+  for (bool goes_on = true; goes_on;) {
+    goes_on = advance(&strict, keys, width, end, rows, false);
+    goes_on |= advance(&lenient, keys, width, end, rows, true);
+  }
+  split->strict_pairs += strict.pairs;
+  split->lenient_pairs += lenient.pairs;
+}
+
+static void merge_keys(void *context, int64_t begin, int64_t end) {
+  split_keys *split = context;
+  if (split->width == 4)
+    merge_keys_as(split, begin, end, 4);
+  else
+    merge_keys_as(split, begin, end, 8);
+}
+
 // The usual case, two grades and no weights, sorts only scores: no row has to be fetched by index.
-static inline __attribute__((always_inline)) pp_metric_fraction
-count_by_merging(const ranked_rows *all, const uint8_t *grades, char *keys, int width,
-                 int threads) {
-  int64_t rows = all->rows, positives = split_by_label(all, grades, keys, width);
-  if (positives == rows)
+static pp_metric_fraction count_by_merging(const ranked_rows *all, const uint8_t *grades,
+                                           char *keys, int threads) {
+  const int width = pp_width(all->ordering.dtype) <= 4 ? 4 : 8;
+  split_keys split = {.all = all, .grades = grades, .keys = keys, .width = width};
+  pp_for_ranges(threads, all->rows, PP_CHUNK, split_rows, &split);
+  const int64_t positives = split.positives, negatives = split.negatives;
+  if (negatives == 0)
     return (pp_metric_fraction){0, 0};
   pp_quicksort(keys, width, positives, threads);
-  pp_quicksort(keys + positives * width, width, rows - positives, threads);
-  merge strict = {0, positives, 0}, lenient = strict;
-  for (bool goes_on = true; goes_on;) {
-    goes_on = advance(&strict, keys, width, positives, rows, false);
-    goes_on |= advance(&lenient, keys, width, positives, rows, true);
-  }
-  return (pp_metric_fraction){((double)strict.pairs + (double)lenient.pairs) / 2,
-                              (double)(positives * (rows - positives))};
+  pp_quicksort(keys + positives * width, width, negatives, threads);
+  pp_for_ranges(threads, positives, GATHERED, merge_keys, &split);
+  return (pp_metric_fraction){((double)split.strict_pairs + (double)split.lenient_pairs) / 2,
+                              (double)(positives * negatives)};
 }
 
 // With no branch on a label. Rows are fetched ahead of the sums that wait for them.
@@ -194,9 +243,7 @@ pp_metric_fraction pp_count_ordered_pairs(const pp_ranking *ranking, const pp_ra
                      .scale = weight_scale(ranking->weights, group),
                      .order = order};
   if (top == 1 && !ranking->weights)
-    return pp_width(ranking->scores->dtype) <= 4
-               ? count_by_merging(&all, grades, group->scratch, 4, group->threads)
-               : count_by_merging(&all, grades, group->scratch, 8, group->threads);
+    return count_by_merging(&all, grades, group->scratch, group->threads);
   // Scratch ends with a word a row, and with spare ones that are enough for every grade.
   class_weights tree = {(double *)(order + 2 * rows), top + 1};
   if (top < 0)

@@ -7,7 +7,8 @@
 
 // Work counts pairs, and is a double so that no total overflows.
 enum { WORK_PER_ROW = 4, WORK_PER_GROUP = 16, LEAST_HEAVY_WORK = 2 * PP_PAIR_GRAIN };
-enum { SHARES_PER_THREAD = 8, MOST_SHARES = 256, GROUPS_PER_STRETCH = 64 };
+enum { SHARES_PER_THREAD = 8, MOST_SHARES = 256 };
+enum { SHORTEST_STRETCH = 64, LONGEST_STRETCH = 1024, STRETCH_WORK = PP_PAIR_GRAIN / 2 };
 
 // Neighbouring groups that one thread takes. They share scratch, which keeps it in the cache.
 typedef struct {
@@ -37,12 +38,18 @@ static double work_of(const schedule *plan, int64_t group) {
   return work_of_rows(plan, rows_of(plan, group));
 }
 
-// The plan weighs a stretch at once: one group, or several among which none can be heavy. Gives the
+// The plan weighs a stretch at once: one group, or several that are light even together. Gives the
 // end of the one that starts at `first`.
 static int64_t end_of_stretch(const schedule *plan, int64_t first) {
-  const int64_t end = pp_min(first + GROUPS_PER_STRETCH, plan->groups);
-  const int64_t rows = plan->offsets[end] - plan->offsets[first];
-  return rows < LEAST_HEAVY_WORK && work_of_rows(plan, rows) < LEAST_HEAVY_WORK ? end : first + 1;
+  int64_t end = first + 1;
+  for (int64_t groups = SHORTEST_STRETCH; groups <= LONGEST_STRETCH; groups *= 4) {
+    const int64_t next = pp_min(first + groups, plan->groups);
+    if (work_of_rows(plan, pp_min(plan->offsets[next] - plan->offsets[first], STRETCH_WORK)) >
+        STRETCH_WORK)
+      break;
+    end = next;
+  }
+  return end;
 }
 
 static double work_of_stretch(const schedule *plan, int64_t first, int64_t end) {
@@ -161,7 +168,7 @@ pp_status pp_for_groups(const pp_group_walk *walk, pp_error *error) {
 int64_t pp_longest_group(const pp_array *offsets, int64_t limit) {
   const int64_t *offset = offsets->data, groups = offsets->length - 1;
   // Among very many groups, a stretch's rows are a bound that costs less to find than to exceed.
-  const int64_t step = groups > PP_CHUNK ? GROUPS_PER_STRETCH : 1;
+  const int64_t step = groups > PP_CHUNK ? SHORTEST_STRETCH : 1;
   int64_t longest = 0;
   for (int64_t group = 0; group < groups && longest < limit; group += step)
     longest = pp_max(longest, offset[pp_min(group + step, groups)] - offset[group]);

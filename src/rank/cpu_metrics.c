@@ -147,16 +147,29 @@ static pp_metric_fraction ndcg_fraction(const measuring *job, const pp_rank_grou
   return (pp_metric_fraction){dcg_of(&ranked, best, job->discounts), best.dcg};
 }
 
-static double count_relevant(const pp_ranking *ranking, const pp_rank_group *group) {
+typedef struct {
+  const pp_array *labels;
+  int64_t begin;
+  _Atomic int64_t relevant;
+} relevance_count;
+
+static void count_rows(void *context, int64_t begin, int64_t end) {
+  relevance_count *job = context;
   int64_t relevant = 0;
   pp_batch room;
-  for (int64_t first = 0; first < group->rows; first += PP_BATCH) {
-    int64_t count = pp_min(PP_BATCH, group->rows - first);
-    const double *labels = pp_read_reals(ranking->labels, group->begin + first, count, &room);
+  for (int64_t first = begin; first < end; first += PP_BATCH) {
+    int64_t count = pp_min(PP_BATCH, end - first);
+    const double *labels = pp_read_reals(job->labels, job->begin + first, count, &room);
     for (int64_t at = 0; at < count; at++)
       relevant += pp_is_relevant(labels[at]);
   }
-  return (double)relevant;
+  job->relevant += relevant;
+}
+
+static double count_relevant(const pp_ranking *ranking, const pp_rank_group *group) {
+  relevance_count job = {ranking->labels, group->begin, 0};
+  pp_for_ranges(group->threads, group->rows, PP_CHUNK, count_rows, &job);
+  return (double)job.relevant;
 }
 
 static pp_metric_fraction precision_fraction(const measuring *job, const pp_rank_group *group) {
