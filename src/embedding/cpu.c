@@ -13,6 +13,9 @@
 // Finding and reaching a row costs about as much as reading this many bytes of it.
 enum { BYTES_PER_JUMP = 64 };
 
+// A table up to this size is likely to be in the cache.
+enum { CACHED_TABLE_BYTES = 1 << 20 };
+
 enum { WINDOW_ROWS = PP_BATCH - PP_MOST_ROWS_AHEAD, BAGS_AT_ONCE = 32 };
 
 PP_KERNELS(pp_embedding_kernels, embedding, avx512)
@@ -43,6 +46,7 @@ pp_status pp_cpu_check_bags(const pp_array *offsets, int64_t end, bool *are_righ
 typedef struct {
   _Alignas(PP_CACHE_LINE) const uint8_t *rows[PP_BATCH];
   int64_t begin, end;
+  bool has_nones;
 } window;
 
 // Of the window's `count` indices, which may have changed since their rows were found.
@@ -64,30 +68,31 @@ static bool advance(window *found, const pp_table *table, const pp_row_picks *pi
   found->begin = found->end;
   found->end = pp_min(found->begin + WINDOW_ROWS, limit);
   int64_t count = pp_min(PP_BATCH, limit - found->begin);
-  for (int64_t i = count; i < found->end - found->begin + PP_MOST_ROWS_AHEAD; i++)
-    found->rows[i] = table->array.data;
+  const int64_t filled = found->end - found->begin + PP_MOST_ROWS_AHEAD;
   if (!picks->indices) {
-    for (int64_t i = 0; i < count; i++)
-      found->rows[i] = pp_row_at(table, found->begin + i);
+    for (int64_t i = 0; i < filled; i++)
+      found->rows[i] = pp_row_at(table, i < count ? found->begin + i : 0);
     return true;
   }
   const pp_array *indices = picks->indices;
   bool are_int32 = indices->dtype == PP_INT32 && table->row.bytes <= UINT32_MAX;
   // The highest uint64 has the bits of -1, but is not none.
   bool allows_none = picks->skips_none && (picks->base > 0 || indices->dtype != PP_UINT64);
-  pp_row_positions positions = {pp_array_at(indices, found->begin), are_int32, count, picks->base,
-                                allows_none};
+  pp_row_positions positions = {
+      pp_array_at(indices, found->begin), are_int32, count, filled, picks->base, allows_none};
   pp_batch room;
   if (!are_int32)
     positions.positions = pp_read_positions(indices, found->begin, count, &room);
-  if (!embedding_kernels()->find_rows(table, &positions, found->rows)) {
+  const pp_rows_found outcome = embedding_kernels()->find_rows(table, &positions, found->rows);
+  found->has_nones = outcome == PP_SOME_NONES;
+  if (outcome == PP_SOME_AT_FAULT) {
     pp_note_invalid(invalid, first_at_fault(found, count, picks));
     return false;
   }
-  // No kernel asks for these ahead.
-  for (int64_t i = 0, end = is_first ? pp_min(count, pp_rows_ahead(table->row.bytes)) : 0; i < end;
-       i++)
-    pp_prefetch_row(found->rows[i], table->row.bytes);
+  // No kernel asks for the first rows ahead.
+  if (is_first && table->rows * table->row.bytes > CACHED_TABLE_BYTES)
+    for (int64_t i = 0, end = pp_min(count, pp_rows_ahead(table->row.bytes)); i < end; i++)
+      pp_prefetch_row(found->rows[i], table->row.bytes);
   return true;
 }
 
@@ -112,22 +117,22 @@ typedef struct {
   window found;
   const float *weights; // or null
   float weight_room[PP_BATCH];
-  uint16_t rows_before[PP_BATCH + 1]; // each index; only where nones are skipped
+  uint16_t rows_before[PP_BATCH + 1]; // each index; only where there are nones
 } bag_window;
 
-static void leave_out_nones(bag_window *own, const pp_table *table) {
+// The rows that are only prefetched move up too.
+static void leave_out_nones(bag_window *own, int64_t limit) {
   const uint8_t **rows = own->found.rows;
   const int64_t count = own->found.end - own->found.begin;
   int64_t kept = 0;
-  for (int64_t at = 0; at < count + PP_MOST_ROWS_AHEAD; at++) {
+  for (int64_t at = 0, end = pp_min(PP_BATCH, limit - own->found.begin); at < end; at++) {
     const uint8_t *row = rows[at];
-    own->rows_before[at] = (uint16_t)kept;
-    rows[at] = table->array.data;
-    rows[kept] = row ? row : table->array.data;
-    if (own->weights && at < count)
-      own->weight_room[kept] = own->weights[at];
+    rows[kept] = row;
     kept += row != NULL;
+    own->rows_before[at + 1] = (uint16_t)kept;
   }
+  for (int64_t at = 0; own->weights && at < count; at++)
+    own->weight_room[own->rows_before[at]] = own->weights[at];
   own->weights = own->weights ? own->weight_room : NULL;
 }
 
@@ -139,8 +144,8 @@ static bool advance_bags(bag_window *own, pooling *job, const pp_table *table, i
   if (bags->weights)
     own->weights =
         pp_read_floats(bags->weights, found->begin, found->end - found->begin, own->weight_room);
-  if (bags->picks.skips_none)
-    leave_out_nones(own, table);
+  if (found->has_nones)
+    leave_out_nones(own, limit);
   return true;
 }
 
@@ -151,7 +156,7 @@ static int64_t finish_bags(pp_pool_mode mode, const pp_row_shape *shape, const p
   for (int64_t bag = 0; bag < whole_bags; bag++, counted = 0) {
     counted += bounds[bag + 1] - bounds[bag];
     if (mode == PP_POOL_MEAN || counted == 0)
-      KERNELS_FOR(shape, pooling)->finish(mode, counted, shape->dim, run->out + bag * run->stride);
+      KERNELS_FOR(shape, pooling)->divide(counted, shape->dim, run->out + bag * run->stride);
   }
   return counted + bounds[run->count] - bounds[whole_bags];
 }
@@ -168,13 +173,13 @@ static void pool_bags(pooling *job, int64_t table_index, int64_t begin, int64_t 
   bag_window own;
   const window *found = &own.found;
   own.found.begin = own.found.end = at;
+  own.found.has_nones = false;
   own.weights = NULL;
   own.rows_before[0] = 0;
   int64_t index_bounds[BAGS_AT_ONCE + 1], row_bounds[BAGS_AT_ONCE + 1], counted = 0;
   const uintptr_t alignment = (uintptr_t)table->array.data | (uintptr_t)table->row.bytes;
   pp_bag_run run = {.rows = found->rows,
                     .are_whole_lines = alignment % PP_CACHE_LINE == 0,
-                    .bounds = bags->picks.skips_none ? row_bounds : index_bounds,
                     .stride = job->batch->width,
                     .index_width = pp_width(bags->picks.indices->dtype)};
   for (int64_t bag = begin; bag < end;) {
@@ -188,8 +193,9 @@ static void pool_bags(pooling *job, int64_t table_index, int64_t begin, int64_t 
       at = pp_max(at, pp_min(stop, last));
       index_bounds[count] = at - first;
     }
-    for (int64_t nth = 0; bags->picks.skips_none && nth <= count; nth++)
+    for (int64_t nth = 0; found->has_nones && nth <= count; nth++)
       row_bounds[nth] = own.rows_before[index_bounds[nth]];
+    run.bounds = found->has_nones ? row_bounds : index_bounds;
     run.count = count;
     run.weights = own.weights;
     run.indices = pp_array_at(bags->picks.indices, first);

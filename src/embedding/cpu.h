@@ -44,15 +44,18 @@ typedef struct {
 typedef struct {
   const void *positions;
   bool are_int32; // only beside rows of under 2^32 bytes; otherwise they are int64
-  int64_t count;
+  int64_t count, filled;
   int base;
   bool allows_none;
 } pp_row_positions;
 
+typedef enum { PP_ALL_ROWS, PP_SOME_NONES, PP_SOME_AT_FAULT } pp_rows_found;
+
 typedef struct {
   int64_t lanes; // rows with fewer columns are read a value at a time
-  // What is not a row's position gives null. False if one is at fault.
-  bool (*find_rows)(const pp_table *table, const pp_row_positions *found, const uint8_t **rows);
+  // What is not a row's position gives null. Spare addresses follow, up to `filled`.
+  pp_rows_found (*find_rows)(const pp_table *table, const pp_row_positions *found,
+                             const uint8_t **rows);
   void (*gather)(const pp_row_shape *shape, const pp_row_run *run, float *out);
   // No row is none.
   void (*dot)(const pp_row_shape *shape, const pp_row_run *run, const float *query, float *out);
@@ -61,7 +64,8 @@ typedef struct {
 typedef struct {
   int64_t lanes; // likewise
   void (*pool)(const pp_row_shape *shape, const pp_bag_run *bags, pp_pool_mode mode);
-  void (*finish)(pp_pool_mode mode, int64_t count, int64_t dim, float *out);
+  // A count of 0 gives zeros.
+  void (*divide)(int64_t count, int64_t dim, float *out);
 } pp_pooling_kernels;
 
 #endif

@@ -15,23 +15,24 @@ _Static_assert(DOT_VECTORS > 0, "a dot product's lanes must fill a vector");
 // NOLINTBEGIN(performance-no-int-to-ptr)
 
 // With `is_small`, positions are int32 and a row's bytes fit 32 bits, so one product does.
-PP_INLINE bool find_rows_as(const pp_table *table, const pp_row_positions *found,
-                            const uint8_t **restrict rows, bool is_small) {
+PP_INLINE pp_rows_found find_rows_as(const pp_table *table, const pp_row_positions *found,
+                                     const uint8_t **restrict rows, bool is_small) {
   const uint64_t row_count = (uint64_t)table->rows, bytes = (uint64_t)table->row.bytes;
   const uint64_t base = (uint64_t)found->base, none = found->allows_none ? UINT64_MAX : 0;
   const uintptr_t data = (uintptr_t)table->array.data;
   const int64_t count = found->count;
   const void *positions = found->positions;
-  uint64_t all_allowed = UINT64_MAX;
+  uint64_t all_allowed = UINT64_MAX, all_inside = UINT64_MAX;
   for (int64_t i = 0; i < count; i++) {
     int64_t position = is_small ? ((const int32_t *)positions)[i] : ((const int64_t *)positions)[i];
     uint64_t row = (uint64_t)position - base;
     uint64_t inside = 0 - ((~row & (row - row_count)) >> 63);
     uint64_t start = is_small ? (uint64_t)(uint32_t)row * (uint32_t)bytes : row * bytes;
     rows[i] = (const uint8_t *)((data + start) & inside);
+    all_inside &= inside;
     all_allowed &= inside | (row == UINT64_MAX ? none : 0);
   }
-  return all_allowed != 0;
+  return all_inside ? PP_ALL_ROWS : all_allowed ? PP_SOME_NONES : PP_SOME_AT_FAULT;
 }
 
 // The usual case, in a few steps: whether all are int32 positions of rows. If not, `rows` is junk.
@@ -49,9 +50,13 @@ static bool find_plain_rows(const pp_table *table, const pp_row_positions *found
   return highest < pp_min(table->rows, INT32_MAX);
 }
 
-static bool find_rows(const pp_table *table, const pp_row_positions *found, const uint8_t **rows) {
+static pp_rows_found find_rows(const pp_table *table, const pp_row_positions *found,
+                               const uint8_t **rows) {
+  const uint8_t *spare = table->array.data;
+  for (int64_t i = found->count, filled = found->filled; i < filled; i++)
+    rows[i] = spare;
   if (found->are_int32 && !found->allows_none && find_plain_rows(table, found, rows))
-    return true;
+    return PP_ALL_ROWS;
   return found->are_int32 ? find_rows_as(table, found, rows, true)
                           : find_rows_as(table, found, rows, false);
 }

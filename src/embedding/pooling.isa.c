@@ -95,7 +95,7 @@ PP_INLINE pp_floats take_in(pp_floats pooled, pp_floats stored, scaling_lanes sc
                             pp_floats weight, int v, tile_kind kind) {
   if (kind.step == KEEP_HIGHEST) {
     pp_floats value = decode(scaling, stored, kind.format);
-    return pp_select_floats((value > pooled) | (value != value), value, pooled);
+    return pp_select_floats(value != value, value, pp_max_floats(value, pooled));
   }
   // Conversions keep the adders busy, and a multiply-add gives the same bits.
   if (kind.format == PP_ROWS_INT8 && LANES >= 16 && kind.vectors >= 8 && v % RUN == 0)
@@ -265,9 +265,13 @@ static void pool(const pp_row_shape *shape, const pp_bag_run *bags, pp_pool_mode
                                    : ADD);
 }
 
-static void finish(pp_pool_mode mode, int64_t count, int64_t dim, float *out) {
+static void divide(int64_t count, int64_t dim, float *out) {
+  if (count == 0) {
+    memset(out, 0, (size_t)dim * sizeof *out);
+    return;
+  }
   for (int64_t column = 0; column < dim; column++)
-    out[column] = pp_pool_finish(mode, out[column], count);
+    out[column] = pp_pool_finish(PP_POOL_MEAN, out[column], count);
 }
 
-const pp_pooling_kernels PP_KERNEL(pooling) = {LANES, pool, finish};
+const pp_pooling_kernels PP_KERNEL(pooling) = {LANES, pool, divide};

@@ -39,7 +39,8 @@ typedef struct {
 pp_best_order pp_find_best_order(const pp_ranking *ranking, const pp_rank_group *group,
                                  const double *discounts, int64_t *words);
 
-enum { PP_AUC_WORDS = 3 };
+// Weights add up in another order in a short group, so its limit is one for all instruction sets.
+enum { PP_AUC_WORDS = 3, PP_LONGEST_SHORT_AUC = 16 };
 pp_metric_fraction pp_count_ordered_pairs(const pp_ranking *ranking, const pp_rank_group *group);
 // The same for each group of a batch, into its AUC.
 void pp_measure_short_aucs(const pp_ranking *ranking, const pp_short_segments *batch, double empty,

@@ -171,7 +171,7 @@ pp_status pp_cpu_rank_gradients(const pp_ranking *ranking, const pp_lambda_rule 
   if (rule->objective == PP_NDCG_OBJECTIVE)
     PP_TRY(pp_list_discounts(pp_longest_group(ranking->offsets, INT64_MAX), &all.discounts, error));
   pp_status status = pp_for_groups(&(pp_group_walk){ranking->offsets, ranking->k, WORDS_PER_ROW,
-                                                    differentiate_group, &all, NULL},
+                                                    differentiate_group, &all, NULL, 0},
                                    error);
   pp_release(all.discounts);
   return status;

@@ -125,7 +125,8 @@ static void run_share(void *context, int64_t index) {
   const pp_bounds bounds = {plan->offsets, 0, plan->groups};
   pp_short_segments batch;
   for (int64_t group = own->first_group, end = own[1].first_group; group < end;) {
-    if (walk->batch_task && pp_take_short_segments(bounds, group, end, &batch)) {
+    if (walk->batch_task &&
+        pp_take_segments_up_to(bounds, group, end, walk->longest_short, &batch)) {
       walk->batch_task(walk->context, &batch);
       group = batch.end;
       continue;

@@ -20,8 +20,9 @@ typedef struct {
   int words;      // of scratch, for each row
   void (*task)(void *context, const pp_rank_group *group);
   void *context;
-  // Unless it is null, this gets the short groups instead.
+  // Unless it is null, this gets the groups of up to `longest_short` rows instead.
   void (*batch_task)(void *context, const pp_short_segments *batch);
+  int64_t longest_short;
 } pp_group_walk;
 
 // Covers every group, empty ones too. Light groups are shared out among the threads, and heavy ones

@@ -290,9 +290,11 @@ pp_status pp_cpu_rank_measure(const pp_ranking *ranking, pp_metric metric, doubl
   if (metric == PP_NDCG)
     PP_TRY(
         pp_list_discounts(pp_longest_group(ranking->offsets, ranking->k), &job.discounts, error));
+  int64_t longest_short = metric == PP_AUC ? PP_LONGEST_SHORT_AUC : pp_longest_short_segment();
   int words = metric == PP_AUC ? PP_AUC_WORDS : 2;
-  pp_status status = pp_for_groups(
-      &(pp_group_walk){ranking->offsets, 0, words, measure_group, &job, measure_batch}, error);
+  pp_status status = pp_for_groups(&(pp_group_walk){ranking->offsets, 0, words, measure_group, &job,
+                                                    measure_batch, longest_short},
+                                   error);
   pp_release(job.discounts);
   return status;
 }

@@ -8,7 +8,6 @@
 #include "cpu/simd/simd.h"
 
 typedef double reals PP_VECTOR;
-typedef int64_t bits PP_VECTOR;
 enum { LANES = PP_LANES(double), VECTORS = PP_PAIR_LANES / LANES };
 _Static_assert(VECTORS > 0, "the lanes of the sums must fill a vector");
 
@@ -77,10 +76,11 @@ static void weigh_short_pairs(const pp_short_segments *batch, pp_short_pairs *pa
     for (int64_t other = at + 1; other < at + batch->longest; other++, left -= 1) {
       const reals other_scores = *(reals *)(pairs->scores + other);
       const reals other_labels = *(reals *)(pairs->labels + other);
-      const bits weights =
-          *(bits *)(pairs->weights + other) & (bits)(left > 0) & (bits)(labels != other_labels);
-      const bits is_tie = (bits)(scores == other_scores);
-      const bits is_reversed = (bits)(scores > other_scores) ^ (bits)(labels > other_labels);
+      const pp_int32s weights = *(pp_int32s *)(pairs->weights + other) & (pp_int32s)(left > 0) &
+                                (pp_int32s)(labels != other_labels);
+      const pp_int32s is_tie = (pp_int32s)(scores == other_scores);
+      const pp_int32s is_reversed =
+          (pp_int32s)(scores > other_scores) ^ (pp_int32s)(labels > other_labels);
       differing += (reals)weights;
       in_order += (reals)(weights & ~(is_reversed | is_tie));
       not_reversed += (reals)(weights & (~is_reversed | is_tie));
@@ -102,6 +102,7 @@ static double total(lane_sums sums) {
 }
 
 PP_INLINE reals magnitudes(reals values) {
+  typedef int64_t bits PP_VECTOR;
   return (reals)((bits)values & INT64_MAX);
 }
 

@@ -12,12 +12,16 @@ PP_KERNELS(pp_short_segments_kernels, short_segments, avx512)
 static const uint8_t RISING[PP_SHORT_SEGMENT] = {UP_FROM(0), UP_FROM(8), UP_FROM(16)};
 static const uint8_t FALLING[2 * PP_SHORT_SEGMENT] = {DOWN_TO(16), DOWN_TO(8), DOWN_TO(0)};
 
-bool pp_take_short_segments(pp_bounds bounds, int64_t first, int64_t end,
+int64_t pp_longest_short_segment(void) {
+  return short_segments_kernels()->longest;
+}
+
+bool pp_take_segments_up_to(pp_bounds bounds, int64_t first, int64_t end, int64_t limit,
                             pp_short_segments *batch) {
   int64_t segment = first, count = 0, longest = 0;
   for (; segment < end; segment++) {
     const int64_t length = pp_segment_length(bounds, segment);
-    if ((uint64_t)length > PP_SHORT_SEGMENT || count + length > PP_SHORT_BATCH)
+    if ((uint64_t)length > (uint64_t)limit || count + length > PP_SHORT_BATCH)
       break;
     // The next segment overwrites what is too much.
     memcpy(batch->before + count, RISING, PP_SHORT_SEGMENT);

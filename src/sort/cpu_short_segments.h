@@ -18,9 +18,18 @@ typedef struct {
   uint8_t before[PP_SHORT_ROOM], after[PP_SHORT_ROOM]; // each element's neighbours in its segment
 } pp_short_segments;
 
-// Takes the segments from `first` on that are short, as far as `end` and a batch allow. False if
-// the first is not short.
-bool pp_take_short_segments(pp_bounds bounds, int64_t first, int64_t end, pp_short_segments *batch);
+// The length up to which a batch is the faster way on this instruction set.
+int64_t pp_longest_short_segment(void);
+
+// Takes the segments from `first` on that are no longer than `limit`, which is at most
+// PP_SHORT_SEGMENT, as far as `end` and a batch allow. False if the first is longer.
+bool pp_take_segments_up_to(pp_bounds bounds, int64_t first, int64_t end, int64_t limit,
+                            pp_short_segments *batch);
+
+static inline bool pp_take_short_segments(pp_bounds bounds, int64_t first, int64_t end,
+                                          pp_short_segments *batch) {
+  return pp_take_segments_up_to(bounds, first, end, PP_SHORT_SEGMENT, batch);
+}
 
 // Writes the ordinals of the batch's elements in `values`, which is the whole array, and the
 // indices within the batch that put each segment in stable order.
@@ -28,6 +37,7 @@ void pp_order_short_segments(const pp_short_segments *batch, const pp_ordering *
                              const void *values, int64_t *ordinals, int64_t *order);
 
 typedef struct {
+  int64_t longest;
   // Unless `are_wide`, the ordinals fit in an int32.
   void (*order)(const pp_short_segments *batch, const int64_t *ordinals, bool are_wide,
                 int64_t *order);

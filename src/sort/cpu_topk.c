@@ -38,7 +38,8 @@ static topk_input input_of_ordinals(const int64_t *ordinals, int64_t count) {
 }
 
 static bool is_picked(int64_t count, int64_t k) {
-  return count <= PP_MOST_PICKED_FROM && k <= PP_MOST_PICKS && count / LEAST_PICKED_SURPLUS >= k;
+  return count <= topk_kernels()->longest && k <= topk_kernels()->most_picks &&
+         count / LEAST_PICKED_SURPLUS >= k;
 }
 
 static bool is_filtered(int64_t count, int64_t k) {
@@ -196,9 +197,10 @@ static void choose_in_run(void *context, const pp_segment_run *run) {
   const request *job = context;
   const pp_sorting *sorting = job->sorting;
   int64_t *best = job->scratch + 2 * run->slot;
+  const int64_t longest_short = pp_longest_short_segment();
   pp_short_segments batch;
   for (int64_t segment = run->first; segment < run->end;) {
-    if (pp_take_short_segments(run->bounds, segment, run->end, &batch)) {
+    if (pp_take_segments_up_to(run->bounds, segment, run->end, longest_short, &batch)) {
       choose_in_batch(job, run->bounds, &batch);
       segment = batch.end;
       continue;

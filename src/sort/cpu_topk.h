@@ -3,9 +3,10 @@
 
 #include "sort/cpu_ordering.h"
 
-enum { PP_MOST_PICKS = 16, PP_PICK_INDEX_BITS = 9, PP_MOST_PICKED_FROM = 1 << PP_PICK_INDEX_BITS };
+enum { PP_PICK_INDEX_BITS = 9, PP_MOST_PICKED_FROM = 1 << PP_PICK_INDEX_BITS };
 
 typedef struct {
+  int64_t most_picks, longest; // beyond which other ways are faster
   // Writes the indices of the `k` lowest ordinals, in stable order. It compares only their top
   // bits, and is false where those were too few.
   bool (*pick_lowest)(const int64_t *ordinals, int64_t count, pp_extent extent, int64_t k,

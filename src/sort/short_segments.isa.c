@@ -74,4 +74,5 @@ static void order_segments(const pp_short_segments *batch, const int64_t *ordina
     order_as(batch, ordinals, false, order);
 }
 
-const pp_short_segments_kernels PP_KERNEL(short_segments) = {order_segments};
+const pp_short_segments_kernels PP_KERNEL(short_segments) = {
+    LANES >= 8 ? PP_SHORT_SEGMENT : PP_SHORT_SEGMENT / 2, order_segments};

@@ -1,12 +1,14 @@
 // A key holds an ordinal's top bits above its index, so no two are equal. Each pick is then one
 // pass of minima over the keys, with no branch on their values.
 #define PP_AVX512_BYTES 64
+#define PP_SIMD_BASICS_ONLY
 
 #include "sort/cpu_topk.h"
 
-#include "cpu/kernel.h"
+#include "cpu/simd/simd.h"
 
 enum { ORDINAL_BITS = 32 - PP_PICK_INDEX_BITS, STEP = 16 };
+enum { IS_WIDE = PP_LANES(uint32_t) >= 8 };
 
 // Keys below `floor` wrap around to the top.
 PP_INLINE uint32_t lowest_from(const uint32_t *keys, int64_t count, uint32_t floor) {
@@ -47,4 +49,5 @@ static bool pick_lowest(const int64_t *ordinals, int64_t count, pp_extent extent
   return dropped == 0 || are_lowest(ordinals, count, picks, k);
 }
 
-const pp_topk_kernels PP_KERNEL(topk) = {pick_lowest};
+const pp_topk_kernels PP_KERNEL(topk) = {IS_WIDE ? 16 : 4, PP_MOST_PICKED_FROM / (IS_WIDE ? 1 : 2),
+                                         pick_lowest};
