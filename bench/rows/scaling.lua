@@ -7,7 +7,6 @@ local data = require("bench.harness.data")
 local inputs = require("spec.catalogue.inputs")
 local pp = require("parprim")
 local report = require("bench.harness.report")
-local timing = require("bench.harness.timing")
 
 local SIZE, CAPS, FEWEST_TRIES, MOST_TRIES, SECONDS = 1e7, { 16, 64 }, 2, 9, 0.1
 local COLUMNS = { "Call", "One thread" }
@@ -19,20 +18,20 @@ end
 
 ---The try that would have ended soonest, had each thread a core.
 local function best_try(run, cap)
-  local best, deadline = { ideal = math.huge }, timing.now() + SECONDS
+  local best, deadline = { ideal = math.huge }, os.clock() + SECONDS
   pp.threading.set_max_threads(cap)
   for nth = 1, MOST_TRIES do
     collectgarbage()
     core.time_jobs(true)
-    local start = timing.now()
+    local start = os.clock()
     run()
-    local all = timing.now() - start
+    local all = os.clock() - start
     local jobs, threads, work, span = core.time_jobs(false)
     if all - work + span < best.ideal then
       best = { ideal = all - work + span, all = all, serial = all - work }
       best.jobs = jobs > 0 and jobs .. " x " .. threads or "none"
     end
-    if nth >= FEWEST_TRIES and timing.now() > deadline then
+    if nth >= FEWEST_TRIES and os.clock() > deadline then
       break
     end
   end

@@ -267,6 +267,37 @@ describe("many rows", function()
     end)
   end)
 
+  it("fill nearly as many bins alike, however threads share those out", function()
+    local random, n, bins = prng.new(9), 9001, 7000
+    local keys, values = random:ints(n, 1, bins), random:picks(n, { 0.1, 1e9, -1e9, 1 / 3 })
+    local rows_of, order, offsets, sums, codes = {}, {}, { 0 }, {}, {}
+    for row, key in ipairs(keys) do
+      rows_of[key] = rows_of[key] or {}
+      table.insert(rows_of[key], row)
+    end
+    local distinct = 0
+    for bin = 1, bins do
+      sums[bin], distinct = 0, distinct + (rows_of[bin] and 1 or 0)
+      for _, row in ipairs(rows_of[bin] or {}) do
+        order[#order + 1], sums[bin], codes[row] = row, sums[bin] + values[row], distinct
+      end
+      offsets[bin + 1] = #order
+    end
+    local a, b = pp.array(keys, "int32"), pp.array(values, "float64")
+    for _, threads in ipairs({ 2, 3, 32 }) do
+      sweep.with_threads(threads, function()
+        local found, bounds = pp.group(a, { bins = bins })
+        expect.array("int64", order, found, threads)
+        expect.array("int64", offsets, bounds, threads)
+        expect.list(codes, pp.factorize(a):totable())
+        expect.array("float64", sums, pp.aggregate(a, { x = { "sum", b } }, { bins = bins }).x)
+        local astray = a:copy()
+        astray[n - 1] = bins + 1
+        refusal.of("group")({ "keys[" .. n - 1 .. "]", "out of range" }, astray, { bins = bins })
+      end)
+    end
+  end)
+
   it("report the first zero, whichever thread meets it", function()
     for _, others in ipairs({ "i % 50 + 0.5", "i + 0.5" }) do
       for _, zero in ipairs({ 0.0, -1 / math.huge }) do

@@ -11,6 +11,7 @@ return {
   { "scatter(target, positions, values, {base, op, skip_none})", changes = true,
     { array(inputs.data), positions("int64"), inputs.element(inputs.other_data) },
     { array(any(inputs.doubles)), positions("int32"), any(digits) },
+    { array(inputs.sized(digits, 9)), digits, digits, { op = inputs.one_of("sum", "max") } },
     { array(digits), digits, digits, { op = "sum" }, small = true },
     { array(any(floats)), positions("int64"), any(floats), combined, dtypes = dtypes.numbers,
       may_refuse = true },

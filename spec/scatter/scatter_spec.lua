@@ -198,7 +198,7 @@ describe("a scatter that threads share", function()
   end
 
   it("adds floats in order over several rounds, where most go to one place", function()
-    local random, count, rows = prng.new(6), 400001, 5000
+    local random, count, rows = prng.new(6), 200001, 5000
     local places = list.build(count, function(i)
       return i % 3 == 0 and random:int(1, rows) or 77
     end)

@@ -1,6 +1,6 @@
-// Rows go in rounds, which bounds the memory. In a round, each slice of the rows is dealt into
-// blocks of its own, and a part's blocks are linked in order. For two threads it is quicker that
-// each reads all rows, and picks out its own.
+// Rows go in rounds, which bounds the memory. In a round, each slice of the rows gets a counting
+// sort by part, and then each part collects its run from every slice. For two threads it is
+// quicker that each reads all rows, and picks out its own.
 #include "cpu/dealing.h"
 
 #include <string.h>
@@ -11,40 +11,34 @@
 #include "cpu/prefetch.h"
 #include "cpu/threading.h"
 
-enum { DEALING_GRAIN = 1 << 16, SLICES_PER_THREAD = 2, ROWS_PER_LINE = PP_CACHE_LINE / 8 };
+enum { DEALING_GRAIN = 1 << 16, SLICE_ROWS = 1 << 14, SLICES_PER_THREAD = 2 };
+enum { ROWS_PER_LINE = PP_CACHE_LINE / sizeof(uint64_t) };
 
 // There are enough parts to share out evenly, and for each to stay in a near cache while it is
 // taken. A round should be long enough to come to each of its lines several times.
-enum { MOST_PARTS = 256, PARTS_PER_THREAD = 8, PART_BYTES = 512 << 10, BYTES_PER_ROW_OF_ROUND = 8 };
-enum { LEAST_SLICE_ROWS = 1 << 16, MOST_ROUND_ROWS = 3 << 19 };
+enum { MOST_PARTS = 256, PARTS_PER_THREAD = 4, PART_BYTES = 512 << 10, BYTES_PER_ROW_OF_ROUND = 8 };
+enum { MOST_ROUND_ROWS = 1 << 21, FEWEST_ROUNDS = 2 };
 
-// Dealing a row costs about twice as much as an update in a near cache, and less than one in main
-// memory. So the smaller the table, the more threads it takes to gain.
-enum { FAR_BYTES = 12 << 20, NEAR_BYTES = 512 << 10, MIDDLE_THREADS = 4 };
+// Dealing a row costs about as much as an update in main memory, and as many in a near cache. So
+// the smaller the table, the more threads it takes to gain.
+enum { FAR_BYTES = 12 << 20, NEAR_BYTES = 512 << 10, MIDDLE_THREADS = 8 };
 
 // A part has stripes of the table. Narrower ones would take cache lines from each other, and the
 // widest cover all sets of a second-level cache.
 enum { LEAST_STRIPE_BYTES = 128, MOST_STRIPE_BYTES = 128 << 10 };
 
-// A slice's rows fill this many blocks at most, and each part may begin and end in one more.
-enum { FULL_BLOCKS = 4 * MOST_PARTS, MOST_BLOCKS = FULL_BLOCKS + 2 * MOST_PARTS };
-
-_Static_assert(MOST_ROUND_ROWS / 2 / SLICES_PER_THREAD <= FULL_BLOCKS * PP_DEALT_BATCH,
-               "a slice must not have too many blocks");
-
 PP_KERNELS(pp_dealing_kernels, dealing, avx2)
 
 typedef struct {
-  uint32_t ends[MOST_PARTS]; // of each part's rows, in its last block
-  uint16_t next_block[MOST_BLOCKS];
-} slice_links;
+  uint16_t starts[MOST_PARTS + 1];
+} runs;
 
 typedef struct {
   pp_dealing_plan plan;
   const pp_dealing *dealing;
-  int64_t block_rows, slice_rows, slice_room; // the last in rows too
-  int64_t first, slices;                      // of this round
-  slice_links *links;
+  int64_t slice_rows;
+  int64_t first, slices; // of this round
+  runs *runs_of;         // each slice
   uint64_t *words;
   char *values;
 } dealer;
@@ -74,10 +68,15 @@ typedef struct {
   int64_t indices[PP_DEALT_BATCH];
 } reading_room;
 
+typedef struct {
+  _Alignas(PP_CACHE_LINE) uint64_t words[PP_DEALT_BATCH];
+  char values[PP_DEALT_BATCH * sizeof(uint64_t)];
+} hand;
+
 static pp_dealt_rows read_batch(const pp_dealing *dealing, int64_t first, int64_t end,
-                                reading_room *room) {
-  pp_dealt_rows rows =
-      dealing->read(dealing->context, first, pp_min(PP_DEALT_BATCH, end - first), room->for_reader);
+                                bool needs_places, reading_room *room) {
+  pp_dealt_rows rows = dealing->read(dealing->context, first, pp_min(PP_DEALT_BATCH, end - first),
+                                     needs_places, room->for_reader);
   if (!rows.values && dealing->value_bytes > 0) {
     pp_number_rows(first, rows.count, room->indices);
     rows.values = room->indices;
@@ -90,119 +89,126 @@ static void take_half(void *context, int64_t half) {
   const pp_dealing *dealing = job->dealing;
   const uint64_t bit = UINT64_C(1) << job->plan.shift;
   reading_room room;
-  _Alignas(PP_CACHE_LINE) uint64_t words[PP_DEALT_BATCH];
-  _Alignas(PP_CACHE_LINE) char values[sizeof words];
+  hand own;
   for (int64_t first = 0; first < job->plan.rows; first += PP_DEALT_BATCH) {
     const int64_t kept =
-        dealing_kernels()->pick(read_batch(dealing, first, job->plan.rows, &room),
-                                dealing->value_bytes, bit, half ? bit : 0, words, values);
+        dealing_kernels()->pick(read_batch(dealing, first, job->plan.rows, true, &room),
+                                dealing->value_bytes, bit, half ? bit : 0, own.words, own.values);
     if (kept > 0)
-      dealing->take(dealing->context, (int)half, (pp_dealt_rows){words, values, kept, NULL});
+      dealing->take(dealing->context, (int)half,
+                    (pp_dealt_rows){own.words, own.values, kept, NULL});
   }
 }
 
-// Part p begins in block p. Were it at the block's start, all parts would write to the same few
-// sets of the cache.
-static int64_t start_of(const dealer *job, int64_t part) {
-  return part * job->block_rows + (part * ROWS_PER_LINE & (job->block_rows - 1));
-}
-
-// Finds where a whole batch goes before any of it is moved. Or each count would be read only once
-// the address of the store before it is known, which comes from the last count.
-static void find_spots(const dealer *job, slice_links *links, pp_dealt_rows rows, uint32_t *blocks,
-                       uint32_t *restrict spots) {
-  const uint32_t block_rows = (uint32_t)job->block_rows;
+static void count_parts(const dealer *job, pp_dealt_rows rows, uint8_t *restrict parts,
+                        uint32_t *restrict counts) {
   const uint64_t last_part = (uint64_t)job->plan.parts - 1;
   const int shift = job->plan.shift;
+  const int64_t value_bytes = job->dealing->value_bytes;
+  for (int64_t first = 0; first < rows.count; first += ROWS_PER_LINE) {
+    pp_prefetch_line(rows.words + first, PP_DEALT_BATCH * sizeof *rows.words);
+    pp_prefetch_line(rows.values, (first + PP_DEALT_BATCH) * value_bytes);
+    const int64_t count = pp_min(ROWS_PER_LINE, rows.count - first);
+#pragma GCC unroll 8
+    for (int64_t at = first; at < first + count; at++)
+      counts[parts[at] = (uint8_t)(rows.places[at] >> shift & last_part)]++;
+  }
+}
+
+PP_ALWAYS_INLINE void place_as(int64_t bytes, pp_dealt_rows rows, const uint8_t *parts,
+                               uint32_t *restrict next, uint64_t *words, char *values) {
 #pragma GCC unroll 4
   for (int64_t at = 0; at < rows.count; at++) {
-    uint32_t *const end = links->ends + (rows.places[at] >> shift & last_part);
-    const uint32_t spot = spots[at] = (*end)++;
-    if (__builtin_expect(((spot + 1) & (block_rows - 1)) == 0, 0)) {
-      links->next_block[spot / block_rows] = (uint16_t)*blocks;
-      *end = (*blocks)++ * block_rows;
+    const int64_t spot = next[parts[at]]++;
+    pp_prefetch_line(words + spot, PP_CACHE_LINE);
+    words[spot] = rows.words[at];
+    if (bytes > 0) {
+      pp_prefetch_line(values + spot * bytes, PP_CACHE_LINE);
+      memcpy(values + spot * bytes, (const char *)rows.values + at * bytes, (size_t)bytes);
     }
   }
 }
 
-PP_ALWAYS_INLINE void move_as(int64_t bytes, const char *from, const uint32_t *spots, int64_t count,
-                              char *restrict to) {
-#pragma GCC unroll 4
-  for (int64_t at = 0; at < count; at++) {
-    pp_prefetch_line(to + spots[at] * bytes, 2 * PP_CACHE_LINE);
-    memcpy(to + spots[at] * bytes, from + at * bytes, (size_t)bytes);
-  }
-}
-
-static void move(int bytes, const void *from, const uint32_t *spots, int64_t count, void *to) {
+static void place(int bytes, pp_dealt_rows rows, const uint8_t *parts, uint32_t *next,
+                  uint64_t *words, char *values) {
   if (bytes == 8)
-    move_as(8, from, spots, count, to);
+    place_as(8, rows, parts, next, words, values);
   else if (bytes == 4)
-    move_as(4, from, spots, count, to);
+    place_as(4, rows, parts, next, words, values);
   else if (bytes == 2)
-    move_as(2, from, spots, count, to);
+    place_as(2, rows, parts, next, words, values);
   else if (bytes == 1)
-    move_as(1, from, spots, count, to);
+    place_as(1, rows, parts, next, words, values);
+  else
+    place_as(0, rows, parts, next, words, values);
 }
 
+// Each row's part is noted, as the row may have changed by the time that it is read again.
 static void deal_slice(void *context, int64_t slice) {
   const dealer *job = context;
   const pp_dealing *dealing = job->dealing;
-  const int64_t begin = job->first + slice * job->slice_rows;
+  const int64_t offset = slice * job->slice_rows, begin = job->first + offset;
   const int64_t end = pp_min(begin + job->slice_rows, job->plan.rows);
-  slice_links *links = job->links + slice;
-  uint32_t spots[PP_DEALT_BATCH], blocks = (uint32_t)job->plan.parts;
-  for (int part = 0; part < job->plan.parts; part++)
-    links->ends[part] = (uint32_t)start_of(job, part);
+  uint8_t parts[SLICE_ROWS] = {0};
+  uint32_t next[MOST_PARTS] = {0};
   reading_room room;
-  for (int64_t first = begin; first < end; first += PP_DEALT_BATCH) {
-    const pp_dealt_rows rows = read_batch(dealing, first, end, &room);
-    find_spots(job, links, rows, &blocks, spots);
-    move(8, rows.words, spots, rows.count, job->words + slice * job->slice_room);
-    move(dealing->value_bytes, rows.values, spots, rows.count,
-         job->values + slice * job->slice_room * dealing->value_bytes);
+  for (int64_t first = begin; first < end; first += PP_DEALT_BATCH)
+    count_parts(job, read_batch(dealing, first, end, true, &room), parts + (first - begin), next);
+  uint16_t *starts = job->runs_of[slice].starts;
+  starts[0] = 0;
+  for (int part = 0; part < job->plan.parts; part++) {
+    starts[part + 1] = (uint16_t)(starts[part] + next[part]);
+    next[part] = starts[part];
   }
+  for (int64_t first = begin; first < end; first += PP_DEALT_BATCH)
+    place(dealing->value_bytes, read_batch(dealing, first, end, false, &room),
+          parts + (first - begin), next, job->words + offset,
+          job->values + offset * dealing->value_bytes);
 }
 
+static int64_t start_of(const dealer *job, int64_t slice, int64_t part) {
+  return slice * job->slice_rows + job->runs_of[slice].starts[part];
+}
+
+static void prefetch_run(const dealer *job, int64_t slice, int64_t part) {
+  const int64_t bytes = job->dealing->value_bytes, start = start_of(job, slice, part);
+  const int64_t count = pp_min(start_of(job, slice, part + 1) - start, PP_DEALT_BATCH / 8);
+  pp_prefetch_lines(job->words + start, 0, (size_t)count * sizeof *job->words);
+  pp_prefetch_lines(job->values + start * bytes, 0, (size_t)(count * bytes));
+}
+
+// Runs may be short, so they are joined into whole batches.
 static void take_part(void *context, int64_t part) {
-  enum { FIRST_BYTES = 8 * PP_CACHE_LINE };
+  enum { RUNS_AHEAD = 2 };
   const dealer *job = context;
   const pp_dealing *dealing = job->dealing;
+  const int64_t bytes = dealing->value_bytes;
+  hand own;
+  pp_dealt_rows rows = {own.words, own.values, 0, NULL};
   for (int64_t slice = 0; slice < job->slices; slice++) {
-    const slice_links *links = job->links + slice;
-    const int64_t end = links->ends[part], last = end / job->block_rows;
-    for (int64_t block = part, begin = start_of(job, part);;) {
-      const int64_t at = slice * job->slice_room + begin;
-      const int64_t count = (block == last ? end : (block + 1) * job->block_rows) - begin;
-      const int64_t next = block == last ? block : links->next_block[block];
-      const int64_t next_at = slice * job->slice_room + next * job->block_rows;
-      pp_prefetch_lines(job->words + next_at, 0, FIRST_BYTES);
-      pp_prefetch_lines(job->values + next_at * dealing->value_bytes, 0, FIRST_BYTES);
-      if (count > 0)
-        dealing->take(
-            dealing->context, (int)part,
-            (pp_dealt_rows){job->words + at, job->values + at * dealing->value_bytes, count, NULL});
-      if (block == last)
-        break;
-      block = next;
-      begin = block * job->block_rows;
+    if (slice + RUNS_AHEAD < job->slices)
+      prefetch_run(job, slice + RUNS_AHEAD, part);
+    for (int64_t at = start_of(job, slice, part), end = start_of(job, slice, part + 1); at < end;) {
+      const int64_t count = pp_min(end - at, PP_DEALT_BATCH - rows.count);
+      memcpy(own.words + rows.count, job->words + at, (size_t)count * sizeof *own.words);
+      memcpy(own.values + rows.count * bytes, job->values + at * bytes, (size_t)(count * bytes));
+      at += count;
+      rows.count += count;
+      if (rows.count == PP_DEALT_BATCH) {
+        dealing->take(dealing->context, (int)part, rows);
+        rows.count = 0;
+      }
     }
   }
+  if (rows.count > 0)
+    dealing->take(dealing->context, (int)part, rows);
 }
 
-static int64_t slices_of_round(dealer *job) {
-  const pp_dealing_plan *plan = &job->plan;
-  const int64_t slices = (int64_t)plan->threads * SLICES_PER_THREAD;
+static int64_t rows_of_round(const pp_dealing_plan *plan) {
   const int64_t wanted =
-      pp_max(slices * LEAST_SLICE_ROWS,
+      pp_max((int64_t)plan->threads * SLICES_PER_THREAD * SLICE_ROWS,
              pp_min(plan->table_bytes / BYTES_PER_ROW_OF_ROUND, MOST_ROUND_ROWS));
-  const int64_t all_slices = pp_divide_up(plan->rows, wanted) * slices;
-  job->slice_rows = pp_divide_up(plan->rows, all_slices * PP_DEALT_BATCH) * PP_DEALT_BATCH;
-  job->block_rows = PP_DEALT_BATCH;
-  while (job->block_rows / 2 * 4 * plan->parts >= job->slice_rows)
-    job->block_rows /= 2;
-  job->slice_room = job->slice_rows + 2 * job->block_rows * plan->parts;
-  return pp_min(slices, pp_divide_up(plan->rows, job->slice_rows));
+  return pp_divide_up(plan->rows, pp_max(pp_divide_up(plan->rows, wanted), FEWEST_ROUNDS));
 }
 
 bool pp_deal(const pp_dealing_plan *plan, const pp_dealing *dealing) {
@@ -213,16 +219,19 @@ bool pp_deal(const pp_dealing_plan *plan, const pp_dealing *dealing) {
     pp_pool_run(2, 2, take_half, &job);
     return true;
   }
-  const int64_t slices = slices_of_round(&job), room = slices * job.slice_room;
+  const int64_t round = rows_of_round(plan);
+  const int64_t slices = pp_max(pp_divide_up(round, SLICE_ROWS), plan->threads);
+  job.slice_rows = pp_divide_up(round, slices * ROWS_PER_LINE) * ROWS_PER_LINE;
+  const int64_t room = slices * job.slice_rows;
   void *memory;
   pp_error ignored;
-  if (pp_allocate((size_t)(room * (8 + dealing->value_bytes)) + (size_t)slices * sizeof *job.links,
+  if (pp_allocate((size_t)(room * (8 + dealing->value_bytes)) + (size_t)slices * sizeof(runs),
                   &memory, &ignored) != PP_OK)
     return false;
   job.words = memory;
   job.values = (char *)(job.words + room);
-  job.links = (slice_links *)(job.values + room * dealing->value_bytes);
-  for (; job.first < plan->rows; job.first += slices * job.slice_rows) {
+  job.runs_of = (runs *)(job.values + room * dealing->value_bytes);
+  for (; job.first < plan->rows; job.first += room) {
     job.slices = pp_min(slices, pp_divide_up(plan->rows - job.first, job.slice_rows));
     pp_pool_run(plan->threads, job.slices, deal_slice, &job);
     pp_pool_run(plan->threads, plan->parts, take_part, &job);

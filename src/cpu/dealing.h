@@ -9,7 +9,10 @@
 enum { PP_DEALT_BATCH = 1024 };
 
 // With fewer threads it does not pay to deal rows whose updates stay in a near cache.
-enum { PP_THREADS_TO_DEAL_IN_CACHE = 8 };
+enum { PP_THREADS_TO_DEAL_IN_CACHE = 32 };
+
+// It takes about this many threads that deal to do the work of one that need not.
+enum { PP_DEALERS_PER_THREAD = 3 };
 
 // Up to a batch of rows.
 typedef struct {
@@ -32,7 +35,7 @@ pp_dealing_plan pp_plan_dealing(int64_t rows, int64_t entries, int entry_bytes);
 typedef struct {
   int value_bytes; // 0, 1, 2, 4 or 8
   // `room` is for two batches of words.
-  pp_dealt_rows (*read)(void *context, int64_t first, int64_t count, void *room);
+  pp_dealt_rows (*read)(void *context, int64_t first, int64_t count, bool needs_places, void *room);
   void (*take)(void *context, int part, pp_dealt_rows rows);
   void *context;
 } pp_dealing;

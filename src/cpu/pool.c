@@ -200,9 +200,9 @@ static PP_COLD void run_timed(const job *work, int threads) {
     int seat = 0;
     for (int other = 1; other < threads; other++)
       seat = busy_for[other] < busy_for[seat] ? other : seat;
-    const int64_t start = pp_nanoseconds();
+    const int64_t start = pp_thread_nanoseconds();
     work->task(work->context, index, seat);
-    const int64_t taken = pp_nanoseconds() - start;
+    const int64_t taken = pp_thread_nanoseconds() - start;
     job_times.work += taken;
     busy_for[seat] += taken;
     longest = pp_max(longest, busy_for[seat]);

@@ -30,7 +30,7 @@ static inline void pp_pool_end_call(void) {
 
 int pp_pool_workers(void);
 
-// What the jobs of more than one thread have taken. Times are in nanoseconds.
+// What the jobs of more than one thread have taken. Times are the CPU's, in nanoseconds.
 typedef struct {
   int64_t jobs, most_threads;
   int64_t work; // of all their tasks

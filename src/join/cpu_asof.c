@@ -39,6 +39,17 @@ static void start_table(void *context, int64_t part) {
               job->starts[part] - job->starts[part - 1]);
 }
 
+// Gives each part's table the rows that those before it have noted.
+static void carry_over(void *context, int64_t begin, int64_t end) {
+  const sweep *job = context;
+  for (int part = 1; part < job->parts; part++) {
+    int32_t *latest = job->tables + part * job->stride;
+    const int32_t *before = latest - job->stride;
+    for (int64_t code = begin; code < end; code++)
+      latest[code] = (int32_t)pp_max(latest[code], before[code]);
+  }
+}
+
 // `counts` are of the right rows that are not later than each left row, and `matches` may be them.
 // To note the last few right rows again does no harm, so a left row notes `block` of them however
 // few are new, which saves a branch.
@@ -120,8 +131,8 @@ pp_status pp_cpu_sweep_asof(const pp_asof *asof, const pp_array *j, bool *is_dec
   PP_TRY(pp_allocate((size_t)(job.parts * job.stride) * sizeof *job.tables, &tables, error));
   job.tables = tables;
   pp_pool_run(job.parts, job.parts, start_table, &job);
-  for (int64_t at = job.stride; at < job.parts * job.stride; at++)
-    job.tables[at] = (int32_t)pp_max(job.tables[at], job.tables[at - job.stride]);
+  pp_for_ranges(pp_threads_for((job.parts - 1) * job.stride, SWEEP_GRAIN), job.stride, ROWS,
+                carry_over, &job);
   pp_pool_run(job.parts, job.parts, sweep_part, &job);
   pp_release(tables);
   return PP_OK;

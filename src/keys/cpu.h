@@ -11,6 +11,9 @@ enum { PP_KEY_BATCH = 512 };
 // Rows that take about 100 microseconds.
 enum { PP_KEY_GRAIN = 1 << 17 };
 
+// Entries of tables that are worth a thread which is awake already.
+enum { PP_TABLE_GRAIN = 1 << 15 };
+
 // A batch of codes, each `base` above its bin. They are not checked yet.
 typedef struct {
   const void *data; // int32 or int64

@@ -5,6 +5,7 @@
 #include "core/memory.h"
 #include "cpu/backend.h"
 #include "cpu/pool.h"
+#include "cpu/threading.h"
 #include "keys/cpu_codes.h"
 
 typedef struct {
@@ -13,6 +14,7 @@ typedef struct {
   bool is_last;
   int slices;
   int64_t *tables, stride; // a row for each bin, or -1
+  int64_t *rows, *counts;
   _Atomic bool has_failed;
 } search;
 
@@ -60,22 +62,29 @@ static void search_slice(void *context, int64_t slice) {
       job->has_failed = true;
 }
 
+static void merge_tables(void *context, int64_t begin, int64_t end) {
+  const search *job = context;
+  for (int64_t bin = begin; bin < end; bin++) {
+    int64_t row = -1;
+    for (int nth = 0; nth < job->slices && row < 0; nth++)
+      row = job->tables[(job->is_last ? job->slices - 1 - nth : nth) * job->stride + bin];
+    job->rows[bin] = row;
+    job->counts[bin] = row >= 0;
+  }
+}
+
 pp_status pp_cpu_find_ends(const pp_bin_codes *bins, const pp_bin_fold *fold, int64_t *rows,
                            int64_t *counts, int64_t *invalid, pp_error *error) {
   search job = {bins, fold->values, fold->op == PP_BIN_LAST_ROW,
                 .stride = pp_table_stride(bins->addressing.rows)};
+  job.rows = rows;
+  job.counts = counts;
   job.slices = pp_slices_for(bins->codes->length, job.stride);
   void *memory;
   PP_TRY(pp_allocate((size_t)(job.slices * job.stride) * sizeof *job.tables, &memory, error));
   job.tables = memory;
   pp_pool_run(job.slices, job.slices, search_slice, &job);
-  for (int64_t bin = 0; bin < bins->addressing.rows; bin++) {
-    int64_t row = -1;
-    for (int nth = 0; nth < job.slices && row < 0; nth++)
-      row = job.tables[(job.is_last ? job.slices - 1 - nth : nth) * job.stride + bin];
-    rows[bin] = row;
-    counts[bin] = row >= 0;
-  }
+  pp_for_elements(bins->addressing.rows, PP_TABLE_GRAIN, merge_tables, &job);
   pp_release(memory);
   *invalid = PP_ALL_VALID;
   return job.has_failed ? pp_find_invalid_code(bins, invalid, error) : PP_OK;

@@ -1,11 +1,13 @@
 // Folds values straight into their bins, with no grouping. Slices of the rows fold into tables of
-// their own, which are then merged. Floats add up in the order of their rows instead, on one
-// thread, so that a bin's sum depends on its own values alone.
+// their own, which are then merged. Floats add up in the order of their rows instead, so that a
+// bin's sum depends on its own values alone. For those, and for many bins, rows are dealt.
 #include "core/memory.h"
 #include "cpu/backend.h"
 #include "cpu/pool.h"
+#include "cpu/threading.h"
 #include "keys/cpu_codes.h"
 #include "keys/cpu_ends.h"
+#include "keys/cpu_sharing.h"
 #include "reduce/moments.h"
 
 // SUM_OF_NUMBERS only picks a loop: a sum that skips NaNs has the step REAL_SUM everywhere else.
@@ -39,7 +41,8 @@ typedef struct {
 } block_total;
 
 typedef struct {
-  int64_t used;
+  _Atomic int64_t used;
+  int64_t most;
   block_total places[]; // zeros, and then room for one a block
 } block_totals;
 
@@ -53,13 +56,15 @@ typedef struct {
   tally *tables;
   int64_t stride;
   block_totals *totals;
-  _Atomic bool has_failed;
+  const pp_array *out;
+  int64_t *counts;
+  _Atomic bool has_failed, has_odd_sum; // the latter is one of reals that is not finite
 } folding;
 
 PP_ALWAYS_INLINE running_sum end_block(running_sum full, block_totals *totals) {
   int64_t place = (int64_t)(full[COUNTDOWN] / PLACE);
   if (place == 0) {
-    place = ++totals->used;
+    place = pp_min(++totals->used, totals->most); // a code that changes may be dealt twice
     totals->places[place] = (block_total){0, 0, 0};
   }
   block_total *total = totals->places + place;
@@ -124,22 +129,22 @@ PP_ALWAYS_INLINE bool fold_batch(step how, pp_code_batch codes, operands all) {
   return true;
 }
 
-static const double *read_addends(const folding *job, int64_t first, int64_t count,
-                                  pp_batch *room) {
-  const double *reals = pp_read_reals(job->fold->values, first, count, room);
+static const double *read_addends(const folding *job, const pp_array *values, int64_t first,
+                                  int64_t count, pp_batch *room) {
+  const double *reals = pp_read_reals(values, first, count, room);
   for (int64_t at = 0; job->is_scaled && at < count; at++)
     room->reals[at] = reals[at] * PP_SHRINK;
   return job->is_scaled ? room->reals : reals;
 }
 
-static bool fold_rows(const folding *job, pp_code_batch codes, int64_t first, tally *tallies) {
-  const pp_array *values = job->fold->values;
+static bool fold_rows(const folding *job, pp_code_batch codes, const pp_array *values,
+                      int64_t first, tally *tallies) {
   operands all = {.tallies = tallies, .totals = job->totals};
   pp_batch room;
   if (job->step == COUNT)
     return fold_batch(COUNT, codes, all);
   if (job->step == REAL_SUM) {
-    all.values = read_addends(job, first, codes.count, &room);
+    all.values = read_addends(job, values, first, codes.count, &room);
     return job->fold->skips_nans ? fold_batch(SUM_OF_NUMBERS, codes, all)
                                  : fold_batch(REAL_SUM, codes, all);
   }
@@ -156,19 +161,37 @@ static bool fold_rows(const folding *job, pp_code_batch codes, int64_t first, ta
                                : fold_batch(INTEGER_SUM, codes, all);
 }
 
-static void fold_slice(void *context, int64_t slice) {
-  folding *job = context;
-  tally *tallies = job->tables + slice * job->stride;
+static void clear_tallies(const folding *job, tally *tallies, int64_t count) {
   tally nothing = {.integer = job->step == GREATEST ? INT64_MIN : 0};
   if (job->step == REAL_SUM)
     nothing.running = (running_sum){-BLOCK, 0};
-  for (int64_t bin = 0, count = job->bins->addressing.rows; bin < count; bin++)
+  for (int64_t bin = 0; bin < count; bin++)
     tallies[bin] = nothing;
+}
+
+static void clear_range(void *context, int64_t begin, int64_t end) {
+  const folding *job = context;
+  clear_tallies(job, job->tables + begin, end - begin);
+}
+
+static void fold_dealt(void *context, pp_code_batch codes, const void *values) {
+  folding *job = context;
+  const pp_dtype dtype = job->fold->values ? job->fold->values->dtype : PP_INT64;
+  const pp_array batch = pp_borrow((void *)values, codes.count, dtype, PP_CPU);
+  if (!fold_rows(job, codes, &batch, 0, job->tables))
+    job->has_failed = true;
+}
+
+static void fold_slice(void *context, int64_t slice) {
+  folding *job = context;
+  tally *tallies = job->tables + slice * job->stride;
+  clear_tallies(job, tallies, job->bins->addressing.rows);
   const int64_t rows = job->bins->codes->length, end = pp_slice_start(rows, job->slices, slice + 1);
   pp_batch room;
   for (int64_t first = pp_slice_start(rows, job->slices, slice); first < end && !job->has_failed;
        first += PP_BATCH)
-    if (!fold_rows(job, pp_read_codes(job->bins, first, end, &room), first, tallies))
+    if (!fold_rows(job, pp_read_codes(job->bins, first, end, &room), job->fold->values, first,
+                   tallies))
       job->has_failed = true;
 }
 
@@ -206,13 +229,14 @@ PP_ALWAYS_INLINE uint64_t result_of(const folding *job, tally all) {
                                   : (uint64_t)pp_extreme_key(all.integer ^ job->flip);
 }
 
-// Says whether a sum of reals is not finite.
-static bool write_results(const folding *job, const pp_array *out, int64_t *counts) {
-  const int64_t bins = job->bins->addressing.rows;
+static void write_results(void *context, int64_t begin, int64_t end) {
+  folding *job = context;
+  const pp_array *out = job->out;
+  int64_t *counts = job->counts;
   bool has_odd_sum = false;
   pp_batch results;
-  for (int64_t first = 0; first < bins; first += PP_BATCH) {
-    const int64_t count = pp_min(PP_BATCH, bins - first);
+  for (int64_t first = begin; first < end; first += PP_BATCH) {
+    const int64_t count = pp_min(PP_BATCH, end - first);
     for (int64_t at = 0; at < count; at++) {
       tally all = merged_tally(job, first + at);
       counts[first + at] = all.count;
@@ -223,7 +247,8 @@ static bool write_results(const folding *job, const pp_array *out, int64_t *coun
       pp_caster(pp_is_float(out->dtype) ? PP_FLOAT64 : PP_INT64,
                 out->dtype)(&results, count, pp_array_at(out, first));
   }
-  return has_odd_sum;
+  if (has_odd_sum)
+    job->has_odd_sum = true;
 }
 
 // A result can be finite although a sum on the way to it was not.
@@ -254,11 +279,16 @@ pp_status pp_cpu_fold_bins(const pp_bin_codes *bins, const pp_bin_fold *fold, co
                  .fold = fold,
                  .step = step_for(fold),
                  .flip = fold->op == PP_BIN_MIN ? -1 : 0,
-                 .stride = pp_table_stride(bins->addressing.rows)};
+                 .stride = pp_table_stride(bins->addressing.rows),
+                 .out = out,
+                 .counts = counts->data};
   if (job.step == GREATEST && fold->values->dtype == PP_UINT64)
     job.flip ^= INT64_MIN;
   job.slices = job.step == REAL_SUM ? 1 : pp_slices_for(bins->codes->length, job.stride);
-  const size_t totals = 1 + (size_t)(job.step == REAL_SUM ? bins->codes->length / BLOCK : 0);
+  const int64_t bin_count = bins->addressing.rows;
+  const pp_dealing_plan plan =
+      pp_plan_instead_of_slices(bins->codes->length, bin_count, sizeof(tally), &job.slices);
+  const size_t totals = 2 + (size_t)(job.step == REAL_SUM ? bins->codes->length / BLOCK : 0);
   void *memory;
   PP_TRY(pp_allocate((size_t)(job.slices * job.stride) * sizeof(tally) + sizeof(block_totals) +
                          totals * sizeof(block_total),
@@ -266,10 +296,16 @@ pp_status pp_cpu_fold_bins(const pp_bin_codes *bins, const pp_bin_fold *fold, co
   job.tables = memory;
   job.totals = (block_totals *)(job.tables + job.slices * job.stride);
   job.totals->used = 0;
+  job.totals->most = (int64_t)totals - 1;
   job.totals->places[0] = (block_total){0, 0, 0};
-  pp_pool_run(job.slices, job.slices, fold_slice, &job);
-  if (!job.has_failed && write_results(&job, out, counts->data) &&
-      fold->values->dtype == PP_FLOAT64)
+  if (plan.threads > 1)
+    pp_for_elements(bin_count, PP_TABLE_GRAIN, clear_range, &job);
+  if (!pp_deal_codes(&plan, (pp_code_dealing){bins, fold->values, false, fold_dealt, &job}))
+    pp_pool_run(job.slices, job.slices, fold_slice, &job);
+  if (!job.has_failed)
+    pp_for_ranges(pp_threads_for(bin_count * job.slices, PP_TABLE_GRAIN), bin_count, PP_BATCH,
+                  write_results, &job);
+  if (job.has_odd_sum && fold->values->dtype == PP_FLOAT64)
     mend_overflows(&job, out->data);
   pp_release(memory);
   *invalid = PP_ALL_VALID;

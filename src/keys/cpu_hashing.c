@@ -10,12 +10,16 @@
 #include "cpu/isa.h"
 #include "cpu/pool.h"
 #include "cpu/threading.h"
+#include "keys/cpu_sharing.h"
 #include "keys/cpu_tabulate.h"
 #include "sort/cpu.h"
 #include "sort/cpu_quicksort.h"
 
 // So few keys that sort/cpu_argsort_counting.c surely takes them.
 enum { HANDFUL = 128 };
+
+// It takes about this many threads that sort to do the work of one that hashes.
+enum { SORTERS_PER_THREAD = 4 };
 
 PP_KERNELS(pp_hashing_kernels, hashing, avx2)
 
@@ -94,43 +98,76 @@ static void number_slice(void *context, int64_t slice) {
   job->states[slice] = own;
 }
 
+typedef struct {
+  const hashing *job;
+  int base;
+  int64_t *ordinals, *places, *order; // of the keys of all slices; a place is among the first rows
+  const pp_array *firsts;
+} ranking;
+
+static void list_keys(void *context, int64_t slice) {
+  const ranking *all = context;
+  const slice_state *states = all->job->states;
+  int64_t at = 0;
+  for (int64_t earlier = 0; earlier < slice; earlier++)
+    at += states[earlier].table.count;
+  for (int64_t number = 1; number <= states[slice].table.count; number++, at++) {
+    all->ordinals[at] = states[slice].table.ordinals[number];
+    all->places[at] = slice * all->job->stride + number;
+  }
+}
+
+static bool starts_run(const ranking *all, int64_t at) {
+  return at == 0 || all->ordinals[all->order[at]] != all->ordinals[all->order[at - 1]];
+}
+
+static int64_t count_distinct(void *context, int64_t begin, int64_t end) {
+  const ranking *all = context;
+  if (all->job->slices == 1)
+    return end - begin;
+  int64_t distinct = 0;
+  for (int64_t at = begin; at < end; at++)
+    distinct += starts_run(all, at);
+  return distinct;
+}
+
+static void write_ranks(void *context, int64_t begin, int64_t end, int64_t distinct, int64_t runs) {
+  const ranking *all = context;
+  uint32_t *rows = all->job->states[0].table.first_rows;
+  for (int64_t at = begin; at < end; at++) {
+    uint32_t *row = rows + all->places[all->order[at]];
+    if (runs == end - begin || starts_run(all, at))
+      ((int64_t *)all->firsts->data)[distinct++] = *row;
+    *row = (uint32_t)(distinct - 1 + all->base);
+  }
+}
+
 // Sorts the keys of all slices together, and overwrites each one's first row with its rank. The
 // sort is stable, so of equal keys the one from the earliest slice comes first.
 static pp_status rank_keys(const hashing *job, int base, pp_array *firsts, pp_error *error) {
+  enum { STEPS = 4 };
   int64_t count = 0;
   for (int slice = 0; slice < job->slices; slice++)
     count += job->states[slice].table.count;
   void *memory;
   PP_TRY(pp_allocate((size_t)count * 3 * sizeof(int64_t), &memory, error));
-  int64_t *ordinals = memory, *places = ordinals + count, *order = places + count, at = 0;
-  uint32_t *rows = job->states[0].table.first_rows;
-  for (int slice = 0; slice < job->slices; slice++)
-    for (int64_t number = 1; number <= job->states[slice].table.count; number++, at++) {
-      ordinals[at] = job->states[slice].table.ordinals[number];
-      places[at] = slice * job->stride + number;
-    }
+  int64_t *words = memory;
+  ranking all = {job, base, words, words + count, words + 2 * count, firsts};
+  pp_pool_run(pp_threads_for(count, PP_TABLE_GRAIN), job->slices, list_keys, &all);
   const pp_ordering ascending = pp_plan_ordering(PP_INT64, false);
-  pp_order_stably(&ascending, ordinals, count, 0, order, pp_threads_for(count, PP_SORT_GRAIN));
-  int64_t distinct = 0, last = 0;
-  for (at = 0; at < count; at++) {
-    const int64_t ordinal = ordinals[order[at]], place = places[order[at]];
-    if (at == 0 || ordinal != last)
-      order[distinct++] = rows[place];
-    rows[place] = (uint32_t)(distinct - 1 + base);
-    last = ordinal;
-  }
-  pp_status status = pp_allocate_firsts(firsts, distinct, error);
+  pp_order_stably(&ascending, all.ordinals, count, 0, all.order,
+                  pp_threads_for(count, PP_SORT_GRAIN));
+  pp_counted_ranges ranges = {
+      .count = count_distinct, .finish = write_ranks, .context = &all, .entries = count};
+  const pp_status status = pp_allocate_firsts(firsts, pp_count_ranges(&ranges, STEPS), error);
   if (status == PP_OK)
-    memcpy(firsts->data, order, pp_array_bytes(firsts));
+    pp_finish_ranges(&ranges);
   pp_release(memory);
   return status;
 }
 
-static void renumber_slice(void *context, int64_t slice) {
-  const hashing *job = context;
+static void renumber_in_slice(const hashing *job, int64_t slice, int64_t begin, int64_t end) {
   const uint32_t *table = job->states[slice].table.first_rows;
-  const int64_t begin = pp_slice_start(job->codes->length, job->slices, slice),
-                end = pp_slice_start(job->codes->length, job->slices, slice + 1);
   uint32_t *narrow = job->codes->data;
   uint64_t *wide = job->codes->data;
   if (pp_width(job->codes->dtype) == 4)
@@ -143,6 +180,14 @@ static void renumber_slice(void *context, int64_t slice) {
       wide[at] = table[wide[at]];
 }
 
+static void renumber(void *context, int64_t begin, int64_t end) {
+  const hashing *job = context;
+  const int64_t rows = job->codes->length;
+  for (int64_t slice = 0; slice < job->slices; slice++)
+    renumber_in_slice(job, slice, pp_max(begin, pp_slice_start(rows, job->slices, slice)),
+                      pp_min(end, pp_slice_start(rows, job->slices, slice + 1)));
+}
+
 static pp_status tabulate_by_hashing(const pp_tabulation *request, int64_t expected, hashing *job,
                                      pp_array *firsts, pp_error *error) {
   int bits = 1;
@@ -151,6 +196,8 @@ static pp_status tabulate_by_hashing(const pp_tabulation *request, int64_t expec
   // Every slice may meet every key, and together they keep near the limit.
   job->slices = (int)pp_min(pp_slices_for(job->codes->length, expected),
                             pp_max(1, request->most_distinct / pp_max(1, expected)));
+  if (pp_threads_for(job->codes->length, PP_KEY_GRAIN) > SORTERS_PER_THREAD * job->slices)
+    return PP_OK;
   do {
     job->is_full = false;
     PP_TRY(make_tables(job, bits, request->seed, error));
@@ -159,7 +206,7 @@ static pp_status tabulate_by_hashing(const pp_tabulation *request, int64_t expec
   if (job->is_full)
     return PP_OK;
   PP_TRY(rank_keys(job, request->base, firsts, error));
-  pp_pool_run(job->slices, job->slices, renumber_slice, job);
+  pp_for_elements(job->codes->length, PP_KEY_GRAIN, renumber, job);
   return PP_OK;
 }
 

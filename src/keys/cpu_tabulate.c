@@ -4,9 +4,11 @@
 #include <string.h>
 
 #include "core/memory.h"
+#include "cpu/backend.h"
 #include "cpu/pool.h"
 #include "cpu/threading.h"
 #include "keys/cpu_codes.h"
+#include "keys/cpu_sharing.h"
 
 #define NO_ROW UINT32_MAX
 
@@ -19,8 +21,8 @@ pp_status pp_allocate_firsts(pp_array *firsts, int64_t count, pp_error *error) {
 
 typedef struct {
   const pp_digits *digits;
-  const pp_array *codes;
-  int slices;
+  const pp_array *codes, *firsts;
+  int base, slices;
   uint32_t *tables; // the first row of each digit, for each slice
   int64_t entries, stride;
   _Atomic bool has_changed; // since the keys were measured
@@ -46,23 +48,67 @@ static void mark_slice(void *context, int64_t slice) {
   }
 }
 
-// Leaves the first row of all in the first slice's table, and counts the digits that have one.
-static int64_t merge_tables(const marking *job) {
-  int64_t present = 0;
-  for (int64_t digit = 0; digit < job->entries; digit++) {
-    for (int slice = 1; slice < job->slices; slice++)
-      job->tables[digit] =
-          (uint32_t)pp_min(job->tables[digit], job->tables[slice * job->stride + digit]);
-    present += job->tables[digit] != NO_ROW;
+static pp_dealt_rows read_digits(void *context, int64_t first, int64_t count, bool needs_places,
+                                 void *room) {
+  const marking *job = context;
+  uint64_t *words = room;
+  for (int64_t done = 0; done < count; done += PP_KEY_BATCH) {
+    const pp_code_batch digits =
+        pp_read_digits(job->digits, first + done, first + count, (int64_t *)words + PP_DEALT_BATCH);
+    for (int64_t at = 0; at < digits.count; at++)
+      words[done + at] = pp_bin_at(digits, digits.width, at);
   }
+  return (pp_dealt_rows){words, NULL, count, words};
+}
+
+static bool note_dealt_rows(pp_code_batch digits, const int64_t *rows, uint32_t *table) {
+  for (int64_t at = 0; at < digits.count; at++)
+    pp_prefetch_line(table, (int64_t)(pp_bin_at(digits, 8, at) * sizeof *table));
+  PP_FOR_BINS_OF_WIDTH(digits, 8, table[bin] = (uint32_t)pp_min(table[bin], rows[at]));
+  return true;
+}
+
+static void mark_dealt(void *context, int part, pp_dealt_rows rows) {
+  marking *job = context;
+  if (!note_dealt_rows((pp_code_batch){rows.words, 8, rows.count, 0, (uint64_t)job->entries},
+                       rows.values, job->tables))
+    job->has_changed = true;
+}
+
+static pp_status mark(marking *job, const pp_dealing_plan *plan, pp_error *error) {
+  const pp_array table = pp_borrow(job->tables, job->entries, PP_UINT32, PP_CPU);
+  if (plan->threads > 1)
+    PP_TRY(pp_cpu_fill((pp_element){.u64 = NO_ROW}, &table, error));
+  if (!pp_deal(plan, &(pp_dealing){sizeof(int64_t), read_digits, mark_dealt, job}))
+    pp_pool_run(job->slices, job->slices, mark_slice, job);
+  return PP_OK;
+}
+
+// Leaves the first row of all in the first slice's table, and counts the digits that have one.
+static int64_t merge_tables(void *context, int64_t begin, int64_t end) {
+  const marking *job = context;
+  uint32_t *merged = job->tables;
+  for (int slice = 1; slice < job->slices; slice++) {
+    const uint32_t *table = job->tables + slice * job->stride;
+    for (int64_t digit = begin; digit < end; digit++)
+      merged[digit] = (uint32_t)pp_min(merged[digit], table[digit]);
+  }
+  int64_t present = 0;
+  for (int64_t digit = begin; digit < end; digit++)
+    present += merged[digit] != NO_ROW;
   return present;
 }
 
 // Turns that table into ranks. It stops at the last digit that is present, and does not branch.
-static void rank_digits(uint32_t *table, int base, const pp_array *firsts) {
-  for (int64_t digit = 0, rank = 0; rank < firsts->length; digit++) {
+static void rank_digits(void *context, int64_t begin, int64_t end, int64_t before,
+                        int64_t present) {
+  const marking *job = context;
+  uint32_t *table = job->tables;
+  int64_t *firsts = job->firsts->data;
+  const int base = job->base;
+  for (int64_t digit = begin, rank = before; rank < before + present; digit++) {
     uint32_t row = table[digit];
-    ((int64_t *)firsts->data)[rank] = row;
+    firsts[rank] = row;
     table[digit] = (uint32_t)(rank + base);
     rank += row != NO_ROW;
   }
@@ -87,17 +133,23 @@ static void code_range(void *context, int64_t begin, int64_t end) {
 
 pp_status pp_tabulate_directly(const pp_tabulation *request, const pp_array *codes,
                                pp_array *firsts, pp_error *error) {
-  marking job = {.digits = &request->digits, .codes = codes};
+  marking job = {
+      .digits = &request->digits, .codes = codes, .firsts = firsts, .base = request->base};
   job.entries = (int64_t)request->digits.highest + 1;
   job.stride = pp_table_stride(job.entries);
   job.slices = pp_slices_for(codes->length, job.entries);
+  const pp_dealing_plan plan =
+      pp_plan_instead_of_slices(codes->length, job.entries, sizeof *job.tables, &job.slices);
   void *tables;
   PP_TRY(pp_allocate((size_t)(job.slices * job.stride) * sizeof *job.tables, &tables, error));
   job.tables = tables;
-  pp_pool_run(job.slices, job.slices, mark_slice, &job);
-  const pp_status status = pp_allocate_firsts(firsts, merge_tables(&job), error);
+  pp_status status = mark(&job, &plan, error);
+  pp_counted_ranges ranges = {
+      .count = merge_tables, .finish = rank_digits, .context = &job, .entries = job.entries};
+  if (status == PP_OK)
+    status = pp_allocate_firsts(firsts, pp_count_ranges(&ranges, job.slices + 1), error);
   if (status == PP_OK) {
-    rank_digits(job.tables, request->base, firsts);
+    pp_finish_ranges(&ranges);
     pp_for_elements(codes->length, PP_KEY_GRAIN, code_range, &job);
   }
   pp_release(tables);

@@ -40,10 +40,18 @@ bool pp_on_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(
   return pthread_atfork(before, in_parent, in_child) == 0;
 }
 
-int64_t pp_nanoseconds(void) {
+static int64_t read_clock(clockid_t clock) {
   struct timespec now = {0};
-  clock_gettime(CLOCK_MONOTONIC, &now);
+  clock_gettime(clock, &now);
   return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+int64_t pp_nanoseconds(void) {
+  return read_clock(CLOCK_MONOTONIC);
+}
+
+int64_t pp_thread_nanoseconds(void) {
+  return read_clock(CLOCK_THREAD_CPUTIME_ID);
 }
 
 void *pp_open_library(const char *path, const char **cause) {

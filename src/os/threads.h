@@ -52,6 +52,9 @@ bool pp_on_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(
 // By a clock that never steps back.
 int64_t pp_nanoseconds(void);
 
+// For which this thread has run.
+int64_t pp_thread_nanoseconds(void);
+
 // The CPUs in the affinity of the main thread or of this one.
 int pp_allowed_cpus(void);
 

@@ -121,7 +121,8 @@ static bool apply_to_copies(application *shared) {
   return true;
 }
 
-static pp_dealt_rows read_rows(void *context, int64_t first, int64_t count, void *room) {
+static pp_dealt_rows read_rows(void *context, int64_t first, int64_t count, bool needs_places,
+                               void *room) {
   const pp_scattering *job = ((application *)context)->job;
   const uint64_t *words = (const uint64_t *)pp_read_positions(job->positions, first, count, room);
   return (pp_dealt_rows){words, pp_array_at(&job->values, first * job->stride), count, words};
@@ -155,8 +156,8 @@ static pp_dealing_plan plan_dealing(const pp_scattering *job) {
 int pp_apply_scattering(const pp_scattering *job) {
   application shared = {.job = job, .slices = slices_for(job)};
   const pp_dealing_plan plan = plan_dealing(job);
-  // It takes about three threads that deal to do the work of one that need not.
-  if (shared.slices > 1 && 3 * shared.slices >= plan.threads && apply_to_copies(&shared))
+  if (shared.slices > 1 && PP_DEALERS_PER_THREAD * shared.slices >= plan.threads &&
+      apply_to_copies(&shared))
     return shared.met;
   const int value_bytes = job->stride ? pp_width(job->values.dtype) : 0;
   if (!pp_deal(&plan, &(pp_dealing){value_bytes, read_rows, take_rows, &shared}))

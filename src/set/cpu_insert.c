@@ -9,7 +9,8 @@ typedef struct {
   pp_set_part *parts;
 } filling;
 
-static pp_dealt_rows read_keys(void *context, int64_t first, int64_t count, void *room) {
+static pp_dealt_rows read_keys(void *context, int64_t first, int64_t count, bool needs_places,
+                               void *room) {
   const filling *job = context;
   const uint64_t seed = job->set->seed;
   pp_word_batch batch;
@@ -17,6 +18,8 @@ static pp_dealt_rows read_keys(void *context, int64_t first, int64_t count, void
   const uint64_t *words = batch.words;
   if (words == batch.room.words)
     words = memcpy(room, words, (size_t)count * sizeof *words);
+  if (!needs_places)
+    return (pp_dealt_rows){words, NULL, count, NULL};
   uint64_t *hashes = (uint64_t *)room + PP_DEALT_BATCH;
 #pragma GCC unroll 4
   for (int64_t at = 0; at < count; at++)
