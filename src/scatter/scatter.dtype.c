@@ -60,7 +60,7 @@ PP_INLINE int64_t apply_while_plain(pp_scatter_op op, pp_scatter_target target,
   for (; first + GROUP <= count; first += GROUP) {
     const int64_t *later = positions + pp_min(first + ahead, count - GROUP);
     pp_prefetch_line(positions + first, STREAM_AHEAD * sizeof *positions);
-    pp_prefetch_line(values, STREAM_AHEAD * WIDTH);
+    pp_prefetch_line(values, STREAM_AHEAD * sizeof *values);
 #pragma GCC unroll 8
     for (int nth = 0; nth < GROUP; nth++, values += stride) {
       const uint64_t row = (uint64_t)positions[first + nth] - (uint64_t)target.first_position;
