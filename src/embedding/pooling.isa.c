@@ -90,6 +90,17 @@ PP_INLINE void start_tile(tile_sums *sums, const pp_bag_run *bags, int64_t bag, 
   }
 }
 
+// Where conversions keep the adders busy, a multiply-add by 1 stands in, and gives the same bits.
+PP_INLINE pp_floats add(pp_floats pooled, pp_floats term, int v, tile_kind kind) {
+  const bool are_busy =
+      kind.format == PP_ROWS_FLOAT16
+          ? LANES >= 8 && kind.vectors >= 4
+          : kind.format == PP_ROWS_INT8 && LANES >= 16 && kind.vectors >= 8 && v % RUN == 0;
+  if (are_busy)
+    return pp_multiply_add(term, pp_splat(1), pooled);
+  return pooled + term;
+}
+
 // pp_pool_add or pp_pool_max, for vector `v`. The scaling has been weighted already.
 PP_INLINE pp_floats take_in(pp_floats pooled, pp_floats stored, scaling_lanes scaling,
                             pp_floats weight, int v, tile_kind kind) {
@@ -97,15 +108,11 @@ PP_INLINE pp_floats take_in(pp_floats pooled, pp_floats stored, scaling_lanes sc
     pp_floats value = decode(scaling, stored, kind.format);
     return pp_select_floats(value != value, value, pp_max_floats(value, pooled));
   }
-  // Conversions keep the adders busy, and a multiply-add gives the same bits.
-  if (kind.format == PP_ROWS_INT8 && LANES >= 16 && kind.vectors >= 8 && v % RUN == 0)
-    return pp_multiply_add(scaling.scale, stored,
-                           pp_multiply_add(scaling.bias, pp_splat(1), pooled));
   if (pp_is_quantised(kind.format))
-    return pp_multiply_add(scaling.scale, stored, pooled + scaling.bias);
+    return pp_multiply_add(scaling.scale, stored, add(pooled, scaling.bias, v, kind));
   if (kind.step == ADD_WEIGHTED)
     return pp_multiply_add(weight, stored, pooled);
-  return pooled + stored;
+  return add(pooled, stored, v, kind);
 }
 
 PP_INLINE void take_row(tile_sums *sums, const tile_place *place, tile_kind kind) {
