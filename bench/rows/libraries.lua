@@ -89,10 +89,12 @@ local WHOLE = {
   { "f32:column(2, 4)", "f32[1::4].copy()", "torch.clone(t.f32[1::4])" },
   { "pp.block.rotate(f32, 1, { shape = 256 })", "np.roll(f32.reshape(-1, 256), -1, 1)",
     "torch.roll(t.f32.view(-1, 256), -1, 1)" },
-  { "pp.subgroup.any(mask, { size = 4 })", "mask.view(np.int32).astype(bool).repeat(4)" },
-  { "f32:gather(places, { base = 0 })", "f32.take(places)",
+  { "pp.subgroup.any(mask, { size = 4 })",
+    "(mask.view(np.int32).astype(bool) * np.int32(0x01010101)).view(bool)" },
+  { "f32:gather(places, { base = 0 })", "f32.take(places, mode='wrap')",
     "torch.index_select(t.f32, 0, t.places)" },
-  { "f32:gather(few, { base = 0 })", "f32.take(few)", "torch.index_select(t.f32, 0, t.few)" },
+  { "f32:gather(few, { base = 0 })", "f32.take(few, mode='wrap')",
+    "torch.index_select(t.f32, 0, t.few)" },
   { "pp.zeros(n, 'float32'):scatter(places, 1, { base = 0 })",
     "(to := np.zeros(n, np.float32), to.put(places, 1))[0]",
     "torch.zeros(n).scatter_(0, t.places, 1)" },
@@ -114,7 +116,7 @@ local WHOLE = {
     "torch.unique_consecutive(t.runs, return_counts=True)" },
   { "pp.offsets(few)", "np.cumulative_sum(few, include_initial=True)" },
   { "(f64:histogram(100, { min = 0, max = 1 }))", "np.histogram(f64, 100, (0, 1))[0]",
-    "torch.histc(t.f64, 100, 0, 1)" },
+    "np.bincount((f64 * 100).astype(np.intp), minlength=100)", "torch.histc(t.f64, 100, 0, 1)" },
   { "edges:searchsorted(f32, { base = 0 })", "edges.searchsorted(f32)",
     "torch.searchsorted(t.edges, t.f32)" },
   { "pp.isin(places, few)", "np.isin(places, few)" },
@@ -126,20 +128,20 @@ local WHOLE = {
   { "left:merge(right)", "(c := np.concatenate((left, right)), c.sort())[0]" },
   { "left:intersection(right)", "np.intersect1d(left, right, assume_unique=True)" },
   { "i16:sort()", "np.sort(i16)", "np.sort(i16, stable=True)" },
-  { "few:sort()", "np.sort(few)" },
+  { "few:sort()", "np.sort(few)", "np.arange((c := np.bincount(few)).size).repeat(c)" },
 }
 
 -- In segments of one length, `by.x` is `x` with a row for each, and `tby.x` that as a tensor. The
--- peers are given `starts`, `lengths` and each element's segment, `ids`, for nothing. Ways that
--- need no rows race on skewed lengths too.
+-- peers are given `starts`, `lengths`, each element's segment, `ids`, and a row of ones, for
+-- nothing. Ways that need no rows race on skewed lengths too.
 -- stylua: ignore
 local SEGMENTED = {
   { "f32:sum(cut)", "by.f32.sum(1)", "np.einsum('ij->i', by.f32)", "torch.sum(tby.f32, 1)",
     "np.add.reduceat(f32, starts)", "torch.segment_reduce(t.f32, 'sum', lengths=t.lengths)",
-    tolerance = 1e-3 },
+    "by.f32 @ ones32", tolerance = 1e-3 },
   { "f64:sum(cut)", "np.einsum('ij->i', by.f64)", "torch.sum(tby.f64, 1)",
     "np.add.reduceat(f64, starts)", "torch.segment_reduce(t.f64, 'sum', lengths=t.lengths)",
-    tolerance = 1e-9 },
+    "by.f64 @ ones", tolerance = 1e-9 },
   { "i32:sum(cut)", "by.i32.sum(1)", "np.einsum('ij->i', by.i32, dtype=np.int64)",
     "torch.sum(tby.i32, 1)", "np.add.reduceat(i32, starts, dtype=np.int64)" },
   { "near_one:reduce('product', cut)", "torch.prod(tby.near_one, 1)",
@@ -147,8 +149,9 @@ local SEGMENTED = {
   { "f32:max(cut)", "by.f32.max(1)", "torch.amax(tby.f32, 1)", "np.maximum.reduceat(f32, starts)",
     "torch.segment_reduce(t.f32, 'max', lengths=t.lengths)" },
   { "f64:mean(cut)", "np.einsum('ij->i', by.f64) / lengths", "torch.mean(tby.f64, 1)",
-    "np.add.reduceat(f64, starts) / lengths", tolerance = 1e-9 },
-  { "f64:variance(cut)", "by.f64.var(1)", "torch.var(tby.f64, 1, correction=0)",
+    "np.add.reduceat(f64, starts) / lengths", "by.f64 @ ones / ones.size", tolerance = 1e-9 },
+  { "f64:variance(cut)", "torch.var(tby.f64, 1, correction=0)",
+    "np.einsum('ij,ij->i', c := by.f64 - (by.f64 @ ones / ones.size)[:, None], c) / ones.size",
     "variances(f64, starts, lengths)", tolerance = 1e-9 },
   { "distinct:argmax(positions)", "by.distinct.argmax(1) + starts",
     "torch.argmax(tby.distinct, 1).add_(t.starts)",
@@ -172,7 +175,8 @@ local SEGMENTED = {
 }
 
 local SETUP = "n = %d; lengths = np.diff(offsets); ids = np.arange(starts.size).repeat(lengths); "
-  .. "t = tensors(); by, tby = in_rows(starts.size)"
+  .. "t = tensors(); by, tby = in_rows(starts.size); "
+  .. "ones = np.ones(n // starts.size); ones32 = ones.astype(np.float32)"
 
 ---Pareto's law: half of the lengths are 1, and the longest hold much of the whole.
 local function skewed_offsets(n)

@@ -34,6 +34,8 @@ static size_t table_bytes(const pp_schedule *schedule) {
   return whole_lines((size_t)schedule->place_count * sizeof(char *));
 }
 
+_Static_assert((int)PP_SPREAD_SLACK >= PP_GRANULE, "run_loop clears a granule after a batch");
+
 static size_t buffer_bytes(int32_t width, int64_t batch) {
   return (size_t)(batch + PP_SPREAD_SLACK) * (size_t)width;
 }
