@@ -1,53 +1,58 @@
 #include "scatter/cpu.h"
 
+#include <math.h>
+
 #include "cpu/address.h"
 #include "cpu/prefetch.h"
 
 // A target that is larger than a near cache is fetched some positions ahead.
-enum { CACHED_BYTES = 1 << 20, LOOKAHEAD = 32 };
+enum { CACHED_BYTES = 1 << 20, LOOKAHEAD = 64 };
 
 // So are the positions and values themselves.
 enum { GROUP = 8, STREAM_AHEAD = 256 };
 
-#if IS_FLOAT
-// Floats order as their bits do when those are signed, unless both are negative.
-PP_INLINE word extreme(pp_scatter_op op, word held, word value) {
-  const int64_t a = (int64_t)((uint64_t)held << (64 - 8 * WIDTH));
-  const int64_t b = (int64_t)((uint64_t)value << (64 - 8 * WIDTH)), flip = (a & b) >> 63;
-  const word infinity = (word)(pp_infinity_bits(DTYPE) << 1);
-  if (__builtin_expect((word)(held << 1) > infinity || (word)(value << 1) > infinity, 0))
-    return (word)pp_scatter_combine(op, DTYPE, held, value);
-  const int64_t best =
-      op == PP_SCATTER_MIN ? pp_min(a ^ flip, b ^ flip) : pp_max(a ^ flip, b ^ flip);
-  return (word)((uint64_t)(best ^ flip) >> (64 - 8 * WIDTH));
-}
-#else
-PP_INLINE word extreme(pp_scatter_op op, word held, word value) {
-  const element a = (element)held, b = (element)value;
-  return (word)(op == PP_SCATTER_MIN ? (b < a ? b : a) : (b > a ? b : a));
-}
-#endif
+// Elements are read as numbers, or the compiler would choose between their bits with a branch.
+typedef element number __attribute__((may_alias));
 
-// Gives the element's new bits. False if that is a total which has wrapped, and must not.
-PP_INLINE bool combine(pp_scatter_op op, word held, word value, word *result) {
-#if !IS_FLOAT
-  if (pp_has_wide_totals(op, DTYPE))
-    return !__builtin_add_overflow((element)held, (element)value, (element *)result);
-#endif
-  *result = op == PP_SCATTER_MIN || op == PP_SCATTER_MAX
-                ? extreme(op, held, value)
-                : (word)pp_scatter_combine(op, DTYPE, held, value);
-  return true;
+// A comparison of floats would miss a NaN among the values, and take -0 for +0.
+PP_INLINE bool may_compare(pp_scatter_op op, const word *held, const word *value) {
+  return !IS_FLOAT ||
+         (WIDTH > 2 && !isnan((double)*(const number *)value) &&
+          *(op == PP_SCATTER_MIN ? value : held) != (word)(UINT64_C(1) << (8 * WIDTH - 1)));
+}
+
+PP_INLINE void keep_extreme(pp_scatter_op op, word *held, const word *value) {
+  const element before = *(number *)held, given = *(const number *)value;
+  if (__builtin_expect(!may_compare(op, held, value), 0))
+    *held = (word)pp_scatter_combine(op, DTYPE, *held, *value);
+  else if (op == PP_SCATTER_MIN)
+    *(number *)held = (element)(given < before ? given : before);
+  else
+    *(number *)held = (element)(given > before ? given : before);
 }
 
 // Whether an extreme surely stays as it is.
-PP_INLINE bool is_no_better(pp_scatter_op op, word held, word value) {
-  element a, b;
-  memcpy(&a, &held, sizeof a);
-  memcpy(&b, &value, sizeof b);
-  if (DTYPE == PP_FLOAT16)
-    return extreme(op, held, value) == held;
-  return (op == PP_SCATTER_MIN ? b > a : b < a) | (held == value);
+PP_INLINE bool is_no_better(pp_scatter_op op, const word *held, const word *value) {
+  const element before = *(const number *)held, given = *(const number *)value;
+  return (op == PP_SCATTER_MIN ? given > before : given < before) | (*held == *value);
+}
+
+// False for a total that wraps, and must not. It is then stored only with `stores_wrapped`.
+PP_INLINE bool update(pp_scatter_op op, word *held, const word *value, bool stores_wrapped) {
+#if !IS_FLOAT
+  if (pp_has_wide_totals(op, DTYPE)) {
+    element total;
+    const bool wraps = __builtin_add_overflow((element)*held, (element)*value, &total);
+    if (!wraps || stores_wrapped)
+      *held = (word)total;
+    return !wraps;
+  }
+#endif
+  if (op == PP_SCATTER_MIN || op == PP_SCATTER_MAX)
+    keep_extreme(op, held, value);
+  else
+    *held = (word)pp_scatter_combine(op, DTYPE, *held, *value);
+  return true;
 }
 
 // Stops at a position outside the target, or a total that would wrap, and gives how many it did.
@@ -66,41 +71,49 @@ PP_INLINE int64_t apply_while_plain(pp_scatter_op op, pp_scatter_target target,
       const uint64_t row = (uint64_t)positions[first + nth] - (uint64_t)target.first_position;
       if (ahead)
         pp_prefetch_line(elements, (int64_t)((uint64_t)later[nth] * WIDTH));
-      word result;
       if (row >= (uint64_t)target.length)
         return first + nth;
-      if (is_settled && __builtin_expect(is_no_better(op, elements[row], *values), 1))
+      if (is_settled && __builtin_expect(is_no_better(op, elements + row, values), 1))
         continue;
-      if (!combine(op, elements[row], *values, &result))
+      if (!update(op, elements + row, values, false))
         return first + nth;
-      elements[row] = result;
     }
   }
   return first;
 }
 
 // What lands outside the target goes to a spare element, so that it costs no branch.
-PP_INLINE int apply(pp_scatter_op op, pp_scatter_target target, const int64_t *positions,
-                    const word *values, int64_t stride, int64_t count) {
-  const bool is_settled =
-      IS_FLOAT && target.is_crowded && (op == PP_SCATTER_MIN || op == PP_SCATTER_MAX);
-  int64_t i =
-      target.length * WIDTH > CACHED_BYTES
-          ? apply_while_plain(op, target, positions, values, stride, count, LOOKAHEAD, false)
-      : is_settled ? apply_while_plain(op, target, positions, values, stride, count, 0, true)
-                   : apply_while_plain(op, target, positions, values, stride, count, 0, false);
-  bool has_stray = false, has_wrapped = false;
+PP_INLINE int apply_with(pp_scatter_op op, pp_scatter_target target, const int64_t *positions,
+                         const word *values, int64_t stride, int64_t count, int64_t ahead) {
+  uint64_t highest_row = 0;
+  bool has_wrapped = false;
+  word spare = 0;
+  const bool is_settled = IS_FLOAT && WIDTH > 2 && !ahead && target.is_crowded &&
+                          (op == PP_SCATTER_MIN || op == PP_SCATTER_MAX);
+  int64_t i = is_settled
+                  ? apply_while_plain(op, target, positions, values, stride, count, 0, true)
+                  : apply_while_plain(op, target, positions, values, stride, count, ahead, false);
   for (; i < count; i++) {
     const uint64_t row = (uint64_t)positions[i] - (uint64_t)target.first_position;
-    const uint64_t later = (uint64_t)positions[pp_min(i + LOOKAHEAD, count - 1)];
-    pp_prefetch_line(target.data, (int64_t)(later * WIDTH));
-    word spare = 0;
+    if (ahead)
+      pp_prefetch_line(target.data,
+                       (int64_t)((uint64_t)positions[pp_min(i + ahead, count - 1)] * WIDTH));
     word *held = pp_pick_address(row, (uint64_t)target.length, (uintptr_t)target.data + row * WIDTH,
                                  (uintptr_t)&spare);
-    has_stray |= row >= (uint64_t)target.length;
-    has_wrapped |= !combine(op, *held, values[i * stride], held);
+    highest_row = row > highest_row ? row : highest_row;
+    has_wrapped |= !update(op, held, values + i * stride, true);
+    if (pp_has_wide_totals(op, DTYPE))
+      spare = 0; // so that it never wraps
   }
-  return (has_stray ? PP_MET_STRAY : 0) | (has_wrapped ? PP_MET_WRAP : 0);
+  return (highest_row >= (uint64_t)target.length ? PP_MET_STRAY : 0) |
+         (has_wrapped ? PP_MET_WRAP : 0);
+}
+
+PP_INLINE int apply(pp_scatter_op op, pp_scatter_target target, const int64_t *positions,
+                    const word *values, int64_t stride, int64_t count) {
+  return target.length * WIDTH > CACHED_BYTES
+             ? apply_with(op, target, positions, values, stride, count, LOOKAHEAD)
+             : apply_with(op, target, positions, values, stride, count, 0);
 }
 
 static int scatter(pp_scatter_op op, pp_scatter_target target, const int64_t *positions,
