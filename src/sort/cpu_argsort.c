@@ -285,8 +285,7 @@ static __attribute__((noinline)) int64_t
 order_batch(const pp_sorting *sorting, const pp_segment_run *run, int64_t first, int64_t *order) {
   pp_short_segments batch;
   int64_t ordinals[PP_SHORT_ROOM], indices[PP_SHORT_ROOM];
-  if (!pp_take_short_segments(run->bounds, first, run->end, &batch) || batch.count == 0)
-    return batch.end;
+  pp_take_segments_up_to(run->bounds, first, run->end, pp_longest_short_segment(), &batch);
   pp_order_short_segments(&batch, &sorting->ordering, sorting->values->data, ordinals, indices);
   argsort_kernels()->unpack(INT64_MAX, batch.begin + sorting->base, indices, order, batch.count);
   return batch.end;
@@ -297,11 +296,12 @@ static void order_run(void *context, const pp_segment_run *run) {
   const pp_sorting *sorting = all->sorting;
   const pp_bounds bounds = run->bounds;
   const int64_t start = pp_segment_start(bounds, run->first);
+  const int64_t longest_short = pp_longest_short_segment();
   int64_t *order = all->scratch ? all->scratch + run->slot : (int64_t *)all->positions + start;
   for (int64_t segment = run->first; segment < run->end;) {
     const int64_t begin = pp_segment_start(bounds, segment);
-    if (segment + 1 < run->end && pp_segment_length(bounds, segment) <= PP_SHORT_SEGMENT &&
-        pp_segment_length(bounds, segment + 1) <= PP_SHORT_SEGMENT)
+    if (segment + 1 < run->end && pp_segment_length(bounds, segment) <= longest_short &&
+        pp_segment_length(bounds, segment + 1) <= longest_short)
       segment = order_batch(sorting, run, segment, order + (begin - start));
     else
       pp_order_stably(&sorting->ordering, pp_array_at(sorting->values, begin),

@@ -79,8 +79,16 @@ PP_INLINE bool encode_as(coding how, const bits *from, key *to, int64_t count) {
   return minus_zeros != 0;
 }
 
+static bool are_their_own_keys(const pp_ordering *ordering) {
+  return WIDTH == sizeof(key) && pp_is_integer(ordering->dtype) && ordering->flip == 0;
+}
+
 static bool encode(const pp_ordering *ordering, const void *from, void *to, int64_t count) {
-  return WITH_CODING(ordering, encode_as, from, to, count);
+  if (!are_their_own_keys(ordering))
+    return WITH_CODING(ordering, encode_as, from, to, count);
+  if (from != to)
+    memcpy(to, from, (size_t)count * WIDTH);
+  return false;
 }
 
 PP_INLINE void decode_as(coding how, const key *from, bits *to, int64_t count) {
@@ -89,7 +97,7 @@ PP_INLINE void decode_as(coding how, const key *from, bits *to, int64_t count) {
 }
 
 static void decode(const pp_ordering *ordering, const void *from, void *to, int64_t count) {
-  if (from != to || pp_is_float(ordering->dtype) || ordering->flip != 0)
+  if (from != to || !are_their_own_keys(ordering))
     WITH_CODING(ordering, decode_as, from, to, count);
 }
 

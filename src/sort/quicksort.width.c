@@ -162,8 +162,10 @@ static __attribute__((noinline)) void sort_long(const key *from, key *to, int64_
 static inline void sort(const void *from, void *to, int64_t count, int most_guesses) {
   if (count > PP_NETWORK_KEYS)
     sort_long(from, to, count, most_guesses);
-  else if (count > 0)
+  else if (count > 1)
     pp_sort_short(from, to, count, PP_LOWEST_KEY, PP_HIGHEST_KEY);
+  else if (count == 1)
+    *(key *)to = *(const key *)from;
 }
 
 // Networks leave memory idle, so what the next run will read and write is fetched meanwhile.
