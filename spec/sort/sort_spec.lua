@@ -305,6 +305,22 @@ describe("pp.sort and pp.argsort on the CPU", function()
     end
   end)
 
+  it("count two keys, but not where a third hides among them", function()
+    local n, random = 5 * 1024 + 3, prng.new(44)
+    local values = list.build(n, function()
+      return random:int(0, 1) * 2 ^ 20 - 5
+    end)
+    for _, dtype in ipairs({ "int32", "float64" }) do
+      check(sortable.of(values, dtype), false)
+      for _, third in ipairs({ { 1, 2 ^ 21 }, { 1024, 9 }, { n, -6 } }) do
+        local at, held = third[1], values[third[1]]
+        values[at] = third[2]
+        check(sortable.of(values, dtype), false)
+        values[at] = held
+      end
+    end
+  end)
+
   it("find one descent in a long array, wherever threads cut it", function()
     local n = 2 * sweep.CHUNK
     local sorted = pp.array(list.range(1, n), "int32")

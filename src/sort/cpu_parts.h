@@ -42,7 +42,8 @@ typedef struct {
   void (*split)(pp_part *part, pp_part *upper);
   void (*finish)(const pp_part *part);
 
-  // `split` in steps. `partition` moves the keys below the pivot to the front, and counts them.
+  // `split` in steps, for threads to share. `cut` makes the two parts, once `lower` keys are in
+  // front. `partition` moves the keys below the pivot to the front, and counts them.
   int64_t (*choose_pivot)(const pp_part *part);
   int64_t (*partition)(void *keys, int64_t count, int64_t pivot, bool is_cold);
   void (*cut)(pp_part *part, int64_t pivot, int64_t lower, pp_part *upper);

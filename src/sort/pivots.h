@@ -32,6 +32,7 @@ static key median_of_three(key a, key b, key c) {
 // Of some samples. The extremes are only rough where the part is short.
 typedef struct {
   key lowest, median, highest;
+  bool has_only_extremes; // no sample lies between them; false where the part is short
 } summary;
 
 PP_INLINE summary summarise(const pp_part *part) {
@@ -40,15 +41,19 @@ PP_INLINE summary summarise(const pp_part *part) {
     const int count = part->count >= MOST_SAMPLES_FROM ? MOST_SAMPLES : MANY_SAMPLES;
     take_samples(part, samples, count);
     pp_sort_short(samples, samples, count, (key)part->lowest, (key)part->highest);
-    return (summary){samples[0], samples[count / 2], samples[count - 1]};
+    const key lowest = samples[0], highest = samples[count - 1];
+    int above = 1;
+    while (above < count - 1 && samples[above] == lowest)
+      above++;
+    return (summary){lowest, samples[count / 2], highest, samples[above] == highest};
   }
   take_samples(part, samples, 9);
   const key a = median_of_three(samples[0], samples[3], samples[6]);
   const key b = median_of_three(samples[1], samples[4], samples[7]);
   const key c = median_of_three(samples[2], samples[5], samples[8]);
   const key median = median_of_three(a, b, c);
-  return a == b && b == c ? (summary){a, a, a}
-                          : (summary){(key)part->lowest, median, (key)part->highest};
+  return a == b && b == c ? (summary){a, a, a, false}
+                          : (summary){(key)part->lowest, median, (key)part->highest, false};
 }
 
 // Half of the distance from the part's lowest bound, which a double takes more quickly.
@@ -75,7 +80,7 @@ static bool was_even(const pp_part *part, int64_t pivot, int64_t lower) {
 
 // Above the lowest bound, and at most the highest.
 PP_INLINE int64_t pivot_for(const pp_part *part, summary *seen) {
-  *seen = (summary){(key)part->lowest, 0, (key)part->highest};
+  *seen = (summary){(key)part->lowest, 0, (key)part->highest, false};
   if (part->guesses <= 0)
     return (part->lowest >> 1) + (part->highest >> 1) + 1;
   if (part->is_even && part->count < INTERPOLATED_BELOW)

@@ -1,10 +1,10 @@
 // A quicksort whose partitions run on vectors, and whose short parts go to a sorting network.
 //
 // Each part carries bounds on its keys. A part whose bounds meet is done, which makes quick work of
-// repeated keys, and one whose bounds are close is counted. Pivots are guessed from samples, or
-// from the bounds where keys are spread evenly. A part that has had too many guesses splits midway
-// between its bounds, which can happen only once for each bit of a key, so no input takes more than
-// n log n.
+// repeated keys. One whose bounds are close is counted, as is one of only two keys. Pivots are
+// guessed from samples, or from the bounds where keys are spread evenly. A part that has had too
+// many guesses splits midway between its bounds, which can happen only once for each bit of a key,
+// so no input takes more than n log n.
 #define PP_AVX512_BYTES 64
 
 #include "sort/cpu_parts.h"
@@ -106,6 +106,30 @@ static __attribute__((noinline)) void try_counting(pp_part *part) {
   part->highest = part->lowest;
 }
 
+// False, with nothing written, if there is any third key.
+static __attribute__((noinline)) bool sort_two_keys(const pp_part *part, key low, key high) {
+  enum { BATCH = 1024 };
+  key *keys = part->keys;
+  const int64_t count = part->count;
+  int64_t lows = 0;
+  for (int64_t first = 0; first < count; first += BATCH) {
+    const int64_t end = pp_min(first + BATCH, count);
+    key low_count = 0, high_count = 0;
+    for (int64_t at = first; at < end; at++) {
+      low_count += keys[at] == low;
+      high_count += keys[at] == high;
+    }
+    if (low_count + high_count < end - first)
+      return false;
+    lows += low_count;
+  }
+  for (int64_t at = 0; at < lows; at++)
+    keys[at] = low;
+  for (int64_t at = lows; at < count; at++)
+    keys[at] = high;
+  return true;
+}
+
 static void split(pp_part *part, pp_part *upper) {
   *upper = (pp_part){.keys = part->keys};
   if (!is_worth_splitting(part))
@@ -113,7 +137,9 @@ static void split(pp_part *part, pp_part *upper) {
   const bool is_cold = part->is_cold || part->count > CACHED_KEYS;
   summary seen;
   const int64_t pivot = pivot_for(part, &seen);
-  if (seen.lowest == seen.highest && pp_is_sorted(part->keys, part->count))
+  if (seen.lowest == seen.highest
+          ? pp_is_sorted(part->keys, part->count)
+          : seen.has_only_extremes && sort_two_keys(part, seen.lowest, seen.highest))
     part->highest = part->lowest;
   else if (is_worth_counting(part, part->lowest, part->highest) ||
            (!part->is_measured && is_worth_counting(part, seen.lowest, seen.highest)))
