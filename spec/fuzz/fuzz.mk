@@ -17,7 +17,8 @@ fuzz:
 
 # Only what the targets call. harness.c stands in for the backend's table.
 FUZZED_SOURCES := $(patsubst src/%.c,%,$(filter src/core/% src/os/% src/device/% src/io/% \
-  src/expression/%,$(PLAIN_SOURCES))) $(addprefix cpu/,dealing isa move pool segments threading) \
+  src/expression/%,$(PLAIN_SOURCES))) \
+  $(addprefix cpu/,dealing isa move pool segments set_bits threading) \
   $(addprefix array/,ops cpu_convert cpu_generate) $(addprefix set/,ops cpu cpu_insert) gather/cpu
 FUZZED_OBJECTS := $(FUZZED_SOURCES:%=$(OBJECT_DIR)/%.o) $(OBJECT_DIR)/fuzz/harness.o \
   $(foreach name,convert dealing generate set chain division loops math gather,\

@@ -195,8 +195,8 @@ pp_status set_probe(const pp_set *set, const pp_array *values, int base, const p
   });
 }
 
-pp_status direct_search(const pp_array *keys, const pp_array *values, const pp_array *found,
-                        bool *is_declined, pp_error *error) {
+pp_status direct_search(const pp_array *, const pp_array *, const pp_array *, bool *is_declined,
+                        pp_error *) {
   *is_declined = true;
   return PP_OK;
 }
