@@ -23,9 +23,12 @@ local work = { CHARTED_SIZES = { 1e3, 1e4, 1e5, SIZE, 1e7 } }
 ---@field setup? string more for Python's ways to use
 ---@field single_value? boolean is what it gives when whole
 ---@field updates? string the input that it changes, in place of a result
+---@field may_be_longer? boolean our `out` is as long as `a`, since only the call finds the length
 ---@field tolerance? number for floats
 ---@field headline? string the dtype in which the manual's table shows it
 ---@field charted? boolean so does the chart
+---@field goals? table<string, number> by dtype: adds a row against the first of `whole` alone, which
+---should reach this ratio. The manual's table shows it
 
 local function has(list, value)
   return (" " .. table.concat(list, " ") .. " "):find(" " .. value .. " ", 1, true)
@@ -68,7 +71,9 @@ local function prepare(case, dtype, kind, is_new, n)
   options.offsets = kind == "segments" and x.offsets or nil
   local outs, gives_value = outs_for(case, x, options), case.single_value and kind == "whole"
   if not (is_new or gives_value or case.updates) then
-    options.out = #outs == 1 and outs[1] or outs
+    options.out = case.may_be_longer and pp.zeros(#x.a, outs[1].dtype)
+      or #outs == 1 and outs[1]
+      or outs
   end
   local sides = { {} }
   sides[1].run = function()
@@ -116,6 +121,19 @@ local function add_rows(rows, case, dtype, kind)
   end
   if not (case.updates or case.single_value and kind == "whole") then
     add(", new result", SIZE, true)
+  end
+  local goal = kind == "whole" and case.goals and case.goals[dtype]
+  if goal then
+    local alone = setmetatable({ whole = { case.whole[1] } }, { __index = case })
+    local against = name .. ", against " .. case.whole[1][1]
+    rows[#rows + 1] = {
+      name = against,
+      headline = against,
+      goal = goal,
+      prepare = function(n)
+        return prepare(alone, dtype, kind, false, n)
+      end,
+    }
   end
 end
 

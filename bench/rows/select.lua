@@ -12,6 +12,8 @@ return work.rows({
     name = "`select`, half kept",
     headline = "int32",
     charted = true,
+    may_be_longer = true,
+    goals = { int32 = 3 },
     inputs = function(n, dtype)
       return { a = data.random(n, dtype), b = data.mask(n) }
     end,

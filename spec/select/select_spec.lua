@@ -73,6 +73,25 @@ describe("pp.select #device", function()
     end)
   end
 
+  it("leaves the rest of an out that has room for all, however the mask ends", function()
+    local random = prng.new(3)
+    for _, dtype in ipairs(elements.ONE_OF_EACH_WIDTH) do
+      for n, last_trues in pairs({ [512] = 0, [513] = 32, [1024] = 31, [1025] = 32, [1500] = 400 }) do
+        local mask = list.build(n, function(i)
+          return i > n - last_trues or i <= n - 512 and random:int(0, 1) == 1
+        end)
+        local values, before = elements.random(random, n, dtype), elements.random(random, n, dtype)
+        local a, flags = sweep.guarded(table.concat(values), dtype), guarded(mask, "bool")
+        local kept = model.select(values, mask)
+        sweep.setups(n .. " " .. dtype, function(setup)
+          local out, holds = sweep.guarded(table.concat(before), dtype)
+          assert.equal(#kept, #a:select(flags, { out = out }))
+          holds(table.concat(kept) .. table.concat(before, "", #kept + 1), setup)
+        end)
+      end
+    end
+  end)
+
   it("takes any nonzero byte of a wrapped mask for true", function()
     local mask = raw_bools(("\0\2\128\0\255"):rep(20))
     assert.equal(60, #pp.select(device.range(1, 100), mask))

@@ -8,7 +8,7 @@
 #include "cpu/threading.h"
 #include "expression/cpu.h"
 
-PP_KERNELS_BY_WIDTH(pp_select_kernels, select, avx2)
+PP_KERNELS_BY_WIDTH(pp_select_kernels, select, avx512)
 
 typedef struct {
   const pp_marks *marks;
@@ -135,9 +135,31 @@ pp_status pp_cpu_marked_distances(const pp_marks *marks, const pp_array *out, pp
   return PP_OK;
 }
 
-// Counting first costs next to nothing here.
+// On one thread, the mask is read just once. Its tail is marked first: if that has enough marks,
+// its results will cover what the head's vectors spoil. False if it has not.
+static bool select_in_one_pass(const pp_array *values, const pp_array *mask, const pp_array *out,
+                               int64_t *count) {
+  enum { PAIR = 2 * PP_MARKS_PER_WORD, TAIL = 8 * PAIR };
+  const pp_select_kernels *kernels = select_kernels(pp_width(out->dtype));
+  const int64_t head = pp_divide_up(pp_max(mask->length - TAIL, 0), PAIR) * PAIR;
+  uint32_t words[TAIL / PP_MARKS_PER_WORD];
+  pp_bitmap tail = {words, mask->length - head, 0};
+  tail.count =
+      select_kernels(1)->mark_nonzero(pp_array_at(mask, head), tail.length, PP_BOOL, words);
+  if (head > 0 && tail.count < PP_MARKS_PER_WORD)
+    return false;
+  const int64_t before = kernels->masked_values(mask->data, values->data, head, out->data);
+  kernels->values(tail, pp_array_at(values, head), pp_array_at(out, before));
+  *count = before + tail.count;
+  return true;
+}
+
 pp_status pp_cpu_select_uncounted(const pp_array *values, const pp_array *mask, const pp_array *out,
                                   int64_t *count, pp_error *error) {
+  const bool is_alone = mask->length <= PP_CHUNK ||
+                        pp_threads_for((int64_t)pp_array_bytes(values), PP_GRAIN_BYTES) == 1;
+  if (mask->length > 0 && is_alone && select_in_one_pass(values, mask, out, count))
+    return PP_OK;
   pp_array notes = {0};
   pp_marks marks = {.rule = PP_MARK_NONZERO, .source = mask, .notes = &notes};
   PP_TRY(pp_cpu_mark(mask, &marks, error));

@@ -1,3 +1,5 @@
+#define PP_AVX512_BYTES 64
+
 #include "select/cpu.h"
 
 #include "cpu/simd/compress.h"
@@ -9,8 +11,8 @@ typedef float reals PP_VECTOR;
 typedef double reals PP_VECTOR;
 #endif
 
-enum { LANES = PP_LANES(word), GROUP = PP_MARKS_PER_WORD };
-_Static_assert(GROUP % LANES == 0, "a group must fill whole vectors");
+enum { LANES = PP_LANES(word), GROUP = PP_MARKS_PER_WORD, PAIR = 2 * GROUP };
+_Static_assert(PAIR % LANES == 0, "a pair of groups must fill whole vectors");
 
 // With fewer marks than one in this many elements, it is faster to visit each than to use vectors.
 enum { SPARSE = 48 };
@@ -37,43 +39,52 @@ PP_INLINE words unmarked_lanes(criterion test, const word *a, pp_run_equality eq
 #endif
 }
 
-PP_INLINE uint32_t mark_group(criterion test, const word *a, pp_run_equality equality) {
-  uint32_t unmarked = 0;
-  for (int lane = 0; lane < GROUP; lane += LANES)
-    unmarked |= pp_lane_bits((pp_bytes)unmarked_lanes(test, a + lane, equality), WIDTH) << lane;
+PP_INLINE uint64_t mark_pair(criterion test, const word *a, pp_run_equality equality) {
+  uint64_t unmarked = 0;
+#pragma GCC unroll 32
+  for (int lane = 0; lane < PAIR; lane += LANES)
+    unmarked |= (uint64_t)pp_lane_bits((pp_bytes)unmarked_lanes(test, a + lane, equality), WIDTH)
+                << lane;
   return ~unmarked;
 }
 
-// For a group at either end of the array, where a vector would reach outside.
-static uint32_t mark_one_by_one(criterion test, const word *a, int64_t count,
+// For a stretch so short that vectors would reach outside.
+static uint64_t mark_one_by_one(criterion test, const word *a, int64_t count,
                                 pp_run_equality equality, bool is_first) {
-  uint32_t bits = 0;
+  uint64_t bits = 0;
   for (int i = 0; i < count; i++) {
     bool is_marked = test == NONZERO
                          ? (a[i] & equality.magnitude) != 0
                          : (is_first && i == 0) || !pp_share_a_run(equality, a[i], a[i - 1]);
-    bits |= (uint32_t)is_marked << i;
+    bits |= (uint64_t)is_marked << i;
   }
   return bits;
 }
 
+// Of the elements from `at` on. Returns how many are marks.
+PP_INLINE int store_pair(uint32_t *groups, int64_t at, uint64_t bits) {
+  memcpy(groups + at / GROUP, &bits, sizeof bits);
+  return pp_count_bits((uint32_t)bits) + pp_count_bits((uint32_t)(bits >> GROUP));
+}
+
+// The pairs at either end are read a little further in, and shifted.
 PP_INLINE int64_t mark(criterion test, const word *a, int64_t length, pp_dtype dtype, bool is_first,
-                       uint32_t *bits) {
+                       uint32_t *groups) {
   const pp_run_equality equality = pp_run_equality_of(dtype);
+  if (length <= PAIR)
+    return store_pair(groups, 0, mark_one_by_one(test, a, length, equality, is_first));
   int64_t count = 0, at = 0;
   if (is_first) {
-    *bits = mark_one_by_one(test, a, pp_min(length, GROUP), equality, true);
-    count += pp_count_bits(*bits++);
-    at += GROUP;
+    count = store_pair(groups, 0, mark_pair(test, a + 1, equality) << 1 | 1);
+    at = PAIR;
   }
-  for (; at + GROUP <= length; at += GROUP) {
-    *bits = mark_group(test, a + at, equality);
-    count += pp_count_bits(*bits++);
+  for (; at + PAIR <= length; at += PAIR) {
+    pp_prefetch_lines(a + at, 2048, sizeof(word) * PAIR);
+    count += store_pair(groups, at, mark_pair(test, a + at, equality));
   }
-  if (at < length) {
-    *bits = mark_one_by_one(test, a + at, length - at, equality, false);
-    count += pp_count_bits(*bits);
-  }
+  if (at < length)
+    count += store_pair(groups, at,
+                        mark_pair(test, a + length - PAIR, equality) >> (at + PAIR - length));
   return count;
 }
 
@@ -103,25 +114,61 @@ static int64_t first_nonzero(const void *a, int64_t length, pp_dtype dtype) {
   return at;
 }
 
-// Vectors spoil a whole group of results, so they stop while more than that are still to come.
-// Then more than a group of elements is still to be read, too.
-static int64_t results_by_vector(pp_bitmap marks) {
-  return marks.count * SPARSE < marks.length ? 0 : marks.count - GROUP;
+static bool is_sparse(pp_bitmap marks) {
+  return marks.count * SPARSE < marks.length;
 }
 
-static void values(pp_bitmap marks, const void *a, void *out) {
+// Of the group `at` elements in: its elements of `a`, or else its positions, counted from `first`.
+PP_INLINE int compress_group(const word *a, uint64_t first, int64_t at, uint32_t bits, word *to) {
+  return a ? pp_compress(to, a + at, bits, WIDTH)
+           : pp_compress_indices(to, first + (uint64_t)at, bits, WIDTH);
+}
+
+// Takes every whole group, and returns how many results that was. Vectors spoil a group of results,
+// so the last ones go through a buffer.
+PP_INLINE int64_t compress_groups(pp_bitmap marks, const word *a, uint64_t first, word *to) {
+  int64_t done = 0, at = 0;
+  // Each word is read before the stores of the one before, so that it need not wait for them.
+  for (uint32_t next = *marks.words; done < marks.count - GROUP; at += GROUP) {
+    const uint32_t bits = next;
+    next = *++marks.words;
+    if (a)
+      pp_prefetch_lines(a + at, 2048, sizeof(word) * GROUP);
+    pp_prefetch_lines(to + done, 1024, sizeof(word) * GROUP / 2);
+    done += compress_group(a, first, at, bits, to + done);
+  }
+  word last[2 * GROUP];
+  int64_t held = 0;
+  for (; done + held < marks.count && at + GROUP <= marks.length; at += GROUP)
+    held += compress_group(a, first, at, *marks.words++, last + held);
+  memcpy(to + done, last, (size_t)held * WIDTH);
+  return done + held;
+}
+
+__attribute__((nonnull)) static void values(pp_bitmap marks, const void *a, void *out) {
   const word *from = a;
   word *to = out;
-  int64_t done = 0;
-  // Each word is read before the stores of the one before, so that it need not wait for them.
-  uint32_t next = *marks.words;
-  for (int64_t limit = results_by_vector(marks); done < limit; from += GROUP) {
-    uint32_t bits = next;
-    next = *++marks.words;
-    done += pp_compress(to + done, from, bits, WIDTH);
+  int64_t done = is_sparse(marks) ? 0 : compress_groups(marks, from, 0, to);
+  for (int64_t group = is_sparse(marks) ? 0 : marks.length / GROUP; done < marks.count; group++)
+    done += pp_compress_exactly(to + done, from + group * GROUP, marks.words[group], WIDTH);
+}
+
+static int64_t masked_values(const uint8_t *mask, const void *a, int64_t length, void *out) {
+  const word *from = a;
+  word *to = out;
+  for (int64_t at = 0; at < length; at += PAIR) {
+    uint64_t unmarked = 0;
+    PP_UNROLLED
+    for (int byte = 0; byte < PAIR; byte += PP_VECTOR_BYTES)
+      unmarked |= (uint64_t)pp_lane_bits((pp_bytes)(*(const pp_bytes *)(mask + at + byte) == 0), 1)
+                  << byte;
+    pp_prefetch_ahead(mask + at, PAIR);
+    pp_prefetch_lines(from + at, 2048, sizeof(word) * PAIR);
+    pp_prefetch_ahead(to, sizeof(word) * PAIR / 2);
+    to += pp_compress(to, from + at, (uint32_t)~unmarked, WIDTH);
+    to += pp_compress(to, from + at + GROUP, (uint32_t)(~unmarked >> GROUP), WIDTH);
   }
-  for (int64_t at = 0; done < marks.count; at += GROUP)
-    done += pp_compress_exactly(to + done, from + at, *marks.words++, WIDTH);
+  return to - (word *)out;
 }
 
 #if WIDTH >= 4
@@ -135,7 +182,7 @@ PP_INLINE uint32_t groups_with_marks(const uint32_t *groups, int64_t left) {
     return bits;
   }
   for (int nth = 0; nth < GROUP; nth += PP_LANES(int32_t))
-    bits |= pp_lane_bits((pp_bytes)(*(const pp_int32s *)(groups + nth) == 0), 4) << nth;
+    bits |= (uint32_t)pp_lane_bits((pp_bytes)(*(const pp_int32s *)(groups + nth) == 0), 4) << nth;
   return ~bits;
 }
 
@@ -160,17 +207,15 @@ static void sparse_positions(pp_bitmap marks, word position, word *to) {
 
 static void positions(pp_bitmap marks, int64_t first, void *out) {
   word *to = out, position = (word)first;
-  if (marks.count * SPARSE < marks.length) {
+  if (is_sparse(marks)) {
     if (marks.count > 0)
       sparse_positions(marks, position, to);
     return;
   }
-  int64_t done = 0;
-  for (int64_t limit = results_by_vector(marks); done < limit; position += GROUP)
-    done += pp_compress_indices(to + done, position, *marks.words++, WIDTH);
-  for (; done < marks.count; position += GROUP)
-    for (uint32_t bits = *marks.words++; bits; bits &= bits - 1)
-      to[done++] = position + (word)__builtin_ctz(bits);
+  int64_t done = compress_groups(marks, NULL, position, to);
+  const int64_t group = marks.length / GROUP;
+  for (uint32_t bits = done < marks.count ? marks.words[group] : 0; bits; bits &= bits - 1)
+    to[done++] = position + (word)(group * GROUP) + (word)__builtin_ctz(bits);
 }
 
 static void distances(pp_bitmap marks, int64_t end, void *out) {
@@ -181,12 +226,12 @@ static void distances(pp_bitmap marks, int64_t end, void *out) {
   to[marks.count - 1] = (word)end - to[marks.count - 1];
 }
 
-const pp_select_kernels PP_KERNEL(select) = {mark_nonzero, mark_run_starts, first_nonzero,
-                                             values,       positions,       distances};
+const pp_select_kernels PP_KERNEL(select) = {mark_nonzero,  mark_run_starts, first_nonzero, values,
+                                             masked_values, positions,       distances};
 
 #else
 
 const pp_select_kernels PP_KERNEL(select) = {
-    mark_nonzero, mark_run_starts, first_nonzero, values, NULL, NULL};
+    mark_nonzero, mark_run_starts, first_nonzero, values, masked_values, NULL, NULL};
 
 #endif

@@ -7,7 +7,7 @@
 #include "text/ops.h"
 
 PP_KERNELS(pp_split_kernels, split, avx2)
-PP_KERNELS_BY_WIDTH(pp_select_kernels, select, avx2)
+PP_KERNELS_BY_WIDTH(pp_select_kernels, select, avx512)
 
 typedef struct {
   pp_split_request request;

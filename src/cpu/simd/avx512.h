@@ -34,6 +34,8 @@ PP_INLINE void pp_end_vector_calls(void) {
   __builtin_ia32_vzeroupper();
 }
 
+#define PP_HAS_UINT64_MULTIPLY
+
 #define PP_NATIVE_FLOAT_MIN_MAX
 
 // The 4 asks for the current rounding mode.
@@ -107,6 +109,47 @@ PP_INLINE pp_int32s pp_widen_bytes(const uint8_t *from) {
 
 PP_INLINE pp_bytes pp_widen_int32s(const int32_t *from) {
   return (pp_bytes)_mm512_cvtepi32_epi64(_mm256_loadu_si256((const __m256i *)from));
+}
+
+// These compress in a register, and onto its own lanes. Compressing to memory is slow on some CPUs,
+// and onto zeros it waits for the register's last value on others.
+#define PP_HAS_COMPRESS_SIXTEEN
+
+PP_INLINE __m512i pp_compress_int32s(__m512i lanes, uint32_t bits) {
+  return _mm512_mask_compress_epi32(lanes, (__mmask16)bits, lanes);
+}
+
+PP_INLINE void pp_store_compressed_int64s(char *out, __m512i low, __m512i high, uint32_t bits) {
+  _mm512_storeu_si512(out, _mm512_mask_compress_epi64(low, (__mmask8)bits, low));
+  _mm512_storeu_si512(out + (ptrdiff_t)8 * __builtin_popcount(bits & 0xff),
+                      _mm512_mask_compress_epi64(high, (__mmask8)(bits >> 8), high));
+}
+
+PP_INLINE void pp_compress_sixteen(char *out, const char *in, uint32_t bits, int64_t width) {
+  if (width == 1) {
+    const __m512i wide = (__m512i)pp_widen_bytes((const uint8_t *)in);
+    _mm_storeu_si128((__m128i *)out, _mm512_cvtepi32_epi8(pp_compress_int32s(wide, bits)));
+  } else if (width == 2) {
+    const __m512i wide = _mm512_cvtepu16_epi32(_mm256_loadu_si256((const __m256i *)in));
+    _mm256_storeu_si256((__m256i *)out, _mm512_cvtepi32_epi16(pp_compress_int32s(wide, bits)));
+  } else if (width == 4) {
+    _mm512_storeu_si512(out, pp_compress_int32s(_mm512_loadu_si512(in), bits));
+  } else {
+    pp_store_compressed_int64s(out, _mm512_loadu_si512(in), _mm512_loadu_si512(in + 64), bits);
+  }
+}
+
+PP_INLINE void pp_compress_sixteen_indices(char *out, uint64_t origin, int first, uint32_t bits,
+                                           int64_t width) {
+  if (width == 4) {
+    const __m512i numbers =
+        (__m512i)((pp_int32s){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} + first);
+    _mm512_storeu_si512(
+        out, pp_compress_int32s(_mm512_add_epi32(numbers, _mm512_set1_epi32((int)origin)), bits));
+    return;
+  }
+  const pp_uint64s low = ((pp_uint64s){0, 1, 2, 3, 4, 5, 6, 7} + (uint64_t)first) + origin;
+  pp_store_compressed_int64s(out, (__m512i)low, (__m512i)(low + 8), bits);
 }
 
 #define PP_NATIVE_INT32_MIN_MAX

@@ -36,6 +36,8 @@ PP_INLINE void pp_stream_fence(void) {}
 PP_INLINE void pp_end_vector_calls(void) {}
 #endif
 
+// PP_HAS_UINT64_MULTIPLY is defined where `*` on lanes of uint64 is one instruction.
+
 // Lane by lane. Where the lanes are equal, or either is NaN, these give `b`'s.
 #ifndef PP_NATIVE_FLOAT_MIN_MAX
 
@@ -177,6 +179,9 @@ PP_INLINE void pp_compress_eight_indices(char *out, uint64_t origin, int first, 
 }
 
 #endif
+
+// pp_compress_sixteen and pp_compress_sixteen_indices are the same for twice as many. They exist
+// only where PP_HAS_COMPRESS_SIXTEEN is defined.
 
 // Lanes of int32. Every `int` argument is a constant.
 
