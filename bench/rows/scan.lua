@@ -21,6 +21,7 @@ return work.rows({
     dtypes = { "int32", "float32", "float64" },
     headline = "float32",
     charted = true,
+    goals = { float32 = 3, float64 = 2 },
     inputs = small_numbers,
     ours = scan,
     whole = { LOOP, SIMD_LOOP, "np.add.accumulate(a, out=out)", "torch.cumsum(t.a, 0, out=t.out)" },
@@ -35,6 +36,7 @@ return work.rows({
     name = "`scan` in its own dtype",
     dtypes = { "int32" },
     options = { dtype = "int32" },
+    goals = { int32 = 1.8 },
     inputs = small_numbers,
     ours = scan,
     whole = {

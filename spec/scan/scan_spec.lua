@@ -103,6 +103,28 @@ describe("scans over many chunks #device", function()
     end)
   end)
 
+  it(
+    "carry a product's sign and exponent, which no float could hold, from one to the next",
+    function()
+      local random, powers, power = prng.new(12), {}, 0
+      local factors = list.build(LONG, function(i)
+        local goal = i % 20000 < 9000 and -3000 or 20 -- so far down that results vanish, and back
+        local step = (power < goal and 1 or -1) * (i % 1500 == 0 and 100 or random:int(0, 3))
+        power = power + step
+        powers[i] = (i % 2 == 0 and 1 or -1) * (power < -1000 and 0 or 2 ^ power)
+        return -2 ^ step
+      end)
+      local expected = device.array(powers)
+      local is_told = expected:transform("~=", 0)
+      sweep.setups("product", function(setup)
+        for _, dtype in ipairs({ "float32", "float64" }) do
+          local got = device.array(factors, dtype):scan({ op = "product", dtype = "float64" })
+          expect.bytes("float64", expected:select(is_told):tobytes(), got:select(is_told), setup)
+        end
+      end)
+    end
+  )
+
   it("keep an infinity to the end, or until it meets what makes a NaN", function()
     local inf = math.huge
     local sums, factors = device.full(5000, 1, "float32"), device.array({ 2, inf, -0.5, 3, 0, 1 })

@@ -33,12 +33,34 @@ PP_INLINE number number_in(pp_partial partial) {
   return IS_FLOAT ? (number)partial.real : (number)partial.integer;
 }
 
+PP_INLINE bool is_number(number value) {
+#if IS_FLOAT
+  return !isnan(value);
+#else
+  return true;
+#endif
+}
+
 // For min or max. Among floats it may drop a NaN, and pick either zero.
 PP_INLINE number pick_one(pp_fold op, number a, number b) {
   return (number)((op == PP_FOLD_MIN ? a < b : a > b) ? a : b);
 }
 
 #if IS_FLOAT
+
+#if !IS_HALF
+
+// pp_lesser_real, in the dtype itself.
+PP_INLINE element lesser(element a, element b) {
+  union {
+    element real;
+    word bits;
+  } one = {a < b ? a : b}, other = {b < a ? b : a};
+  one.bits |= other.bits;
+  return one.real;
+}
+
+#endif
 
 // A float's bits as an integer that orders as it does. Unlike in sort/sort.h, -0 is below +0.
 #if WIDTH == 2

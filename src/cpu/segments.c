@@ -1,6 +1,7 @@
 #include "cpu/segments.h"
 
 #include "cpu/backend.h"
+#include "threading/threading.h"
 
 typedef struct {
   pp_bounds bounds;
@@ -82,14 +83,52 @@ static void run_short_segments(void *context, int64_t begin, int64_t end) {
   }
 }
 
-// Sampling the work at steps of `long_length` finds each segment that is at least that long.
-static void run_long_segments(const sharing *job, int64_t work) {
-  for (int64_t probe = 0; probe < work;) {
-    int64_t next = segment_after(job, probe + 1), length = pp_segment_length(job->bounds, next - 1);
-    if (length >= job->long_length)
-      run_segments(job, next - 1, next, threads_for(length, job->weights));
-    probe = pp_max(probe + job->long_length, work_before(job, next));
+// Sampling the work at steps of `long_length` finds each segment that is at least that long. Gives
+// the next from `*probe` on, or -1.
+static int64_t sample_long_segment(const sharing *job, int64_t work, int64_t *probe) {
+  while (*probe < work) {
+    const int64_t next = segment_after(job, *probe + 1);
+    *probe = pp_max(*probe + job->long_length, work_before(job, next));
+    if (pp_segment_length(job->bounds, next - 1) >= job->long_length)
+      return next - 1;
   }
+  return -1;
+}
+
+// Long segments come one after another, each on only the threads that it is worth. So those that
+// are worth few do better side by side with the short ones. This doubles `long_length` as often as
+// makes the job quickest, if time goes by elements.
+static void choose_long_length(sharing *job, int64_t work, int threads) {
+  enum { CLASSES = 16 }; // of lengths, each twice the one before
+  _Static_assert(4 * PP_MAX_THREADS < 1 << CLASSES, "every length has a class");
+  struct {
+    int64_t work, longest, shared_time;
+  } classes[CLASSES] = {{0}};
+  int64_t short_work = work, shared_time = 0;
+  for (int64_t probe = 0, segment; (segment = sample_long_segment(job, work, &probe)) >= 0;) {
+    const int64_t length = pp_segment_length(job->bounds, segment);
+    const int64_t time = length / threads_for(length, job->weights);
+    const int nth = 63 - __builtin_clzll((uint64_t)(length / job->long_length));
+    classes[nth].work += length;
+    classes[nth].longest = pp_max(classes[nth].longest, length);
+    classes[nth].shared_time += time;
+    short_work -= length;
+    shared_time += time;
+  }
+  int64_t best_time = short_work / threads + shared_time;
+  int doublings = 0;
+  for (int nth = 0; nth < CLASSES; nth++) {
+    short_work += classes[nth].work;
+    shared_time -= classes[nth].shared_time;
+    // A thread may start the longest when the others are about to run out.
+    const int64_t longest = classes[nth].longest;
+    const int64_t time = (short_work - longest) / threads + longest + shared_time;
+    if (longest > 0 && time < best_time) {
+      best_time = time;
+      doublings = nth + 1;
+    }
+  }
+  job->long_length <<= doublings;
 }
 
 void pp_for_segment_runs(pp_segments segments, int64_t length, pp_segment_weights weights,
@@ -103,11 +142,36 @@ void pp_for_segment_runs(pp_segments segments, int64_t length, pp_segment_weight
   }
   // Any shorter segment is at most half of one thread's share.
   job.long_length = pp_max(weights.least_long, work / (2 * (int64_t)threads));
+  choose_long_length(&job, work, threads);
   pp_for_ranges(threads, work, PP_CHUNK, run_short_segments, &job);
-  run_long_segments(&job, work);
+  for (int64_t probe = 0, segment; (segment = sample_long_segment(&job, work, &probe)) >= 0;)
+    run_segments(&job, segment, segment + 1,
+                 threads_for(pp_segment_length(job.bounds, segment), weights));
 }
 
 enum { CHECKED_AT_ONCE = 64 };
+
+// Of the offsets after this one. With no branch, this takes vectors.
+static bool are_evenly_spaced(const int64_t *offset, int64_t width) {
+  int64_t differences = 0;
+#pragma GCC unroll 8
+  for (int at = 0; at < CHECKED_AT_ONCE; at++)
+    differences |= (offset[at + 1] - offset[at]) ^ width;
+  return differences == 0;
+}
+
+pp_bounds pp_simplest_bounds(const pp_segment_run *run) {
+  const int64_t *offsets = run->bounds.offsets, last = run->end - CHECKED_AT_ONCE;
+  if (!offsets || last < run->first)
+    return run->bounds;
+  const int64_t width = offsets[run->first + 1] - offsets[run->first];
+  if (width == 0 || width > PP_CHUNK || offsets[run->end] != run->end * width)
+    return run->bounds;
+  for (int64_t first = run->first; first < run->end; first += CHECKED_AT_ONCE)
+    if (!are_evenly_spaced(offsets + pp_min(first, last), width))
+      return run->bounds;
+  return (pp_bounds){NULL, width, run->bounds.count};
+}
 
 // True only if the offsets after a valid one are valid too. With no branch, this takes vectors.
 static bool are_valid_after(const uint64_t *offset, int64_t longest) {
@@ -119,18 +183,39 @@ static bool are_valid_after(const uint64_t *offset, int64_t longest) {
          offset[CHECKED_AT_ONCE] <= INT64_MAX;
 }
 
+typedef struct {
+  const int64_t *offsets;
+  int64_t longest;
+  _Atomic int64_t invalid;
+} offsets_check;
+
+// Of the offsets after that of index `at`, up to that of `last`. If the one at `at` is invalid, an
+// earlier range says so.
+static void check_range(void *context, int64_t at, int64_t last) {
+  offsets_check *check = context;
+  const int64_t *offset = check->offsets, longest = check->longest;
+  if (offset[at] < 0) // or the differences could overflow
+    pp_note_invalid(&check->invalid, at);
+  if (check->invalid <= at)
+    return;
+  while (at + CHECKED_AT_ONCE <= last && are_valid_after((const uint64_t *)offset + at, longest))
+    at += CHECKED_AT_ONCE;
+  while (at < last && offset[at + 1] >= offset[at] && offset[at + 1] - offset[at] <= longest)
+    at++;
+  if (at < last)
+    pp_note_invalid(&check->invalid, at + 1);
+}
+
 pp_status pp_cpu_check_offsets(const pp_array *offsets, int64_t longest, int64_t *invalid,
                                pp_error *error) {
-  const int64_t *offset = offsets->data;
-  int64_t at = 0;
-  if (offsets->length > 0 && offset[0] == 0) {
-    while (at + CHECKED_AT_ONCE < offsets->length &&
-           are_valid_after((const uint64_t *)offset + at, longest))
-      at += CHECKED_AT_ONCE;
-    for (at++; at < offsets->length; at++)
-      if (offset[at] < offset[at - 1] || offset[at] - offset[at - 1] > longest)
-        break;
-  }
-  *invalid = at < offsets->length ? at : PP_ALL_VALID;
+  offsets_check check = {offsets->data, longest, PP_ALL_VALID};
+  const int64_t segments = offsets->length - 1;
+  if (segments >= 0 && check.offsets[0] != 0)
+    check.invalid = 0;
+  else if (segments > PP_CHUNK) // the job that follows has a use for the threads that this wakes
+    pp_for_elements(segments, PP_GRAIN_BYTES / 8 / sizeof(int64_t), check_range, &check);
+  else if (segments > 0)
+    check_range(&check, 0, segments);
+  *invalid = check.invalid;
   return PP_OK;
 }

@@ -9,17 +9,20 @@
 #include "reduce/cpu_nans.h"
 
 PP_KERNELS_BY_DTYPE(pp_reduce_kernels, reduce, avx2)
+PP_KERNELS_BY_DTYPE(pp_multiply_kernels, multiply, avx512)
 PP_KERNELS_BY_DTYPE(pp_moments_kernels, moments, avx2)
 PP_KERNELS_BY_WIDTH(pp_nans_kernels, nans, avx2)
 
-const pp_reduce_kernels *pp_reduce_kernels_for(pp_dtype dtype) {
-  return reduce_kernels(dtype);
+const pp_reducer *pp_reducer_of(pp_fold op, pp_dtype dtype, bool skips_nans) {
+  return op == PP_FOLD_PRODUCT ? &multiply_kernels(dtype)->of[skips_nans]
+                               : &reduce_kernels(dtype)->of[skips_nans][op];
 }
 
 typedef struct {
   pp_folding all;
   const pp_reduce_kernels *kernels;
-  const pp_moments_kernels *moments; // in their place, for a mean or a variance
+  const pp_reducer *reducer;
+  const pp_moments_kernels *moments; // in its place, for a mean or a variance
   int64_t width;                     // of the elements that they take
   int64_t piece;                     // the most that they get at once
 } folding;
@@ -57,7 +60,7 @@ PP_ALWAYS_INLINE bool met_no_number(const pp_reduction *reduction, pp_partial re
 
 PP_ALWAYS_INLINE pp_outcome fold_piece(const folding *job, const void *elements, int64_t begin,
                                        int64_t count) {
-  const pp_partial value = job->kernels->fold[job->all.reduction->op](elements, count);
+  const pp_partial value = job->reducer->fold(elements, count);
   return (pp_outcome){.value = value,
                       .place = met_no_number(job->all.reduction, value) ? -1 : begin};
 }
@@ -83,7 +86,8 @@ static int64_t add_up_pieces(const folding *job, int64_t begin, int64_t end, pp_
 static pp_outcome fold_chunk(folding *job, int64_t begin, int64_t end) {
   piece_room room;
   pp_outcome total = pp_no_outcome(&job->all);
-  if (job->all.source && job->all.reduction->op == PP_FOLD_SUM && job->kernels->sum_row)
+  if (job->all.source && job->all.reduction->op == PP_FOLD_SUM && job->kernels->sum_row &&
+      !job->all.reduction->skips_nans)
     begin = add_up_pieces(job, begin, end, &total);
   for (int64_t at = begin; at < end; at += job->piece) {
     int64_t count = pp_min(job->piece, end - at);
@@ -156,15 +160,18 @@ typedef struct {
 PP_ALWAYS_INLINE void reduce_segments(folding *job, const pp_segment_run *run, pp_bounds bounds,
                                       window shown) {
   const pp_array out = *job->all.out;
-  const pp_fold op = job->all.reduction->op;
-  const pp_fold_kernel fold = job->kernels->fold[op];
-  const bool sums_many = op == PP_FOLD_SUM && job->kernels->sum_segments && bounds.count > 1;
+  const pp_fold_kernel fold = job->reducer->fold;
+  const int64_t longest =
+      job->reducer->values.run && bounds.count > 1 ? job->reducer->values.longest : -1;
+  pp_reduced_run rest = {bounds, 0, run->end, shown.elements, shown.begin, out.data, 0};
   const bool may_meet_no_number = met_no_number(job->all.reduction, pp_real_partial(NAN));
   const int64_t width = job->width, piece = job->piece;
   for (int64_t segment = run->first, last = run->end; segment < last; segment++) {
-    if (sums_many && (segment = job->kernels->sum_segments(shown.elements, shown.begin, bounds,
-                                                           segment, last, out.data)) == last)
-      return;
+    if (pp_segment_length(bounds, segment) <= longest) {
+      rest.first = segment;
+      if ((segment = job->reducer->values.run(&rest)) == last)
+        return;
+    }
     int64_t begin = pp_segment_start(bounds, segment), end = pp_segment_start(bounds, segment + 1);
     pp_partial result = {{0}, 0};
     if (end - begin > piece) {
@@ -184,13 +191,23 @@ PP_ALWAYS_INLINE void reduce_segments(folding *job, const pp_segment_run *run, p
   }
 }
 
-PP_ALWAYS_INLINE void find_in_segments(folding *job, const pp_segment_run *run, window shown) {
-  const pp_bounds bounds = run->bounds;
-  const pp_fold_kernel fold = job->kernels->fold[job->all.reduction->op];
+PP_ALWAYS_INLINE void find_in_segments(folding *job, const pp_segment_run *run, pp_bounds bounds,
+                                       window shown) {
+  const pp_fold_kernel fold = job->reducer->fold;
   const bool skips_nans = job->all.reduction->skips_nans;
-  int64_t begin = pp_segment_start(bounds, run->first), end;
-  for (int64_t segment = run->first; segment < run->end; segment++, begin = end) {
-    end = pp_segment_start(bounds, segment + 1);
+  const bool takes_many =
+      job->reducer->positions.run && bounds.count > 1 && pp_width(job->all.out->dtype) == 8;
+  const int64_t longest = takes_many ? job->reducer->positions.longest : -1;
+  pp_reduced_run rest = {bounds,       0, run->end, shown.elements, shown.begin, job->all.out->data,
+                         job->all.base};
+  for (int64_t segment = run->first, last = run->end; segment < last; segment++) {
+    if (pp_segment_length(bounds, segment) <= longest) {
+      rest.first = segment;
+      if ((segment = job->reducer->positions.run(&rest)) == last)
+        return;
+    }
+    const int64_t begin = pp_segment_start(bounds, segment),
+                  end = pp_segment_start(bounds, segment + 1);
     int64_t index = -1;
     if (end - begin > job->piece) {
       index = find_in_long(job, begin, end, run->threads);
@@ -209,8 +226,13 @@ static void measure_segments(folding *job, const pp_segment_run *run, window sho
                              int64_t first_result) {
   const bool is_mean = job->all.reduction->op == PP_FOLD_MEAN;
   const double ddof = (double)job->all.reduction->ddof;
-  pp_short_segments rest = {run->bounds,    run->first,  run->end,
-                            shown.elements, shown.begin, pp_array_at(job->all.out, first_result)};
+  pp_reduced_run rest = {run->bounds,
+                         run->first,
+                         run->end,
+                         shown.elements,
+                         shown.begin,
+                         pp_array_at(job->all.out, first_result),
+                         0};
   for (; rest.first < rest.end; rest.first++) {
     rest.first = is_mean ? job->moments->means(&rest) : job->moments->variances(&rest, ddof);
     if (rest.first == rest.end)
@@ -222,12 +244,13 @@ static void measure_segments(folding *job, const pp_segment_run *run, window sho
 // Short segments take few instructions each, so offsets and widths get a loop of their own.
 static __attribute__((noinline, flatten)) void
 fold_segments(folding *job, const pp_segment_run *run, window shown) {
+  const pp_bounds bounds = run->bounds.offsets ? pp_simplest_bounds(run) : run->bounds;
   if (job->all.wants_index)
-    find_in_segments(job, run, shown);
-  else if (run->bounds.offsets)
-    reduce_segments(job, run, run->bounds, shown);
+    find_in_segments(job, run, bounds, shown);
+  else if (bounds.offsets)
+    reduce_segments(job, run, bounds, shown);
   else
-    reduce_segments(job, run, (pp_bounds){NULL, run->bounds.width, run->bounds.count}, shown);
+    reduce_segments(job, run, (pp_bounds){NULL, bounds.width, bounds.count}, shown);
 }
 
 PP_ALWAYS_INLINE void fold_run(folding *job, const pp_segment_run *run, window shown) {
@@ -294,8 +317,8 @@ static int64_t choose_kernels(folding *job, bool is_whole) {
   const pp_dtype own = job->all.a->dtype;
   const pp_dtype dtype = is_moment && pp_width(own) < 4 ? PP_FLOAT32 : own; // which is exact
   job->all.widen = dtype == own ? NULL : pp_caster(own, dtype);
-  job->kernels =
-      job->all.reduction->skips_nans ? reduce_kernels(dtype)->skipping_nans : reduce_kernels(dtype);
+  job->kernels = reduce_kernels(dtype);
+  job->reducer = is_moment ? NULL : pp_reducer_of(op, dtype, job->all.reduction->skips_nans);
   job->moments = is_moment ? moments_kernels(dtype) : NULL;
   job->width = pp_width(dtype);
   job->piece = pp_piece_length(dtype);

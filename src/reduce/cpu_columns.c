@@ -31,7 +31,6 @@ typedef struct {
   int64_t ahead;        // as in pp_some_rows
   char *rooms;          // for each thread
   pp_outcome *outcomes; // of each band's columns, unless there is only one band
-  _Atomic int64_t next_tile;
 } tiling;
 
 typedef struct {
@@ -211,17 +210,19 @@ static bool give_lanes(const tiling *all, const tile *own, int64_t first_column)
   return true;
 }
 
-static void fold_tile(const tiling *all, int64_t nth, char *rooms) {
+static void fold_tile(void *context, int64_t nth, int seat) {
+  const tiling *all = context;
   const int64_t band = nth / all->strips, first_column = nth % all->strips * all->strip_lanes;
   const int64_t begin = band * all->band_length;
   const int64_t length = pp_min(all->band_length, all->job->a->length - begin);
   tile own = {.begin = begin + first_column,
               .rows = pp_divide_up(length, all->span),
               .lanes = pp_min(all->strip_lanes, all->span - first_column),
-              .rooms = rooms};
+              .rooms = all->rooms + room_bytes(all) * ROOMS * seat};
   own.last_lanes = length - (own.rows - 1) * all->span;
   if (pp_has_fault_before(all->job, own.begin))
     return;
+  fill(room_of(all, &own, NEUTRAL), all->dtype, all->strip_lanes, neutral(all));
   fold_rows(all, &own, false);
   bool has_huge = false;
   if (may_overflow(all))
@@ -243,14 +244,6 @@ static void fold_tile(const tiling *all, int64_t nth, char *rooms) {
     else
       pp_give_outcome(all->job, first_column + column, total);
   }
-}
-
-static void fold_tiles(void *context, int64_t thread) {
-  tiling *all = context;
-  char *rooms = all->rooms + thread * ROOMS * room_bytes(all);
-  fill(rooms + NEUTRAL * room_bytes(all), all->dtype, all->strip_lanes, neutral(all));
-  for (int64_t nth; (nth = all->next_tile++) < all->bands * all->strips;)
-    fold_tile(all, nth, rooms);
 }
 
 static void combine_bands(void *context, int64_t begin, int64_t end) {
@@ -300,7 +293,7 @@ pp_status pp_fold_columns(pp_folding *job, pp_error *error) {
   PP_TRY(pp_allocate(rooms + outcomes * sizeof(pp_outcome), &memory, error));
   all.rooms = memory;
   all.outcomes = outcomes ? (pp_outcome *)(all.rooms + rooms) : NULL;
-  pp_pool_run(threads, threads, fold_tiles, &all);
+  pp_pool_run_seated(threads, all.bands * all.strips, fold_tile, &all);
   if (all.bands != 1 && job->fault == PP_ALL_VALID)
     pp_for_ranges(threads, all.width, PP_LANE_BLOCK, combine_bands, &all);
   pp_release(memory);

@@ -36,23 +36,14 @@ PP_ALWAYS_INLINE double pp_variance_around(double count, double distances, doubl
              : NAN;
 }
 
-// Segments `first` to before `end`, and where their results go.
-typedef struct {
-  pp_bounds bounds;
-  int64_t first, end;
-  const void *elements; // from that of index `begin` on
-  int64_t begin;
-  double *out;
-} pp_short_segments;
-
 typedef struct {
   // Of 1 element to a piece.
   pp_total (*total)(const void *data, int64_t count);
   // Only `numbers` of the elements count. The others are copies of the first.
   pp_spread (*spread)(const void *data, int64_t count, int64_t numbers);
   // These stop at the first segment that is longer than a piece, and give it or the end.
-  int64_t (*means)(const pp_short_segments *segments);
-  int64_t (*variances)(const pp_short_segments *segments, double ddof);
+  int64_t (*means)(const pp_reduced_run *segments);
+  int64_t (*variances)(const pp_reduced_run *segments, double ddof);
 } pp_moments_kernels;
 
 #endif

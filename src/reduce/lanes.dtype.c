@@ -20,14 +20,6 @@ typedef struct {
 #define PLUS(a, b) ((a) + (b))
 #define TIMES(a, b) ((a) * (b))
 
-PP_INLINE bool is_number(element value) {
-#if IS_FLOAT
-  return !isnan(value);
-#else
-  return true;
-#endif
-}
-
 // By bits. Given a branch, the compiler works out each later step for both cases, without vectors.
 PP_INLINE element choose(bool is_first, element first, element second) {
   union {
@@ -97,16 +89,6 @@ PP_INLINE void find_extreme(pp_lanes all, int64_t lane, four x, word first) {
 }
 
 #if IS_FLOAT
-
-// pp_lesser_real, in the dtype itself.
-PP_INLINE element lesser(element a, element b) {
-  union {
-    element real;
-    word bits;
-  } one = {a < b ? a : b}, other = {b < a ? b : a};
-  one.bits |= other.bits;
-  return one.real;
-}
 
 PP_INLINE double normalised(double real, int64_t *exponent) {
   const pp_partial partial = pp_normalised(real, *exponent);

@@ -21,9 +21,6 @@ enum { QUAD = 4, MOST_QUADS = 8, LONGEST_SHORT = 128 };
 enum { LANES = PP_LANES(double), QUAD_VECTORS = QUAD / LANES };
 _Static_assert(LANES == 2 || LANES == 4, "a quad must be one vector or two");
 
-// A long sum reads so fast that it must prefetch three times as many bytes ahead as other loops do.
-enum { AHEAD = 3072 };
-
 typedef uint64_t words PP_VECTOR;
 
 // What is done to an element before it is added up.
@@ -119,7 +116,7 @@ PP_INLINE power_sums add_up(measure how, const element *data, int64_t count) {
   if (count > LONGEST_SHORT) {
     const int quads = how.is_distance ? MOST_QUADS / 2 : MOST_QUADS, row = quads * QUAD;
     for (; count >= row; data += row, count -= row) {
-      pp_prefetch_lines(data, AHEAD, (size_t)row * sizeof *data);
+      pp_prefetch_far_ahead(data, (size_t)row * sizeof *data);
       PP_UNROLLED
       for (int quad = 0; quad < quads; quad++)
         add_quad(how, &sums, quad, quads, data + (ptrdiff_t)quad * QUAD, false, 0);
@@ -207,7 +204,7 @@ PP_INLINE double variance_of(const element *data, int64_t count, double ddof) {
 // Gives the results of a segment for each lane, with the bits that they would get one by one. All
 // go on until the longest ends, so few branches depend on a length. False if they are not all
 // short, are too near the element `limit`, or need more care.
-PP_INLINE bool measure_side_by_side(const pp_short_segments *all, pp_bounds bounds, int64_t first,
+PP_INLINE bool measure_side_by_side(const pp_reduced_run *all, pp_bounds bounds, int64_t first,
                                     int64_t limit, bool is_mean, double ddof) {
   const element *data[LANES];
   pp_doubles counts;
@@ -228,7 +225,7 @@ PP_INLINE bool measure_side_by_side(const pp_short_segments *all, pp_bounds boun
   enum { STEP = 4 * QUAD };
   int64_t at = 0;
   for (; at + STEP <= shortest; at += STEP) {
-    pp_prefetch_ahead(data[LANES - 1] + at * LANES, (size_t)STEP * LANES * sizeof(element));
+    pp_prefetch_far_ahead(data[LANES - 1] + at * LANES, (size_t)STEP * LANES * sizeof(element));
     PP_UNROLLED
     for (int64_t next = at; next < at + STEP; next += QUAD) {
       PP_UNROLLED
@@ -238,7 +235,7 @@ PP_INLINE bool measure_side_by_side(const pp_short_segments *all, pp_bounds boun
     }
   }
   for (pp_doubles left = counts - (double)at; at < longest; at += QUAD, left -= QUAD) {
-    pp_prefetch_ahead(data[LANES - 1] + at * LANES, (size_t)QUAD * LANES * sizeof(element));
+    pp_prefetch_far_ahead(data[LANES - 1] + at * LANES, (size_t)QUAD * LANES * sizeof(element));
     PP_UNROLLED
     for (int lane = 0; lane < LANES; lane++)
       add_quad((measure){!is_mean, data[lane][0], 1}, &sums, lane, LANES, data[lane] + at, true,
@@ -252,14 +249,13 @@ PP_INLINE bool measure_side_by_side(const pp_short_segments *all, pp_bounds boun
     const words has_enough = (words)(counts > ddof);
     results = (pp_doubles)(((words)results & has_enough) | (pp_bits_of_double(NAN) & ~has_enough));
   }
-  *(pp_doubles *)(all->out + first) = results;
+  *(pp_doubles *)((double *)all->out + first) = results;
   const words is_safe =
       is_mean ? (words)(terms * terms < PP_SAFE_TO_ADD) : (words)(squares < PP_SAFE_TO_ADD);
   return pp_lane_bits((pp_bytes)is_safe, 8) == (1U << LANES) - 1 || !MAY_OVERFLOW;
 }
 
-PP_INLINE int64_t measure_bounded(pp_short_segments all, pp_bounds bounds, bool is_mean,
-                                  double ddof) {
+PP_INLINE int64_t measure_bounded(pp_reduced_run all, pp_bounds bounds, bool is_mean, double ddof) {
   const int64_t limit = pp_segment_start(bounds, all.end);
   for (int64_t first = all.first; first < all.end; first += LANES) {
     if (!(is_mean && IS_WIDE_INTEGER) && first + LANES <= all.end &&
@@ -271,24 +267,25 @@ PP_INLINE int64_t measure_bounded(pp_short_segments all, pp_bounds bounds, bool 
         return segment;
       const element *data =
           (const element *)all.elements + (pp_segment_start(bounds, segment) - all.begin);
-      all.out[segment] = is_mean ? mean_of(data, count) : variance_of(data, count, ddof);
+      ((double *)all.out)[segment] =
+          is_mean ? mean_of(data, count) : variance_of(data, count, ddof);
     }
   }
   return all.end;
 }
 
 // Offsets and widths get a loop of their own.
-PP_INLINE int64_t measure_segments(const pp_short_segments *all, bool is_mean, double ddof) {
+PP_INLINE int64_t measure_segments(const pp_reduced_run *all, bool is_mean, double ddof) {
   if (all->bounds.offsets)
     return measure_bounded(*all, all->bounds, is_mean, ddof);
   return measure_bounded(*all, (pp_bounds){NULL, all->bounds.width, 0}, is_mean, ddof);
 }
 
-static int64_t means(const pp_short_segments *segments) {
+static int64_t means(const pp_reduced_run *segments) {
   return measure_segments(segments, true, 0);
 }
 
-static int64_t variances(const pp_short_segments *segments, double ddof) {
+static int64_t variances(const pp_reduced_run *segments, double ddof) {
   return measure_segments(segments, false, ddof);
 }
 

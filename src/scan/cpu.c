@@ -1,5 +1,6 @@
 #include "scan/cpu.h"
 
+#include "core/memory.h"
 #include "cpu/backend.h"
 #include "cpu/isa.h"
 #include "cpu/segments.h"
@@ -11,13 +12,16 @@
 // Threads read everything twice, so they need more work than usual to pay.
 enum { SCAN_GRAIN = 500000 };
 
-PP_KERNELS_BY_DTYPE(pp_scan_kernels, scan, avx2)
+// Short segments are scanned in batches of up to this size, which stay in the first-level cache.
+enum { BATCH_BYTES = 8192 };
+
+PP_KERNELS_BY_DTYPE(pp_scan_kernels, scan, avx512)
+PP_KERNELS(pp_product_kernels, product, avx512)
 
 typedef struct {
   const pp_scanning *scanning;
   const pp_array *a, *out;
-  pp_scan_kernel scan;
-  pp_fold_kernel total;     // null if a segment cannot be shared out
+  pp_scanner kernels;
   pp_reverse_kernel mirror; // null unless in reverse
 } scan_job;
 
@@ -25,21 +29,16 @@ PP_ALWAYS_INLINE bool is_staged(const scan_job *job) {
   return job->a->dtype != job->out->dtype || job->mirror;
 }
 
-// Elements as a kernel takes them: those of `a`, or a widened or mirrored copy in their place in
-// `out`.
-PP_ALWAYS_INLINE const void *staged(const scan_job *job, int64_t first, int64_t count) {
-  const pp_array *a = job->a, *out = job->out;
-  const void *from = pp_array_at(a, first);
-  if (!is_staged(job))
-    return from;
-  void *to = pp_array_at(out, first);
-  if (a->dtype != out->dtype) {
-    pp_caster(a->dtype, out->dtype)(from, count, to);
-    from = to;
+// Elements as a kernel takes them: those of `a`, or a widened or mirrored copy in `room`.
+PP_ALWAYS_INLINE const void *staged(const scan_job *job, int64_t first, int64_t count, void *room) {
+  const void *from = pp_array_at(job->a, first);
+  if (job->a->dtype != job->out->dtype) {
+    pp_caster(job->a->dtype, job->out->dtype)(from, count, room);
+    from = room;
   }
   if (job->mirror)
-    job->mirror(from, count, to);
-  return to;
+    job->mirror(from, count, room);
+  return job->mirror ? room : from;
 }
 
 PP_ALWAYS_INLINE void mirror_back(const scan_job *job, int64_t first, int64_t count) {
@@ -53,15 +52,41 @@ PP_ALWAYS_INLINE int64_t place_of(const scan_job *job, int64_t begin, int64_t en
   return job->mirror ? pp_mirrored(begin, end, first, count) : first;
 }
 
+// Moves results, which are still in the cache, on by one.
+PP_ALWAYS_INLINE void make_exclusive(const scan_job *job, char *out, int64_t count,
+                                     pp_partial before) {
+  const int64_t width = pp_width(job->out->dtype);
+  memmove(out + width, out, (size_t)((count - 1) * width));
+  pp_store_partial(job->out->dtype, out, 0, before);
+}
+
+// Integers fold alike however they are cut, so they are widened in the first-level cache.
+static __attribute__((noinline)) pp_partial scan_widening(const scan_job *job, int64_t first,
+                                                          int64_t count, pp_partial carry) {
+  enum { AT_ONCE = 256 };
+  _Alignas(PP_CACHE_LINE) int64_t room[AT_ONCE];
+  const pp_cast_kernel widen = pp_caster(job->a->dtype, job->out->dtype);
+  for (const int64_t end = first + count; first < end; first += AT_ONCE) {
+    count = pp_min(AT_ONCE, end - first);
+    widen(pp_array_at(job->a, first), count, room);
+    carry = job->kernels.scan(room, count, pp_array_at(job->out, first), carry);
+  }
+  return carry;
+}
+
+// `in` is null unless the chunk has been staged.
 PP_ALWAYS_INLINE pp_partial scan_chunk(const scan_job *job, const void *in, int64_t first,
                                        int64_t count, pp_partial carry) {
   char *out = pp_array_at(job->out, first);
-  pp_partial next = job->scan(in, count, out, carry);
-  if (job->scanning->is_exclusive) { // the chunk is still in the cache
-    int64_t width = pp_width(job->out->dtype);
-    memmove(out + width, out, (size_t)((count - 1) * width));
-    pp_store_partial(job->out->dtype, out, 0, carry);
-  }
+  const bool widens_integers =
+      job->a->dtype != job->out->dtype && !job->mirror && !pp_is_float(job->out->dtype);
+  const pp_partial next =
+      widens_integers
+          ? scan_widening(job, first, count, carry)
+          : job->kernels.scan(in ? in : staged(job, first, count, out), count, out, carry);
+  if (job->scanning->is_exclusive)
+    make_exclusive(job, out, count, carry);
+  mirror_back(job, first, count);
   return next;
 }
 
@@ -76,18 +101,24 @@ static int64_t chunk_place(const round_of_chunks *round, int64_t at, int64_t cou
   return place_of(round->job, round->begin, round->end, round->first + at, count);
 }
 
+// Where the order has a say, the chunks are staged in `out`, and stay there for the downsweep.
 static void upsweep(void *context, int64_t begin, int64_t end) {
   round_of_chunks *round = context;
+  const scan_job *job = round->job;
+  const pp_fold_kernel fold = pp_reducer_of(job->scanning->op, job->a->dtype, false)->fold;
   for (int64_t at = begin; at < end; at += PP_CHUNK) {
-    int64_t count = pp_min(PP_CHUNK, end - at);
+    const int64_t count = pp_min(PP_CHUNK, end - at), first = chunk_place(round, at, count);
     round->partials[at / PP_CHUNK] =
-        round->job->total(staged(round->job, chunk_place(round, at, count), count), count);
+        job->kernels.running_total
+            ? job->kernels.running_total(staged(job, first, count, pp_array_at(job->out, first)),
+                                         count)
+            : fold(pp_array_at(job->a, first), count);
   }
 }
 
-// Where the upsweep has left the elements from `first` on.
+// Where the upsweep has staged the elements from `first` on, or null.
 static const void *swept(const scan_job *job, int64_t first) {
-  return pp_array_at(is_staged(job) ? job->out : job->a, first);
+  return job->kernels.running_total ? pp_array_at(is_staged(job) ? job->out : job->a, first) : NULL;
 }
 
 // Turns the totals into carries, and returns the next round's.
@@ -112,7 +143,6 @@ static void downsweep(void *context, int64_t begin, int64_t end) {
   for (int64_t at = begin; at < end; at += PP_CHUNK) {
     const int64_t count = pp_min(PP_CHUNK, end - at), first = chunk_place(round, at, count);
     scan_chunk(round->job, swept(round->job, first), first, count, round->partials[at / PP_CHUNK]);
-    mirror_back(round->job, first, count);
   }
 }
 
@@ -133,79 +163,73 @@ PP_ALWAYS_INLINE void scan_segment(const scan_job *job, int64_t begin, int64_t e
   pp_partial carry = job->scanning->init;
   for (int64_t at = begin; at < end; at += PP_CHUNK) {
     const int64_t count = pp_min(PP_CHUNK, end - at), first = place_of(job, begin, end, at, count);
-    carry = scan_chunk(job, staged(job, first, count), first, count, carry);
-    mirror_back(job, first, count);
+    carry = scan_chunk(job, NULL, first, count, carry);
   }
 }
 
-// Short segments are widened and mirrored together. Gives the end of those from `first` on, and
-// before `end`, that have at most a batch of elements in all.
-static int64_t end_of_batched(pp_bounds bounds, int64_t first, int64_t end) {
-  if (!bounds.offsets)
-    return pp_min(end, first + PP_BATCH / pp_max(bounds.width, 1));
-  const int64_t limit = bounds.offsets[first] + PP_BATCH;
-  while (first < end && bounds.offsets[first + 1] <= limit)
-    first++;
-  return first;
-}
-
-static void scan_batched(const scan_job *job, pp_bounds bounds, int64_t first, int64_t last) {
-  const int64_t begin = pp_segment_start(bounds, first), end = pp_segment_start(bounds, last);
-  staged(job, begin, end - begin);
-  for (int64_t segment = first; segment < last; segment++) {
-    const int64_t count = pp_segment_length(bounds, segment);
-    const int64_t at = place_of(job, begin, end, pp_segment_start(bounds, segment), count);
-    if (count > 0)
-      scan_chunk(job, swept(job, at), at, count, job->scanning->init);
+// Several segments, which are widened, mirrored and moved together.
+static void scan_batch(const scan_job *job, const pp_segment_run *run, int64_t begin,
+                       int64_t count) {
+  _Alignas(PP_CACHE_LINE) char room[BATCH_BYTES];
+  const pp_bounds bounds = pp_simplest_bounds(run);
+  const int64_t *offsets = bounds.offsets;
+  const int width = pp_width(job->out->dtype);
+  pp_scan_batch batch = {.in = staged(job, begin, count, room),
+                         .out = pp_array_at(job->out, begin),
+                         .length = count,
+                         .init = job->scanning->init,
+                         .width = offsets ? 0 : bounds.width,
+                         .offset = offsets ? offsets + (job->mirror ? run->end : run->first) : NULL,
+                         .step = job->mirror ? -1 : 1};
+  if (batch.in == batch.out)
+    batch.in = memcpy(room, batch.in, (size_t)(count * width));
+  job->kernels.scan_batch(&batch);
+  if (job->scanning->is_exclusive) {
+    make_exclusive(job, batch.out, count, batch.init);
+    const uint64_t init = pp_load_bits(width, batch.out, 0);
+    for (int64_t at = 0; at < count; at += pp_next_length(&batch))
+      pp_store_bits(width, batch.out, at, init);
   }
-  mirror_back(job, begin, end - begin);
+  mirror_back(job, begin, count);
 }
 
 static void scan_run(void *context, const pp_segment_run *run) {
   const scan_job *job = context;
-  const pp_bounds bounds = run->bounds;
-  if (run->threads > 1 && job->total) {
-    scan_on_threads(job, pp_segment_start(bounds, run->first), pp_segment_start(bounds, run->end),
-                    run->threads);
-    return;
-  }
-  for (int64_t segment = run->first, next; segment < run->end; segment = next) {
-    next = pp_max(segment + 1, end_of_batched(bounds, segment, run->end));
-    if (next > segment + 1)
-      scan_batched(job, bounds, segment, next);
-    else
-      scan_segment(job, pp_segment_start(bounds, segment), pp_segment_start(bounds, next));
-  }
+  const int64_t begin = pp_segment_start(run->bounds, run->first);
+  const int64_t end = pp_segment_start(run->bounds, run->end);
+  if (run->threads > 1)
+    scan_on_threads(job, begin, end, run->threads);
+  else if (run->end == run->first + 1)
+    scan_segment(job, begin, end);
+  else if (end > begin)
+    scan_batch(job, run, begin, end - begin);
 }
 
-// A running product of floats rounds element by element, which no chunk's total can foretell.
-static pp_fold_kernel total_kernel(pp_fold op, pp_dtype dtype) {
-  if (!pp_is_float(dtype) || pp_fold_is_extreme(op))
-    return pp_reduce_kernels_for(dtype)->fold[op];
-  return op == PP_FOLD_SUM ? scan_kernels(dtype)->running_total : NULL;
+PP_ALWAYS_INLINE const pp_scanner *scanner_of(pp_fold op, pp_dtype dtype) {
+  if (op != PP_FOLD_PRODUCT || !pp_is_float(dtype))
+    return &scan_kernels(dtype)->of[op];
+  return dtype == PP_FLOAT32 ? &product_kernels()->of_float32 : &product_kernels()->of_float64;
 }
 
 PP_ALWAYS_INLINE scan_job job_of(const pp_scanning *scanning, const pp_array *a,
                                  const pp_array *out) {
-  const pp_scan_kernels *kernels = scan_kernels(out->dtype);
-  return (scan_job){scanning, a,
-                    out,      kernels->scan[scanning->op],
-                    NULL,     scanning->is_reversed ? pp_reverser(out->dtype) : NULL};
+  return (scan_job){scanning, a, out, *scanner_of(scanning->op, out->dtype),
+                    scanning->is_reversed ? pp_reverser(out->dtype) : NULL};
 }
 
 static __attribute__((noinline)) void scan_segments(const pp_scanning *scanning, const pp_array *a,
                                                     pp_segments segments, const pp_array *out) {
   scan_job job = job_of(scanning, a, out);
-  job.total = total_kernel(scanning->op, out->dtype);
   // Staging, shifting and working in place all have the result in the cache anyway.
   bool is_only_written = !is_staged(&job) && a->data != out->data && !scanning->is_exclusive;
   pp_scan_kernel streaming = scan_kernels(out->dtype)->streaming_sum;
   if (streaming && scanning->op == PP_FOLD_SUM && is_only_written && pp_is_whole_array(segments) &&
       pp_array_bytes(out) >= PP_STREAMED_BYTES)
-    job.scan = streaming;
-  pp_for_segment_runs(segments, a->length,
-                      pp_folding_weights(pp_is_whole_array(segments) ? SCAN_GRAIN : SCAN_GRAIN / 2),
-                      scan_run, &job);
+    job.kernels.scan = streaming;
+  pp_segment_weights weights =
+      pp_folding_weights(pp_is_whole_array(segments) ? SCAN_GRAIN : SCAN_GRAIN / 2);
+  weights.longest_run = BATCH_BYTES / pp_width(out->dtype);
+  pp_for_segment_runs(segments, a->length, weights, scan_run, &job);
 }
 
 pp_status pp_cpu_scan(const pp_scanning *scanning, const pp_array *a, pp_segments segments,

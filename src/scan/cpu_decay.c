@@ -35,8 +35,8 @@ typedef struct {
 } pair;
 
 static pp_partial gain_of_batch(const pp_array *decays, int64_t first) {
-  return pp_reduce_kernels_for(decays->dtype)
-      ->fold[PP_FOLD_PRODUCT](pp_array_at(decays, first), PP_BATCH);
+  return pp_reducer_of(PP_FOLD_PRODUCT, decays->dtype, false)
+      ->fold(pp_array_at(decays, first), PP_BATCH);
 }
 
 static pp_partial gain_of_constant_chunk(double decay) {

@@ -1,12 +1,33 @@
 // A step takes four runs of four elements, transposed so that each run has a lane of a tile. The
 // runs' pairs are scanned across the lanes, and then each run goes through the plain loop.
-#include "cpu/kernel.h"
+#include "cpu/simd/simd.h"
 #include "scan/cpu_decay.h"
 
 #define WIDTH 8
-typedef double addend;
+typedef double addends PP_VECTOR;
+typedef uint32_t pp_quads PP_VECTOR;
 
-#include "scan/prefix.h"
+enum { TILE = 32 / WIDTH, TILE_VECTORS = 32 / PP_VECTOR_BYTES };
+_Static_assert(TILE_VECTORS == 1 || TILE_VECTORS == 2, "a vector must be a tile, or half of one");
+
+// Picks 4-byte lanes from two vectors, numbered through both. gcc finds shorter code for floats.
+#ifdef __clang__
+#define PP_SHUFFLE(a, b, ...)                                                                      \
+  (addends) __builtin_shufflevector((pp_quads)a, (pp_quads)b, __VA_ARGS__)
+#else
+#define PP_SHUFFLE(a, b, ...)                                                                      \
+  (addends) __builtin_shuffle((pp_floats)a, (pp_floats)b, (pp_quads){__VA_ARGS__})
+#endif
+
+// The same pick in each half of a tile: lanes 0 to 3 of `a`, and 4 to 7 for those of `b`.
+#if PP_VECTOR_BYTES == 32
+#define PP_LOW(lane) ((lane) + (lane) / 4 * 4)
+#define PP_SHUFFLE_HALVES(a, b, i, j, k, l)                                                        \
+  PP_SHUFFLE(a, b, PP_LOW(i), PP_LOW(j), PP_LOW(k), PP_LOW(l), PP_LOW(i) + 4, PP_LOW(j) + 4,       \
+             PP_LOW(k) + 4, PP_LOW(l) + 4)
+#else
+#define PP_SHUFFLE_HALVES PP_SHUFFLE
+#endif
 
 typedef struct {
   addends gain, sum;
@@ -31,7 +52,7 @@ PP_INLINE pairs pairs_in_halves(pairs own) {
   return followed_by(before, own);
 }
 
-// Gives each lane of a tile the pair of those before it, by the network of prefix.h. Returns the
+// Gives each lane of a tile the pair of those before it, by Sklansky's network. Returns the
 // pair of them all, in every lane.
 PP_INLINE pairs scan_tile(pairs tile[TILE_VECTORS]) {
   const pairs none = identity(), low = pairs_in_halves(tile[0]);

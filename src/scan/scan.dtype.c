@@ -1,3 +1,4 @@
+#define PP_AVX512_BYTES 64
 #define PP_SIMD_BASICS_ONLY
 
 #include "cpu/numbers.h"
@@ -7,53 +8,109 @@
 #if WIDTH >= 4
 
 #if IS_FLOAT
-typedef element addend;
+typedef element operand;
 #else
-typedef word addend;
+typedef word operand;
 #endif
 
 #include "cpu/simd/stream.h"
 #include "scan/prefix.h"
 
-// Returns `start` plus the elements. Unless `out` is null, it gets the running sums, with each of
-// the `bases` added in turn.
+// Where a tile's results go, and what is done to them on the way.
+typedef struct {
+  operand *out;         // may be null
+  const operand *bases; // each is added in turn
+  int base_count;
+  bool streams;
+} destination;
+
+// A maximum is the minimum of the negated elements, negated.
+PP_INLINE operands oriented(pp_fold op, operands values) {
+  return op == PP_FOLD_MAX ? -values : values;
+}
+
+// Returns the next tile's `before`.
 //
 // Rounded sums of the form base + local never step back if the local ones do not, and if the next
 // base is the last result. A zero then changes nothing either. So every level, from a vector's
 // lanes to a segment's chunks, has that form, and no two bases are ever added up beforehand.
-PP_INLINE addend add_up(const addend *in, int64_t count, addend *out, addend start,
-                        const addend *bases, int base_count, bool streams) {
-  addends before = (addends){0} + start, sums[TILE_VECTORS];
+PP_INLINE operands scan_tile(pp_fold op, operands before, const operand *in, destination to,
+                             int64_t at, int64_t width) {
+  const pp_fold inner = op == PP_FOLD_MAX ? PP_FOLD_MIN : op;
+  operands tile[TILE_VECTORS];
+  PP_UNROLLED
+  for (int v = 0; v < TILE_VECTORS; v++)
+    tile[v] = oriented(op, ((const operands *)(in + at))[v]);
+  const operands total = pp_scan_tile(inner, tile, width);
+  PP_UNROLLED
+  for (int v = 0; v < TILE_VECTORS; v++) {
+    operands running = oriented(op, pp_fold_lanes(inner, before, tile[v]));
+    for (int level = 0; level < to.base_count; level++)
+      running += to.bases[level];
+    if (to.out)
+      pp_store_vector((operands *)(to.out + at) + v, &running, to.streams);
+  }
+  return pp_fold_lanes(inner, before, total);
+}
+
+// Returns the fold of `start` and the elements.
+PP_INLINE operand scan_tiles(pp_fold op, operand start, const operand *in, int64_t count,
+                             destination to) {
+  operands before = oriented(op, pp_in_each_lane(start));
   int64_t at = 0;
-#pragma GCC unroll 2
   for (; at + TILE <= count; at += TILE) {
-    pp_prefetch_ahead(in + at, sizeof sums);
-    addends tile_total = pp_tile_sums(in + at, sums);
-    for (int v = 0; out && v < TILE_VECTORS; v++) {
-      addends running = before + sums[v];
-      for (int level = 0; level < base_count; level++)
-        running += bases[level];
-      pp_store_vector((addends *)(out + at) + v, &running, streams);
+    pp_prefetch_ahead(in + at, TILE_BYTES);
+    before = scan_tile(op, before, in, to, at, TILE);
+  }
+  if (at < count) {
+    operand padded[TILE];
+    for (int lane = 0; lane < TILE; lane++)
+      padded[lane] = (operand)number_in(pp_identity(op, DTYPE));
+    pp_copy_ragged_end(padded, in + at, count - at, WIDTH);
+    before = scan_tile(op, before, padded, (destination){padded, to.bases, to.base_count, false}, 0,
+                       TILE);
+    if (to.out)
+      pp_copy_ragged_end(to.out + at, padded, count - at, WIDTH);
+  }
+  return oriented(op, before)[0];
+}
+
+// A segment takes whole tiles, so a short one's length costs no branch. What the last tile writes
+// past its end, the next segments write over. `alone` takes those that are too long for that.
+PP_INLINE void scan_side_by_side(pp_fold op, pp_scan_batch batch, int64_t longest,
+                                 pp_scan_kernel alone) {
+  const operand *in = batch.in, init = (operand)number_in(batch.init);
+  const bool has_base = IS_FLOAT && op == PP_FOLD_SUM;
+  const destination to = {batch.out, &init, has_base, false};
+  const operands start = has_base ? (operands){0} : oriented(op, pp_in_each_lane(init));
+  int64_t begin = 0;
+  if (pp_shares_tiles(batch.width) && batch.width <= longest)
+    for (; begin + TILE <= batch.length; begin += TILE) {
+      pp_prefetch_line(in + begin, batch.length * WIDTH);
+      scan_tile(op, start, in, to, begin, batch.width);
     }
-    before += tile_total;
+  for (int64_t end; begin < batch.length; begin = end) {
+    end = begin + pp_next_length(&batch);
+    if (__builtin_expect(end - begin > longest || end + TILE > batch.length, 0)) {
+      if (end > begin)
+        alone(in + begin, end - begin, to.out + begin, batch.init);
+      continue;
+    }
+    pp_prefetch_line(in + begin, batch.length * WIDTH);
+    operands before = scan_tile(op, start, in, to, begin, TILE);
+    for (int64_t at = begin + TILE; at < end; at += TILE) {
+      pp_prefetch_line(in + at, batch.length * WIDTH);
+      before = scan_tile(op, before, in, to, at, TILE);
+    }
   }
-  addend total = before[0];
-  for (; at < count; at++) {
-    addend running = total += in[at];
-    for (int level = 0; level < base_count; level++)
-      running += bases[level];
-    if (out)
-      out[at] = running;
-  }
-  return total;
 }
 
 #endif
 
-#if IS_FLOAT
+#if IS_HALF
 
-PP_INLINE pp_partial scan_extreme(pp_fold op, const element *in, int64_t count, element *out,
-                                  pp_partial carry) {
+PP_INLINE pp_partial scan(pp_fold op, const element *in, int64_t count, element *out,
+                          pp_partial carry) {
   ordinal best = ordinal_of(op, element_of(number_in(carry)));
   for (int64_t i = 0; i < count; i++) {
     best = better_ordinal(op, best, ordinal_of(op, in[i]));
@@ -62,35 +119,31 @@ PP_INLINE pp_partial scan_extreme(pp_fold op, const element *in, int64_t count, 
   return partial_of(number_of(element_of_ordinal(best)));
 }
 
-static pp_partial min(const void *in, int64_t count, void *out, pp_partial carry) {
-  return scan_extreme(PP_FOLD_MIN, in, count, out, carry);
+#elif IS_FLOAT
+
+PP_INLINE pp_partial scan(pp_fold op, const element *in, int64_t count, element *out,
+                          pp_partial carry) {
+  return partial_of(scan_tiles(op, number_in(carry), in, count, (destination){.out = out}));
 }
-
-static pp_partial max(const void *in, int64_t count, void *out, pp_partial carry) {
-  return scan_extreme(PP_FOLD_MAX, in, count, out, carry);
-}
-
-#endif
-
-#if IS_FLOAT && !IS_HALF
 
 #if WIDTH == 8
 
 PP_INLINE pp_partial add_to(pp_partial carry, const element *in, int64_t count, element *out,
                             bool streams) {
   const double base = carry.real;
-  return pp_real_partial(base + add_up(in, count, out, 0, &base, 1, streams));
+  return pp_real_partial(
+      base + scan_tiles(PP_FOLD_SUM, 0, in, count, (destination){out, &base, 1, streams}));
 }
 
 static pp_partial running_total(const void *in, int64_t count) {
-  return pp_real_partial(add_up(in, count, NULL, 0, NULL, 0, false));
+  return pp_real_partial(scan_tiles(PP_FOLD_SUM, 0, in, count, (destination){0}));
 }
 
 #else
 
-// A float32 goes through at most 110 roundings in a chunk, which is 7e-6 of the magnitudes' sum.
+// A float32 goes through at most 90 roundings in a chunk, which is 6e-6 of the magnitudes' sum.
 // Between chunks it is in a double.
-enum { BLOCK = 32 * TILE };
+enum { BLOCK = 16 * TILE };
 _Static_assert(PP_CHUNK == 64 * BLOCK, "the error bound and are_moderate count on this");
 
 // Whether a chunk of such elements keeps its sums below 2^126.
@@ -123,7 +176,7 @@ PP_INLINE split_carry split(double carry) {
                        (float)pp_double_of_bits(pp_bits_of_double(carry - high) & float_bits)};
 }
 
-// Rounds to the result that add_up gives for this total.
+// Rounds to the result that scan_tiles gives for this total.
 PP_INLINE double joined(split_carry carry, float total) {
   return (double)carry.high + (carry.low + total);
 }
@@ -138,9 +191,9 @@ PP_INLINE int64_t add_up_blocks(const element *in, int64_t count, element *out, 
     const float bases[] = {*total, carry.low, carry.high};
     element *to = out ? out + at : NULL;
     if (at == 0 && carry.low == 0) // spares a short segment the additions of 0
-      *total = add_up(in, length, to, 0, &carry.high, 1, streams);
+      *total = scan_tiles(PP_FOLD_SUM, 0, in, length, (destination){to, &carry.high, 1, streams});
     else
-      *total += add_up(in + at, length, to, 0, bases, 3, streams);
+      *total += scan_tiles(PP_FOLD_SUM, 0, in + at, length, (destination){to, bases, 3, streams});
   }
   return count;
 }
@@ -181,33 +234,7 @@ static pp_partial carry_past(pp_partial carry, pp_partial total, const void *in,
 
 #endif
 
-// Plain multiplication, until the product strays far enough from 1 to need a new exponent.
-static pp_partial product(const void *in, int64_t count, void *out, pp_partial carry) {
-  const element *factors = in;
-  element *products = out;
-  for (int64_t i = 0; i < count;) {
-    pp_scale scale = pp_scale_of(carry.exponent);
-    double running = carry.real;
-    bool is_final = running == 0 || !isfinite(running); // but for its sign, or a NaN
-    if (!is_final && carry.exponent < -1600)
-      scale.first = 0; // gives the same zeros as underflow does, but quickly
-    for (; i < count; i++) {
-      double next = running * factors[i];
-      if (!is_final && !(fabs(next) > 0x1p-500 && fabs(next) < 0x1p500))
-        break;
-      running = next;
-      products[i] = (element)(next * scale.first * scale.second);
-    }
-    carry.real = running;
-    if (i < count) {
-      carry = pp_multiply_partials(carry, pp_real_partial(factors[i]));
-      products[i++] = (element)pp_partial_to_double(carry);
-    }
-  }
-  return carry;
-}
-
-#elif !IS_FLOAT
+#else
 
 PP_INLINE pp_partial scan(pp_fold op, const element *in, int64_t count, element *out,
                           pp_partial carry) {
@@ -226,33 +253,52 @@ PP_INLINE pp_partial scan(pp_fold op, const element *in, int64_t count, element 
   return partial_of(running);
 }
 
-#define DEFINE_KERNEL(name, op)                                                                    \
-  static pp_partial name(const void *in, int64_t count, void *out, pp_partial carry) {             \
-    return scan(op, in, count, out, carry);                                                        \
-  }
+#if WIDTH >= 4
 
-DEFINE_KERNEL(product, PP_FOLD_PRODUCT)
-DEFINE_KERNEL(min, PP_FOLD_MIN)
-DEFINE_KERNEL(max, PP_FOLD_MAX)
-DEFINE_KERNEL(bit_and, PP_FOLD_AND)
-DEFINE_KERNEL(bit_or, PP_FOLD_OR)
-DEFINE_KERNEL(bit_xor, PP_FOLD_XOR)
-
-#if WIDTH < 4
-DEFINE_KERNEL(sum, PP_FOLD_SUM)
-#else
 PP_INLINE pp_partial add_to(pp_partial carry, const void *in, int64_t count, void *out,
                             bool streams) {
-  return partial_of((number)add_up(in, count, out, (addend)carry.bits, NULL, 0, streams));
+  const destination to = {.out = out, .streams = streams};
+  return partial_of((number)scan_tiles(PP_FOLD_SUM, (operand)carry.bits, in, count, to));
 }
+
 #endif
 
+#endif
+
+#define DEFINE_KERNELS(name, op)                                                                   \
+  __attribute__((nonnull)) static pp_partial name(const void *in, int64_t count, void *out,        \
+                                                  pp_partial carry) {                              \
+    return scan(op, in, count, out, carry);                                                        \
+  }                                                                                                \
+  __attribute__((nonnull)) static void name##_batch(const pp_scan_batch *batch) {                  \
+    scan_batch(op, *batch, name);                                                                  \
+  }
+
+PP_INLINE void scan_batch(pp_fold op, pp_scan_batch batch, pp_scan_kernel alone) {
+#if IS_FLOAT && !IS_HALF
+  scan_side_by_side(op, batch, INT64_MAX, alone);
+#else
+  for (int64_t begin = 0, count; begin < batch.length; begin += count) {
+    count = pp_next_length(&batch);
+    scan(op, (const element *)batch.in + begin, count, (element *)batch.out + begin, batch.init);
+  }
+#endif
+}
+
+DEFINE_KERNELS(min, PP_FOLD_MIN)
+DEFINE_KERNELS(max, PP_FOLD_MAX)
+
+#if !IS_FLOAT
+DEFINE_KERNELS(product, PP_FOLD_PRODUCT)
+DEFINE_KERNELS(bit_and, PP_FOLD_AND)
+DEFINE_KERNELS(bit_or, PP_FOLD_OR)
+DEFINE_KERNELS(bit_xor, PP_FOLD_XOR)
 #endif
 
 #if WIDTH >= 4
 
-__attribute__((nonnull)) static pp_partial sum(const void *in, int64_t count, void *out,
-                                               pp_partial carry) {
+__attribute__((nonnull, noinline)) static pp_partial sum(const void *in, int64_t count, void *out,
+                                                         pp_partial carry) {
   return add_to(carry, in, count, out, false);
 }
 
@@ -265,21 +311,30 @@ __attribute__((nonnull)) static pp_partial streaming_sum(const void *in, int64_t
   return carry;
 }
 
+static void sum_batch(const pp_scan_batch *batch) {
+  int64_t longest = INT64_MAX;
+#if IS_FLOAT && WIDTH == 4
+  const double init = batch->init.real;
+  longest = !is_near_overflow(init) && are_moderate(batch->in, batch->length) ? BLOCK : 0;
+#endif
+  scan_side_by_side(PP_FOLD_SUM, *batch, longest, sum);
+}
+
+#elif !IS_HALF
+DEFINE_KERNELS(sum, PP_FOLD_SUM)
 #endif
 
 const pp_scan_kernels PP_KERNEL(scan) = {
-    .scan[PP_FOLD_MIN] = min,
-    .scan[PP_FOLD_MAX] = max,
-#if !IS_HALF
-    .scan[PP_FOLD_SUM] = sum,
-    .scan[PP_FOLD_PRODUCT] = product,
-#endif
-#if !IS_FLOAT
-    .scan[PP_FOLD_AND] = bit_and,
-    .scan[PP_FOLD_OR] = bit_or,
-    .scan[PP_FOLD_XOR] = bit_xor,
-#elif !IS_HALF
-    .running_total = running_total,
+    .of[PP_FOLD_MIN] = {min, min_batch, NULL},
+    .of[PP_FOLD_MAX] = {max, max_batch, NULL},
+#if IS_FLOAT && !IS_HALF
+    .of[PP_FOLD_SUM] = {sum, sum_batch, running_total},
+#elif !IS_FLOAT
+    .of[PP_FOLD_SUM] = {sum, sum_batch, NULL},
+    .of[PP_FOLD_PRODUCT] = {product, product_batch, NULL},
+    .of[PP_FOLD_AND] = {bit_and, bit_and_batch, NULL},
+    .of[PP_FOLD_OR] = {bit_or, bit_or_batch, NULL},
+    .of[PP_FOLD_XOR] = {bit_xor, bit_xor_batch, NULL},
 #endif
 #if IS_FLOAT && WIDTH == 4
     .carry_past = carry_past,

@@ -1,0 +1,67 @@
+// A short segment is read as the whole row that ends where it does, and what comes too soon is
+// masked. So its length costs no branch. For reduce.dtype.c.
+#ifndef PP_REDUCE_ROWS_H
+#define PP_REDUCE_ROWS_H
+
+#include "reduce/blocks.h"
+
+typedef number numbers PP_VECTOR;
+typedef uint64_t real_bits PP_VECTOR;
+
+enum { LANES = PP_LANES(number) };
+
+PP_INLINE numbers load(const number *data) {
+  return *(const numbers *)data;
+}
+
+// For the vector that starts `back` elements before a row's end: ones in the row's last `count`
+// lanes, and zeros in the others. Both are at most PP_ROW_BYTES.
+PP_INLINE real_bits mask_of_last(int64_t count, int64_t back) {
+  enum { WORDS = PP_ROW_BYTES / sizeof(uint64_t) };
+#define FOUR_TIMES(word) word, word, word, word
+  static const uint64_t masks[2 * WORDS] = {[WORDS] = FOUR_TIMES(UINT64_MAX),
+                                            FOUR_TIMES(UINT64_MAX),
+                                            FOUR_TIMES(UINT64_MAX),
+                                            FOUR_TIMES(UINT64_MAX)};
+  return (real_bits)load((const number *)(masks + WORDS) + (count - back));
+}
+
+// Lane l gets lane l ^ distance.
+PP_INLINE numbers swap_lanes(numbers values, int distance) {
+  numbers swapped;
+#pragma GCC unroll 32
+  for (int lane = 0; lane < LANES; lane++)
+    swapped[lane] = values[lane ^ distance];
+  return swapped;
+}
+
+#if !IS_HALF
+
+// pick_one in each lane. The compiler finds the instruction for integers, but not always for
+// floats.
+PP_INLINE numbers pick(pp_fold op, numbers a, numbers b) {
+#if IS_FLOAT && WIDTH == 4
+  return op == PP_FOLD_MIN ? pp_min_floats(a, b) : pp_max_floats(a, b);
+#elif IS_FLOAT
+  return op == PP_FOLD_MIN ? pp_min_doubles(a, b) : pp_max_doubles(a, b);
+#else
+  numbers picked;
+  for (int lane = 0; lane < LANES; lane++)
+    picked[lane] = pick_one(op, a[lane], b[lane]);
+  return picked;
+#endif
+}
+
+// The same, for results of which only one lane is used. GCC would take `pick` apart there.
+PP_INLINE numbers pick_by_mask(pp_fold op, numbers a, numbers b) {
+#if IS_FLOAT
+  return pick(op, a, b);
+#else
+  const numbers is_first = (numbers)(op == PP_FOLD_MIN ? a < b : a > b);
+  return (a & is_first) | (b & ~is_first);
+#endif
+}
+
+#endif
+
+#endif
