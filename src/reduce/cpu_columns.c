@@ -210,6 +210,12 @@ static bool give_lanes(const tiling *all, const tile *own, int64_t first_column)
   return true;
 }
 
+// The commonest outcomes of a band get a loop of their own, here and in combine_bands.
+static bool are_plain_sums(const tiling *all) {
+  const pp_reduction *reduction = all->job->reduction;
+  return reduction->op == PP_FOLD_SUM && !reduction->skips_nans && pp_is_float(all->dtype);
+}
+
 static void fold_tile(void *context, int64_t nth, int seat) {
   const tiling *all = context;
   const int64_t band = nth / all->strips, first_column = nth % all->strips * all->strip_lanes;
@@ -233,6 +239,13 @@ static void fold_tile(void *context, int64_t nth, int seat) {
   const bool is_given = give_lanes(all, &own, first_column);
   if (is_given && !has_huge)
     return;
+  if (all->outcomes && all->span == all->width && !has_huge && are_plain_sums(all)) {
+    pp_outcome *outcomes = all->outcomes + band * all->width + first_column;
+    const double *sums = room_of(all, &own, VALUES);
+    for (int64_t lane = 0; lane < own.lanes; lane++)
+      outcomes[lane].value.real = sums[lane];
+    return;
+  }
   for (int64_t column = 0; column < pp_min(own.lanes, all->width); column++) {
     if (is_given && !is_huge(all, &own, column))
       continue;
@@ -250,8 +263,15 @@ static void combine_bands(void *context, int64_t begin, int64_t end) {
   const tiling *all = context;
   for (int64_t column = begin; column < end; column++) {
     pp_outcome total = pp_no_outcome(all->job);
-    for (int64_t band = 0; band < all->bands; band++)
-      pp_add_outcome(all->job, &total, all->outcomes[band * all->width + column]);
+    if (all->bands > 0 && are_plain_sums(all)) {
+      double sum = 0;
+      for (int64_t band = 0; band < all->bands; band++)
+        sum += all->outcomes[band * all->width + column].value.real;
+      total = (pp_outcome){.value = pp_real_partial(sum), .place = 0};
+    } else {
+      for (int64_t band = 0; band < all->bands; band++)
+        pp_add_outcome(all->job, &total, all->outcomes[band * all->width + column]);
+    }
     pp_give_outcome(all->job, column, total);
   }
 }
