@@ -27,8 +27,8 @@ local work = { CHARTED_SIZES = { 1e3, 1e4, 1e5, SIZE, 1e7 } }
 ---@field tolerance? number for floats
 ---@field headline? string the dtype in which the manual's table shows it
 ---@field charted? boolean so does the chart
----@field goals? table<string, number> by dtype: adds a row against the first of `whole` alone, which
----should reach this ratio. The manual's table shows it
+---@field goals? table<string, number> by dtype: adds a row against the first of `whole` alone,
+---which should reach this ratio. The manual's table shows it
 
 local function has(list, value)
   return (" " .. table.concat(list, " ") .. " "):find(" " .. value .. " ", 1, true)

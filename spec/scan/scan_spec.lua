@@ -1,4 +1,5 @@
 local checks = require("spec.scan.checks")
+local core = require("parprim.core")
 local device = require("spec.support.device")
 local dtypes = require("spec.support.dtypes")
 local expect = require("spec.support.expect")
@@ -295,5 +296,22 @@ describe("pp.offsets #device", function()
     refuses({ "lengths[1]", "1.5" }, device.array({ 1.5 }))
     refuses({ "lengths", "bool" }, device.zeros(1, "bool"))
     refuses({ "lengths[1]", "int64" }, device.array({ 2 ^ 63 }, "uint64"))
+  end)
+end)
+
+describe("long segments on threads", function()
+  it("go side by side, unless one is worth several threads", function()
+    local ones = pp.full(2000000, 1, "int8")
+    local function count_jobs(lengths)
+      local offsets, cap = pp.offsets(pp.array(lengths)), pp.threading.set_max_threads(8)
+      core.time_jobs(true)
+      local counts = ones:scan({ offsets = offsets, dtype = "int32" })
+      local jobs = core.time_jobs(false)
+      pp.threading.set_max_threads(cap)
+      expect.array("int32", lengths, counts:gather(offsets:slice(2)))
+      return jobs
+    end
+    assert.equal(1, count_jobs(list.repeated(10, 200000)))
+    assert.equal(3, count_jobs({ 200000, 1600000, 200000 })) -- and its upsweep and downsweep
   end)
 end)

@@ -76,7 +76,8 @@ describe("pp.select #device", function()
   it("leaves the rest of an out that has room for all, however the mask ends", function()
     local random = prng.new(3)
     for _, dtype in ipairs(elements.ONE_OF_EACH_WIDTH) do
-      for n, last_trues in pairs({ [512] = 0, [513] = 32, [1024] = 31, [1025] = 32, [1500] = 400 }) do
+      for _, case in ipairs({ { 512, 0 }, { 513, 32 }, { 1024, 31 }, { 1025, 32 }, { 999, 99 } }) do
+        local n, last_trues = case[1], case[2]
         local mask = list.build(n, function(i)
           return i > n - last_trues or i <= n - 512 and random:int(0, 1) == 1
         end)

@@ -160,17 +160,17 @@ static bool are_evenly_spaced(const int64_t *offset, int64_t width) {
   return differences == 0;
 }
 
-pp_bounds pp_simplest_bounds(const pp_segment_run *run) {
+int64_t pp_even_width(const pp_segment_run *run) {
   const int64_t *offsets = run->bounds.offsets, last = run->end - CHECKED_AT_ONCE;
-  if (!offsets || last < run->first)
-    return run->bounds;
+  if (last < run->first)
+    return 0;
   const int64_t width = offsets[run->first + 1] - offsets[run->first];
   if (width == 0 || width > PP_CHUNK || offsets[run->end] != run->end * width)
-    return run->bounds;
+    return 0;
   for (int64_t first = run->first; first < run->end; first += CHECKED_AT_ONCE)
     if (!are_evenly_spaced(offsets + pp_min(first, last), width))
-      return run->bounds;
-  return (pp_bounds){NULL, width, run->bounds.count};
+      return 0;
+  return width;
 }
 
 // True only if the offsets after a valid one are valid too. With no branch, this takes vectors.

@@ -30,8 +30,8 @@ static inline pp_segment_weights pp_folding_weights(int64_t grain) {
   return (pp_segment_weights){grain, 16, INT64_C(2) * PP_CHUNK, 0};
 }
 
-// The run's bounds: by a width, if its offsets are those that a width stands for.
-pp_bounds pp_simplest_bounds(const pp_segment_run *run);
+// For a run by offsets: the width that stands for them, or 0 if none does or the run is short.
+int64_t pp_even_width(const pp_segment_run *run);
 
 // Covers every segment of an array of `length` elements once.
 void pp_for_segment_runs(pp_segments segments, int64_t length, pp_segment_weights weights,

@@ -20,7 +20,6 @@ const pp_reducer *pp_reducer_of(pp_fold op, pp_dtype dtype, bool skips_nans) {
 
 typedef struct {
   pp_folding all;
-  const pp_reduce_kernels *kernels;
   const pp_reducer *reducer;
   const pp_moments_kernels *moments; // in its place, for a mean or a variance
   int64_t width;                     // of the elements that they take
@@ -30,6 +29,10 @@ typedef struct {
 typedef struct {
   _Alignas(64) char bytes[PP_PIECE_BYTES];
 } piece_room;
+
+static const pp_reduce_kernels *kernels_of(const folding *job) {
+  return reduce_kernels(job->all.a->dtype);
+}
 
 // NaNs that are skipped give way to elements that change no sum: zeros in a mean, and in a variance
 // the first number, which the kernel measures from.
@@ -74,7 +77,7 @@ static int64_t add_up_pieces(const folding *job, int64_t begin, int64_t end, pp_
       !pp_add_up_range(job->all.source, begin, end - begin, &totals))
     return begin;
   for (int nth = 0; begin < end; nth++, begin += job->piece) {
-    double sum = job->kernels->sum_row(totals.rows[nth]);
+    double sum = kernels_of(job)->sum_row(totals.rows[nth]);
     if (job->all.a->dtype == PP_FLOAT32 && !isfinite(sum)) // a lane may have overflowed
       break;
     total->value.real += sum;
@@ -86,7 +89,7 @@ static int64_t add_up_pieces(const folding *job, int64_t begin, int64_t end, pp_
 static pp_outcome fold_chunk(folding *job, int64_t begin, int64_t end) {
   piece_room room;
   pp_outcome total = pp_no_outcome(&job->all);
-  if (job->all.source && job->all.reduction->op == PP_FOLD_SUM && job->kernels->sum_row &&
+  if (job->all.source && job->all.reduction->op == PP_FOLD_SUM && kernels_of(job)->sum_row &&
       !job->all.reduction->skips_nans)
     begin = add_up_pieces(job, begin, end, &total);
   for (int64_t at = begin; at < end; at += job->piece) {
@@ -141,7 +144,7 @@ static __attribute__((noinline)) int64_t find_in_long(folding *job, int64_t begi
   piece_room room;
   int64_t count = pp_min(job->piece, end - best.place);
   const void *elements = pp_read_piece(&job->all, best.place, count, &room);
-  return elements ? best.place + job->kernels->find(elements, count, best.value) : begin;
+  return elements ? best.place + kernels_of(job)->find(elements, count, best.value) : begin;
 }
 
 static __attribute__((noinline)) void give_long(folding *job, const pp_segment_run *run,
@@ -161,15 +164,13 @@ PP_ALWAYS_INLINE void reduce_segments(folding *job, const pp_segment_run *run, p
                                       window shown) {
   const pp_array out = *job->all.out;
   const pp_fold_kernel fold = job->reducer->fold;
-  const int64_t longest =
-      job->reducer->values.run && bounds.count > 1 ? job->reducer->values.longest : -1;
-  pp_reduced_run rest = {bounds, 0, run->end, shown.elements, shown.begin, out.data, 0};
+  const pp_segments_kernel many = bounds.count > 1 ? job->reducer->values : (pp_segments_kernel){0};
   const bool may_meet_no_number = met_no_number(job->all.reduction, pp_real_partial(NAN));
   const int64_t width = job->width, piece = job->piece;
   for (int64_t segment = run->first, last = run->end; segment < last; segment++) {
-    if (pp_segment_length(bounds, segment) <= longest) {
-      rest.first = segment;
-      if ((segment = job->reducer->values.run(&rest)) == last)
+    if (many.run && pp_segment_length(bounds, segment) <= many.longest) {
+      const pp_reduced_run rest = {bounds, segment, last, shown.elements, shown.begin, out.data, 0};
+      if ((segment = many.run(&rest)) == last)
         return;
     }
     int64_t begin = pp_segment_start(bounds, segment), end = pp_segment_start(bounds, segment + 1);
@@ -195,15 +196,13 @@ PP_ALWAYS_INLINE void find_in_segments(folding *job, const pp_segment_run *run, 
                                        window shown) {
   const pp_fold_kernel fold = job->reducer->fold;
   const bool skips_nans = job->all.reduction->skips_nans;
-  const bool takes_many =
-      job->reducer->positions.run && bounds.count > 1 && pp_width(job->all.out->dtype) == 8;
-  const int64_t longest = takes_many ? job->reducer->positions.longest : -1;
-  pp_reduced_run rest = {bounds,       0, run->end, shown.elements, shown.begin, job->all.out->data,
-                         job->all.base};
+  const bool takes_many = bounds.count > 1 && pp_width(job->all.out->dtype) == 8;
+  const pp_segments_kernel many = takes_many ? job->reducer->positions : (pp_segments_kernel){0};
   for (int64_t segment = run->first, last = run->end; segment < last; segment++) {
-    if (pp_segment_length(bounds, segment) <= longest) {
-      rest.first = segment;
-      if ((segment = job->reducer->positions.run(&rest)) == last)
+    if (many.run && pp_segment_length(bounds, segment) <= many.longest) {
+      const pp_reduced_run rest = {
+          bounds, segment, last, shown.elements, shown.begin, job->all.out->data, job->all.base};
+      if ((segment = many.run(&rest)) == last)
         return;
     }
     const int64_t begin = pp_segment_start(bounds, segment),
@@ -215,7 +214,7 @@ PP_ALWAYS_INLINE void find_in_segments(folding *job, const pp_segment_run *run, 
       const void *elements = shown.elements + (begin - shown.begin) * job->width;
       const pp_partial best = fold(elements, end - begin);
       if (!(__builtin_expect(skips_nans, 0) && isnan(best.real)))
-        index = begin + job->kernels->find(elements, end - begin, best);
+        index = begin + kernels_of(job)->find(elements, end - begin, best);
     }
     pp_give_index(&job->all, segment, index);
   }
@@ -244,13 +243,14 @@ static void measure_segments(folding *job, const pp_segment_run *run, window sho
 // Short segments take few instructions each, so offsets and widths get a loop of their own.
 static __attribute__((noinline, flatten)) void
 fold_segments(folding *job, const pp_segment_run *run, window shown) {
-  const pp_bounds bounds = run->bounds.offsets ? pp_simplest_bounds(run) : run->bounds;
+  const int64_t width = run->bounds.offsets ? pp_even_width(run) : run->bounds.width;
+  const int64_t *offsets = width == 0 ? run->bounds.offsets : NULL;
   if (job->all.wants_index)
-    find_in_segments(job, run, bounds, shown);
-  else if (bounds.offsets)
-    reduce_segments(job, run, bounds, shown);
+    find_in_segments(job, run, (pp_bounds){offsets, width, run->bounds.count}, shown);
+  else if (offsets)
+    reduce_segments(job, run, (pp_bounds){offsets, 0, run->bounds.count}, shown);
   else
-    reduce_segments(job, run, (pp_bounds){NULL, bounds.width, bounds.count}, shown);
+    reduce_segments(job, run, (pp_bounds){NULL, width, run->bounds.count}, shown);
 }
 
 PP_ALWAYS_INLINE void fold_run(folding *job, const pp_segment_run *run, window shown) {
@@ -317,7 +317,6 @@ static int64_t choose_kernels(folding *job, bool is_whole) {
   const pp_dtype own = job->all.a->dtype;
   const pp_dtype dtype = is_moment && pp_width(own) < 4 ? PP_FLOAT32 : own; // which is exact
   job->all.widen = dtype == own ? NULL : pp_caster(own, dtype);
-  job->kernels = reduce_kernels(dtype);
   job->reducer = is_moment ? NULL : pp_reducer_of(op, dtype, job->all.reduction->skips_nans);
   job->moments = is_moment ? moments_kernels(dtype) : NULL;
   job->width = pp_width(dtype);

@@ -40,7 +40,7 @@ PP_INLINE number pick_all(pp_fold op, const element *data, int64_t count, bool s
   if (skips_nans)
     last = pick(op, last, (numbers){0} + number_in(pp_identity(op, DTYPE)));
   numbers best[CHAINS] = {last, last, last, last};
-  numbers sum = last; // NOLINT(*.DeadStores): unused for integers
+  __attribute__((unused)) numbers sum = last; // only for floats
   for (; count >= STRIDE; data += STRIDE, count -= STRIDE) {
     pp_prefetch_far_ahead(data, sizeof best);
     numbers values[CHAINS];
@@ -59,14 +59,20 @@ PP_INLINE number pick_all(pp_fold op, const element *data, int64_t count, bool s
     if (IS_FLOAT)
       sum += load(data);
   }
-  PP_UNROLLED
-  for (int step = 4; step >= 0; step--)
-    if (1 << step < LANES)
-      lanes = pick_by_mask(op, lanes, swap_lanes(lanes, 1 << step));
 #if IS_FLOAT
+  _Static_assert(LANES <= 8, "three steps must reach every lane");
   *is_sure = skips_nans || !pp_lane_bits((pp_bytes)(sum != sum), WIDTH);
-#endif
+  PP_UNROLLED
+  for (int step = 2; step >= 0; step--)
+    if (1 << step < LANES)
+      lanes = pick(op, lanes, swap_lanes(lanes, 1 << step));
   return lanes[0];
+#else
+  number picked = lanes[0];
+  for (int lane = 0; lane < LANES; lane++)
+    picked = pick_one(op, picked, lanes[lane]);
+  return picked;
+#endif
 }
 
 #if IS_FLOAT

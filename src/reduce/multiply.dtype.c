@@ -175,7 +175,7 @@ static pp_partial product(const void *data, int64_t count) {
   uint64_t factors[CHAINS] = {1, 1, 1, 1};
   int64_t at = 0;
 #ifdef PP_HAS_UINT64_MULTIPLY
-  if (count >= 2 * STEP) {
+  if (count / STEP >= 2) {
     at = count - count % STEP;
     factors[0] = multiply_steps(elements, at);
   }

@@ -26,13 +26,20 @@ PP_INLINE real_bits mask_of_last(int64_t count, int64_t back) {
   return (real_bits)load((const number *)(masks + WORDS) + (count - back));
 }
 
-// Lane l gets lane l ^ distance.
+// Lane l gets lane l ^ distance. Narrow lanes are shifted, as not every CPU can shuffle them.
 PP_INLINE numbers swap_lanes(numbers values, int distance) {
-  numbers swapped;
-#pragma GCC unroll 32
-  for (int lane = 0; lane < LANES; lane++)
-    swapped[lane] = values[lane ^ distance];
-  return swapped;
+  typedef uint16_t pairs PP_VECTOR;
+  typedef uint32_t quads PP_VECTOR;
+  const int bytes = distance * (int)sizeof(number);
+  if (bytes == 1)
+    return (numbers)((pairs)values << 8 | (pairs)values >> 8);
+  if (bytes == 2)
+    return (numbers)((quads)values << 16 | (quads)values >> 16);
+  quads swapped;
+  PP_UNROLLED
+  for (int quad = 0; quad < PP_LANES(uint32_t); quad++)
+    swapped[quad] = ((quads)values)[quad ^ bytes / 4];
+  return (numbers)swapped;
 }
 
 #if !IS_HALF
@@ -49,16 +56,6 @@ PP_INLINE numbers pick(pp_fold op, numbers a, numbers b) {
   for (int lane = 0; lane < LANES; lane++)
     picked[lane] = pick_one(op, a[lane], b[lane]);
   return picked;
-#endif
-}
-
-// The same, for results of which only one lane is used. GCC would take `pick` apart there.
-PP_INLINE numbers pick_by_mask(pp_fold op, numbers a, numbers b) {
-#if IS_FLOAT
-  return pick(op, a, b);
-#else
-  const numbers is_first = (numbers)(op == PP_FOLD_MIN ? a < b : a > b);
-  return (a & is_first) | (b & ~is_first);
 #endif
 }
 

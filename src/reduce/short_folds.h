@@ -26,8 +26,9 @@ PP_INLINE numbers fold_lanes(pp_fold op, numbers a, numbers b) {
 #if IS_FLOAT
   return (numbers)pp_lesser_lanes((pp_bytes)a, (pp_bytes)b, WIDTH);
 #else
-  if (pp_fold_is_extreme(op))
-    return pick_by_mask(op, a, b);
+  const numbers is_first = (numbers)(op == PP_FOLD_MIN ? a < b : a > b);
+  if (pp_fold_is_extreme(op)) // GCC would take `pick` apart, as only one lane's result is used
+    return (a & is_first) | (b & ~is_first);
   return op == PP_FOLD_AND ? a & b : op == PP_FOLD_OR ? a | b : a ^ b;
 #endif
 }
@@ -38,7 +39,7 @@ PP_INLINE numbers fold_row(pp_fold op, const element *end, int64_t count,
                            numbers row[SHORT_VECTORS]) {
   const real_bits identity =
       (real_bits)((numbers){0} + number_in(pp_identity(IS_FLOAT ? PP_FOLD_MIN : op, DTYPE)));
-  numbers total;
+  numbers total = {0};
   PP_UNROLLED
   for (int v = 0; v < SHORT_VECTORS; v++) {
     const int back = SHORT - v * LANES;
@@ -112,6 +113,17 @@ PP_INLINE bool locate_in_block(pp_fold op, const element *data, int width,
   return true;
 }
 
+// The index of the first extreme of some integers. Two lanes of 64 bits would be slower.
+PP_INLINE int64_t locate_one_by_one(pp_fold op, const element *data, int64_t count) {
+  element best = data[0];
+  int64_t place = 0;
+  for (int64_t at = 1; at < count; at++) {
+    place = (op == PP_FOLD_MIN ? data[at] < best : data[at] > best) ? at : place;
+    best = pick_one(op, data[at], best);
+  }
+  return place;
+}
+
 PP_INLINE int64_t fold_short(pp_fold op, bool wants_index, pp_reduced_run all) {
   if (wants_index)
     pp_take_blocks(locate_in_block, op, &all);
@@ -127,14 +139,23 @@ PP_INLINE int64_t fold_short(pp_fold op, bool wants_index, pp_reduced_run all) {
     }
     if (end == begin || end - begin > SHORT || end < SHORT)
       break;
-    numbers row[SHORT_VECTORS];
-    pp_prefetch_ahead((const element *)all.elements + end, 1);
-    const numbers total = fold_row(op, (const element *)all.elements + end, end - begin, row);
+    const element *data = (const element *)all.elements + begin;
+    int64_t place;
+    element value;
+    pp_prefetch_far_ahead(data, 1);
+    if (!IS_FLOAT && LANES == 2 && pp_fold_is_extreme(op)) {
+      place = locate_one_by_one(op, data, end - begin);
+      value = data[place];
+    } else {
+      numbers row[SHORT_VECTORS];
+      const numbers total = fold_row(op, data + (end - begin), end - begin, row);
+      place = wants_index ? locate_in_row(row, total, end - begin) : 0;
+      value = (element)ORIENTED(op, total[0]);
+    }
     if (wants_index)
-      ((int64_t *)all.out)[all.first] =
-          all.base + all.begin + begin + locate_in_row(row, total, end - begin);
+      ((int64_t *)all.out)[all.first] = all.base + all.begin + begin + place;
     else
-      ((element *)all.out)[all.first] = (element)ORIENTED(op, total[0]);
+      ((element *)all.out)[all.first] = value;
   }
   return all.first;
 }

@@ -58,14 +58,16 @@ PP_INLINE numbers load_few(const number *data, int64_t count, int64_t v) {
   return few;
 }
 
-PP_INLINE number sum_in_lanes(const number *data, int64_t count, bool skips_nans) {
+// Past a short array there may be no page, and asking for one is slow.
+PP_INLINE number sum_in_lanes(const number *data, int64_t count, bool skips_nans, bool prefetches) {
   const bool has_row = count >= ROW;
   numbers sums[ROW_VECTORS];
   PP_UNROLLED
   for (int64_t v = 0; v < ROW_VECTORS; v++)
     sums[v] = (numbers){0};
   for (; count > ROW; data += ROW, count -= ROW) {
-    pp_prefetch_far_ahead(data, sizeof sums);
+    if (prefetches)
+      pp_prefetch_far_ahead(data, sizeof sums);
     PP_UNROLLED
     for (int64_t v = 0; v < ROW_VECTORS; v++)
       sums[v] += addends(load(data + v * LANES), skips_nans);
@@ -82,14 +84,14 @@ PP_INLINE number sum_in_lanes(const number *data, int64_t count, bool skips_nans
 // From there on it is in a double.
 enum { SUM_BLOCK = PIECE };
 
-PP_INLINE double sum_block(const element *data, int64_t count, bool skips_nans) {
+PP_INLINE double sum_block(const element *data, int64_t count, bool skips_nans, bool prefetches) {
 #if IS_HALF
   number widened[SUM_BLOCK];
   for (int64_t i = 0; i < count; i++)
     widened[i] = number_of(data[i]);
-  return sum_in_lanes(widened, count, skips_nans);
+  return sum_in_lanes(widened, count, skips_nans, false);
 #else
-  double total = sum_in_lanes(data, count, skips_nans);
+  double total = sum_in_lanes(data, count, skips_nans, prefetches);
   if (WIDTH == 8 || isfinite(total))
     return total;
   total = 0; // a lane may have overflowed where the sum does not
@@ -101,10 +103,10 @@ PP_INLINE double sum_block(const element *data, int64_t count, bool skips_nans) 
 
 PP_INLINE pp_partial sum_blocks(const void *data, int64_t count, bool skips_nans) {
   if (count <= SUM_BLOCK) // spares short segments the loop
-    return pp_real_partial(sum_block(data, count, skips_nans));
+    return pp_real_partial(sum_block(data, count, skips_nans, false));
   double total = 0;
   for (int64_t at = 0; at < count; at += SUM_BLOCK)
-    total += sum_block((const element *)data + at, pp_min(SUM_BLOCK, count - at), skips_nans);
+    total += sum_block((const element *)data + at, pp_min(SUM_BLOCK, count - at), skips_nans, true);
   return pp_real_partial(total);
 }
 
@@ -121,7 +123,7 @@ static pp_partial sum_of_numbers(const void *data, int64_t count) {
 #if !IS_HALF
 
 static double sum_row(const void *row) {
-  return sum_in_lanes(row, ROW, false);
+  return sum_in_lanes(row, ROW, false, false);
 }
 
 typedef number result;
@@ -269,7 +271,7 @@ PP_INLINE bool sum_block_of_segments(pp_fold op, const element *data, int width,
 PP_INLINE result longer_sum(const element *data, int64_t count, bool skips_nans) {
 #if IS_FLOAT
   if (count >= ROW) {
-    const number total = sum_in_lanes(data, count, skips_nans);
+    const number total = sum_in_lanes(data, count, skips_nans, true);
     if (WIDTH == 8 || isfinite(total))
       return total;
   }

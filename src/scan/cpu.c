@@ -171,14 +171,14 @@ PP_ALWAYS_INLINE void scan_segment(const scan_job *job, int64_t begin, int64_t e
 static void scan_batch(const scan_job *job, const pp_segment_run *run, int64_t begin,
                        int64_t count) {
   _Alignas(PP_CACHE_LINE) char room[BATCH_BYTES];
-  const pp_bounds bounds = pp_simplest_bounds(run);
-  const int64_t *offsets = bounds.offsets;
+  const int64_t even_width = run->bounds.offsets ? pp_even_width(run) : run->bounds.width;
+  const int64_t *offsets = even_width == 0 ? run->bounds.offsets : NULL;
   const int width = pp_width(job->out->dtype);
   pp_scan_batch batch = {.in = staged(job, begin, count, room),
                          .out = pp_array_at(job->out, begin),
                          .length = count,
                          .init = job->scanning->init,
-                         .width = offsets ? 0 : bounds.width,
+                         .width = even_width,
                          .offset = offsets ? offsets + (job->mirror ? run->end : run->first) : NULL,
                          .step = job->mirror ? -1 : 1};
   if (batch.in == batch.out)

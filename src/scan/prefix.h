@@ -13,7 +13,7 @@ typedef operand operands PP_VECTOR;
 
 enum { TILE_BYTES = 64, TILE = TILE_BYTES / sizeof(operand) };
 enum { TILE_VECTORS = TILE_BYTES / PP_VECTOR_BYTES };
-_Static_assert(TILE_VECTORS > 0, "a tile must fill a vector");
+_Static_assert(TILE_VECTORS > 0 && TILE_VECTORS <= 4, "a tile must be one to four vectors");
 
 // Shuffles move quads, which are lanes of 4 bytes.
 enum { QUADS = PP_LANES(int32_t), OPERAND_QUADS = sizeof(operand) / 4 };
@@ -63,7 +63,7 @@ PP_INLINE operands pp_fold_in_lower_parts(pp_fold op, operands values, int span)
   const pp_int32s sources = (lasts & is_upper) | (quads & ~is_upper);
   if (op == PP_FOLD_MIN) // which may take a lane twice
     return pp_fold_lanes(op, pp_pick_quads(values, values, sources), values);
-  const operands identity = pp_in_each_lane(op == PP_FOLD_PRODUCT);
+  const operands identity = pp_in_each_lane((operand)(op == PP_FOLD_PRODUCT));
   if (span == 2 || QUADS == 16) // one instruction does that
     return pp_fold_lanes(op, pp_pick_quads(identity, values, sources + (is_upper & QUADS)), values);
   const pp_floats spread = (pp_floats)pp_pick_quads(values, values, sources);
@@ -86,7 +86,7 @@ PP_INLINE operands pp_scan_tile(pp_fold op, operands tile[TILE_VECTORS], int64_t
         tile[v] = pp_fold_in_lower_parts(op, tile[v], 1 << step);
   }
   PP_UNROLLED
-  for (int step = 0; 1 << step < TILE_VECTORS; step++) {
+  for (int step = 0; step < 2; step++) {
     PP_UNROLLED
     for (int v = 0; v < TILE_VECTORS; v++)
       if (v >> step & 1 && QUADS << step < width * OPERAND_QUADS)

@@ -88,6 +88,23 @@ PP_INLINE void keep_moderate(running *so_far) {
     continue_from(so_far, pp_normalised(so_far->before[0], so_far->exponent));
 }
 
+// Of moderate factors, and fewer than a tile has.
+PP_INLINE void multiply_ragged_end(bool is_narrow, running *so_far, const char *in, int64_t count,
+                                   char *out) {
+  union {
+    float narrow[2 * TILE];
+    double wide[TILE];
+  } padded;
+  for (int lane = 0; is_narrow && lane < TILE; lane++)
+    padded.narrow[lane] = 1;
+  for (int lane = 0; !is_narrow && lane < TILE; lane++)
+    padded.wide[lane] = 1;
+  pp_copy_ragged_end(&padded, in, count, is_narrow ? 4 : 8);
+  multiply_tile(is_narrow, so_far, (const char *)&padded, (char *)&padded, TILE);
+  if (out)
+    pp_copy_ragged_end(out, &padded, count, is_narrow ? 4 : 8);
+}
+
 // Any factors, up to a tile of them.
 PP_INLINE void multiply_with_care(pp_dtype dtype, running *so_far, const char *in, int64_t count,
                                   char *out) {
@@ -121,11 +138,15 @@ PP_INLINE pp_partial multiply(bool is_narrow, const char *in, int64_t count, cha
     const int64_t stop = pp_min(at + BLOCK * width, end);
     const bool is_moderate = are_moderate(is_narrow, in + at, (stop - at) / width);
     for (; is_moderate && at + step <= stop; at += step) {
-      pp_prefetch_line(in + at, 2 * BLOCK * width);
+      pp_prefetch_line(in + at, 2 * width * BLOCK);
       if (out)
         pp_prefetch_ahead(out + at, 1);
       multiply_tile(is_narrow, &so_far, in + at, out ? out + at : NULL, TILE);
       keep_moderate(&so_far);
+    }
+    if (is_moderate && at < stop) {
+      multiply_ragged_end(is_narrow, &so_far, in + at, (stop - at) / width, out ? out + at : NULL);
+      break;
     }
     for (; at < stop; at += step)
       multiply_with_care(dtype, &so_far, in + at, pp_min(step, stop - at) / width,
