@@ -63,8 +63,22 @@ local function change_each_input(call)
   end
 end
 
+--- Keys that change while they are dealt bring two threads to one bin's sum.
+local function change_dealt_keys()
+  local rows = 2 ^ 17
+  local keys, values = pp.zeros(rows, "int64"), pp.random(rows, "float64", { seed = 1 })
+  local other_keys = pp.eval("i % 2 * 8 + 8", { i = pp.range(1, rows, "int64") }):tobytes()
+  pp.threading.set_max_threads(3)
+  host.rewrite(keys:pointer(), keys:tobytes(), other_keys, function()
+    for _ = 1, 1000 do
+      pp.aggregate(keys, { total = { "sum", values } }, { bins = 64, base = 0 })
+    end
+  end)
+end
+
 return function()
   core.set_eager_threads(true)
+  assert(host.in_child(change_dealt_keys) == 0, "keys that changed while dealt broke aggregate")
   local failures = {}
   for _, call in ipairs(calls) do
     -- In a child, so that a crash is put down to its call.

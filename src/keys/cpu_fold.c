@@ -61,10 +61,12 @@ typedef struct {
   _Atomic bool has_failed, has_odd_sum; // the latter is one of reals that is not finite
 } folding;
 
+// A code that changes in mid-call may be dealt twice, or bring two threads to one bin. There may
+// then be too many blocks, or a countdown that has passed 0.
 PP_ALWAYS_INLINE running_sum end_block(running_sum full, block_totals *totals) {
-  int64_t place = (int64_t)(full[COUNTDOWN] / PLACE);
+  int64_t place = pp_min((int64_t)(full[COUNTDOWN] / PLACE), totals->most);
   if (place == 0) {
-    place = pp_min(++totals->used, totals->most); // a code that changes may be dealt twice
+    place = pp_min(++totals->used, totals->most);
     totals->places[place] = (block_total){0, 0, 0};
   }
   block_total *total = totals->places + place;
