@@ -206,6 +206,15 @@ describe("a scatter that threads share", function()
     check_on_threads("float64", "sum", list.repeated(rows, 0), places, values)
   end)
 
+  it("adds float32 values on both sides of skipped positions", function()
+    local random, count, rows = prng.new(7), 5003, 40
+    local places = list.build(count, function(i)
+      return i % 701 == 0 and 0 or random:int(1, rows)
+    end)
+    local values = random:picks(count, { 0.25, -2 ^ 24, 2 ^ 24, 3 })
+    check_on_threads("float32", "sum", list.repeated(rows, 1), places, values)
+  end)
+
   it("minds only the total, where a thread's share of it wraps", function()
     local half = 3000
     local values = list.build(2 * half + 1, function(i)

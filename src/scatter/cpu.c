@@ -31,34 +31,49 @@ typedef struct {
   _Atomic int met;
 } application;
 
+static pp_scatter_target target_at(const pp_scattering *job, void *data) {
+  return (pp_scatter_target){data, job->base, job->target->length,
+                             job->positions->length / CROWD >= job->target->length};
+}
+
+// The values are in the target's dtype.
 static void apply(application *shared, void *data, const int64_t *positions, const void *values,
                   int64_t stride, int64_t count) {
   const pp_scattering *job = shared->job;
-  const pp_scatter_target target = {data, job->base, job->target->length,
-                                    job->positions->length / CROWD >= job->target->length};
   const int met = scatter_kernels(job->target->dtype)
-                      ->scatter(job->op, target, positions, values, stride, count);
+                      ->scatter(job->op, target_at(job, data), positions, values, stride, count);
   if (met & ~shared->met)
     shared->met |= met;
 }
 
-// Of a batch, in the target's dtype.
-static const void *widen(const pp_scattering *job, const void *values, int64_t count,
-                         pp_batch *room) {
-  if (job->values.dtype == job->target->dtype)
-    return values;
-  pp_caster(job->values.dtype, job->target->dtype)(values, job->stride ? count : 1, room);
-  return room;
+// The values are in their own dtype.
+static void apply_batch(application *shared, void *data, const int64_t *positions,
+                        const char *values, int64_t count) {
+  const pp_scattering *job = shared->job;
+  const pp_dtype dtype = job->values.dtype;
+  if (dtype == job->target->dtype) {
+    apply(shared, data, positions, values, job->stride, count);
+    return;
+  }
+  int64_t done = 0;
+  if (dtype == PP_FLOAT32 && job->stride)
+    done = scatter_kernels(dtype)->add_to_doubles(target_at(job, data), positions,
+                                                  (const float *)values, count);
+  if (done == count)
+    return;
+  pp_batch widened;
+  pp_caster(dtype, job->target->dtype)(values + done * pp_width(dtype),
+                                       job->stride ? count - done : 1, &widened);
+  apply(shared, data, positions + done, &widened, job->stride, count - done);
 }
 
 static void apply_range(application *shared, void *data, int64_t begin, int64_t end) {
   const pp_scattering *job = shared->job;
   for (int64_t at = begin; at < end; at += PP_BATCH) {
     const int64_t count = pp_min(PP_BATCH, end - at);
-    pp_batch room, value_room;
-    apply(shared, data, pp_read_positions(job->positions, at, count, &room),
-          widen(job, pp_array_at(&job->values, at * job->stride), count, &value_room), job->stride,
-          count);
+    pp_batch room;
+    apply_batch(shared, data, pp_read_positions(job->positions, at, count, &room),
+                pp_array_at(&job->values, at * job->stride), count);
   }
 }
 
@@ -130,10 +145,8 @@ static pp_dealt_rows read_rows(void *context, int64_t first, int64_t count, bool
 
 static void take_rows(void *context, int part, pp_dealt_rows rows) {
   const pp_scattering *job = ((application *)context)->job;
-  pp_batch room;
-  apply(context, job->target->data, (const int64_t *)rows.words,
-        widen(job, job->stride ? rows.values : job->values.data, rows.count, &room), job->stride,
-        rows.count);
+  apply_batch(context, job->target->data, (const int64_t *)rows.words,
+              job->stride ? rows.values : job->values.data, rows.count);
 }
 
 static pp_dealing_plan plan_dealing(const pp_scattering *job) {
@@ -153,14 +166,23 @@ static pp_dealing_plan plan_dealing(const pp_scattering *job) {
   return 2 * nearby > SAMPLED_PAIRS ? (pp_dealing_plan){.threads = 1} : plan;
 }
 
-int pp_apply_scattering(const pp_scattering *job) {
-  application shared = {.job = job, .slices = slices_for(job)};
+// False, with nothing done, where that would not pay.
+static bool apply_on_threads(application *shared) {
+  const pp_scattering *job = shared->job;
+  if (pp_threads_for(job->positions->length, PP_CHUNK) == 1)
+    return false;
+  shared->slices = slices_for(job);
   const pp_dealing_plan plan = plan_dealing(job);
-  if (shared.slices > 1 && PP_DEALERS_PER_THREAD * shared.slices >= plan.threads &&
-      apply_to_copies(&shared))
-    return shared.met;
+  if (shared->slices > 1 && PP_DEALERS_PER_THREAD * shared->slices >= plan.threads &&
+      apply_to_copies(shared))
+    return true;
   const int value_bytes = job->stride ? pp_width(job->values.dtype) : 0;
-  if (!pp_deal(&plan, &(pp_dealing){value_bytes, read_rows, take_rows, &shared}))
+  return pp_deal(&plan, &(pp_dealing){value_bytes, read_rows, take_rows, shared});
+}
+
+int pp_apply_scattering(const pp_scattering *job) {
+  application shared = {.job = job};
+  if (!apply_on_threads(&shared))
     apply_range(&shared, job->target->data, 0, job->positions->length);
   return shared.met;
 }

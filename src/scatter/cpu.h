@@ -19,6 +19,10 @@ typedef struct {
   // `stride` is 1, or 0 where one value serves every position. Floats add up only in float64.
   int (*scatter)(pp_scatter_op op, pp_scatter_target target, const int64_t *positions,
                  const void *values, int64_t stride, int64_t count);
+  // Only float32 has this. It adds some of the first values to a float64 target, and gives how
+  // many.
+  int64_t (*add_to_doubles)(pp_scatter_target target, const int64_t *positions, const float *values,
+                            int64_t count);
 } pp_scatter_kernels;
 
 typedef struct {

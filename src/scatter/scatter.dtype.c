@@ -82,12 +82,13 @@ PP_INLINE int64_t apply_while_plain(pp_scatter_op op, pp_scatter_target target,
   return first;
 }
 
-// What lands outside the target goes to a spare element, so that it costs no branch.
+// What lands outside the target goes to a spare element, so that it costs no branch. There are
+// several, so that one update need not wait for the last.
 PP_INLINE int apply_with(pp_scatter_op op, pp_scatter_target target, const int64_t *positions,
                          const word *values, int64_t stride, int64_t count, int64_t ahead) {
   uint64_t highest_row = 0;
   bool has_wrapped = false;
-  word spare = 0;
+  word spares[GROUP] = {0};
   const bool is_settled = IS_FLOAT && WIDTH > 2 && !ahead && target.is_crowded &&
                           (op == PP_SCATTER_MIN || op == PP_SCATTER_MAX);
   int64_t i = is_settled
@@ -98,12 +99,13 @@ PP_INLINE int apply_with(pp_scatter_op op, pp_scatter_target target, const int64
     if (ahead)
       pp_prefetch_line(target.data,
                        (int64_t)((uint64_t)positions[pp_min(i + ahead, count - 1)] * WIDTH));
+    word *const spare = spares + (uint64_t)i % GROUP;
     word *held = pp_pick_address(row, (uint64_t)target.length, (uintptr_t)target.data + row * WIDTH,
-                                 (uintptr_t)&spare);
+                                 (uintptr_t)spare);
     highest_row = row > highest_row ? row : highest_row;
     has_wrapped |= !update(op, held, values + i * stride, true);
     if (pp_has_wide_totals(op, DTYPE))
-      spare = 0; // so that it never wraps
+      *spare = 0; // so that it never wraps
   }
   return (highest_row >= (uint64_t)target.length ? PP_MET_STRAY : 0) |
          (has_wrapped ? PP_MET_WRAP : 0);
@@ -127,4 +129,29 @@ static int scatter(pp_scatter_op op, pp_scatter_target target, const int64_t *po
   return apply(PP_SCATTER_MAX, target, positions, values, stride, count);
 }
 
-const pp_scatter_kernels PP_KERNEL(scatter) = {scatter};
+#if IS_FLOAT && WIDTH == 4
+// A pass that widened the values first would leave the positions' stream standing still.
+static int64_t add_to_doubles(pp_scatter_target target, const int64_t *positions,
+                              const float *values, int64_t count) {
+  double *const totals = target.data;
+  if (target.length * (int64_t)sizeof *totals > CACHED_BYTES)
+    return 0;
+  int64_t first = 0;
+  for (; first + GROUP <= count; first += GROUP) {
+    pp_prefetch_line(positions + first, STREAM_AHEAD * sizeof *positions);
+    pp_prefetch_line(values + first, STREAM_AHEAD * sizeof *values);
+#pragma GCC unroll 8
+    for (int64_t at = first; at < first + GROUP; at++) {
+      const uint64_t row = (uint64_t)positions[at] - (uint64_t)target.first_position;
+      if (row >= (uint64_t)target.length)
+        return at;
+      totals[row] += (double)values[at];
+    }
+  }
+  return first;
+}
+
+const pp_scatter_kernels PP_KERNEL(scatter) = {scatter, add_to_doubles};
+#else
+const pp_scatter_kernels PP_KERNEL(scatter) = {scatter, NULL};
+#endif
