@@ -108,6 +108,22 @@ describe("large arrays", function()
     assert.is_true(faults < 50, faults .. " faults")
   end)
 
+  it("reuse it where a call's scratch memory is taken before its larger result", function()
+    local faults = run([[
+      local function scratch_then_result()
+        local scratch, result = pp.zeros(16 * MIB, "int8"), pp.zeros(32 * MIB, "int8")
+        scratch:free()
+        result:free()
+      end
+      pp.zeros(32 * MIB, "int8"):free()
+      for _ = 1, 3 do scratch_then_result() end
+      print(faults_in(function()
+        for _ = 1, 20 do scratch_then_result() end
+      end))
+    ]])
+    assert.is_true(faults < 50, faults .. " faults")
+  end)
+
   it("leave at most 64 MiB behind, however large the heap", function()
     local kibibytes = run([[
       heap = ("x"):rep(100 * MIB)

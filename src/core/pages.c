@@ -55,20 +55,26 @@ static char *cut(int nth, size_t bytes) {
   return start;
 }
 
+// Drops the oldest pages, and of a large extent only as many huge pages as it must.
 static void keep_at_most(size_t bytes) {
   while (spare.bytes > bytes || spare.count == MOST_EXTENTS) {
-    extent oldest = spare.extents[0];
-    pp_unmap(cut(0, oldest.bytes), oldest.bytes);
+    size_t dropped = spare.extents[0].bytes;
+    if (spare.count < MOST_EXTENTS && spare.bytes - bytes + PP_HUGE_PAGE < dropped)
+      dropped = (spare.bytes - bytes + PP_HUGE_PAGE - 1) / PP_HUGE_PAGE * PP_HUGE_PAGE;
+    pp_unmap(cut(0, dropped), dropped);
   }
 }
 
-// From the newest extent that is large enough, which is the likeliest to be in the cache.
+// From the smallest extent that is large enough, so that a call's scratch memory does not break up
+// the one that its result needs. Among equals the newest is the likeliest to be in the cache.
 static char *reuse(size_t bytes) {
   lock_spare();
-  int nth = spare.count - 1;
-  while (nth >= 0 && spare.extents[nth].bytes < bytes)
-    nth--;
-  char *start = nth < 0 ? NULL : cut(nth, bytes);
+  int best = -1;
+  for (int nth = 0; nth < spare.count; nth++)
+    if (spare.extents[nth].bytes >= bytes &&
+        (best < 0 || spare.extents[nth].bytes <= spare.extents[best].bytes))
+      best = nth;
+  char *start = best < 0 ? NULL : cut(best, bytes);
   unlock_spare();
   return start;
 }

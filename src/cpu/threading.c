@@ -53,12 +53,17 @@ typedef struct {
   void *context;
   int64_t count;
   int64_t range_length;
+  int64_t threads, ranges_per_thread;
 } ranges;
 
+// Ranges that run at the same time lie far apart. Threads that came to one new huge page together
+// would each have the system clear one.
 static void run_range(void *context, int64_t index) {
   const ranges *all = context;
-  int64_t begin = index * all->range_length;
-  all->task(all->context, begin, pp_min(begin + all->range_length, all->count));
+  const int64_t range = index % all->threads * all->ranges_per_thread + index / all->threads;
+  const int64_t begin = range * all->range_length;
+  if (begin < all->count)
+    all->task(all->context, begin, pp_min(begin + all->range_length, all->count));
 }
 
 void pp_for_ranges(int threads, int64_t count, int64_t unit, pp_range_task task, void *context) {
@@ -68,8 +73,9 @@ void pp_for_ranges(int threads, int64_t count, int64_t unit, pp_range_task task,
     return;
   }
   int64_t units = pp_max(1, count / unit / ((int64_t)threads * RANGES_PER_THREAD));
-  ranges all = {task, context, count, units * unit};
-  pp_pool_run(threads, pp_divide_up(count, all.range_length), run_range, &all);
+  const int64_t length = units * unit, range_count = pp_divide_up(count, length);
+  const int64_t used = pp_min(threads, range_count), each = pp_divide_up(range_count, used);
+  pp_pool_run(threads, used * each, run_range, &(ranges){task, context, count, length, used, each});
 }
 
 void pp_for_elements(int64_t count, int64_t grain, pp_range_task task, void *context) {
