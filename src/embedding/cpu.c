@@ -42,58 +42,57 @@ pp_status pp_cpu_check_bags(const pp_array *offsets, int64_t end, bool *are_righ
   return PP_OK;
 }
 
-// The rows of indices `begin` to `end`.
+// The rows of indices `begin` to `end`, and `spare` more addresses to prefetch.
 typedef struct {
-  _Alignas(PP_CACHE_LINE) const uint8_t *rows[PP_BATCH];
-  int64_t begin, end;
-  bool has_nones;
+  const uint8_t *rows[PP_BATCH];
+  int64_t begin, end, spare;
 } window;
 
-// Of the window's `count` indices, which may have changed since their rows were found.
-static int64_t first_at_fault(const window *found, int64_t count, const pp_row_picks *picks) {
-  int64_t at = found->begin;
-  for (; at < found->begin + count - 1; at++) {
-    bool is_none =
-        pp_load_position(picks->indices->dtype, picks->indices->data, at) == picks->base - 1;
-    if (!found->rows[at - found->begin] && !(is_none && picks->skips_none))
+// Among `count` indices, which may have changed since one was found to be at fault.
+static int64_t first_at_fault(const pp_table *table, const pp_row_picks *picks, int64_t begin,
+                              int64_t count) {
+  const pp_addressing addressing = {table->rows, picks->base, picks->skips_none};
+  int64_t at = begin;
+  for (; at < begin + count - 1; at++) {
+    const int64_t position = pp_load_position(picks->indices->dtype, picks->indices->data, at);
+    if (position < pp_lowest_position(&addressing) || position > pp_highest_position(&addressing))
       break;
   }
   return at;
 }
 
-// Moves the window on, but not beyond `limit`. False for a bad index, which `invalid` notes.
-static bool advance(window *found, const pp_table *table, const pp_row_picks *picks, int64_t limit,
-                    _Atomic int64_t *invalid) {
-  const bool is_first = found->begin == found->end;
+// Moves the window on, but not beyond `limit`. Gives its indices, with those that it looks ahead
+// to.
+static inline int64_t move_window(window *found, int64_t limit) {
   found->begin = found->end;
   found->end = pp_min(found->begin + WINDOW_ROWS, limit);
-  int64_t count = pp_min(PP_BATCH, limit - found->begin);
-  const int64_t filled = found->end - found->begin + PP_MOST_ROWS_AHEAD;
-  if (!picks->indices) {
-    for (int64_t i = 0; i < filled; i++)
-      found->rows[i] = pp_row_at(table, i < count ? found->begin + i : 0);
-    return true;
-  }
+  const int64_t count = pp_min(PP_BATCH, limit - found->begin);
+  found->spare = pp_min(count, PP_MOST_ROWS_AHEAD);
+  return count;
+}
+
+static inline pp_row_positions read_positions(const pp_table *table, const pp_row_picks *picks,
+                                              int64_t begin, int64_t count, pp_batch *room) {
   const pp_array *indices = picks->indices;
-  bool are_int32 = indices->dtype == PP_INT32 && table->row.bytes <= UINT32_MAX;
+  const bool are_int32 = indices->dtype == PP_INT32 && table->row.bytes <= UINT32_MAX;
   // The highest uint64 has the bits of -1, but is not none.
-  bool allows_none = picks->skips_none && (picks->base > 0 || indices->dtype != PP_UINT64);
-  pp_row_positions positions = {
-      pp_array_at(indices, found->begin), are_int32, count, filled, picks->base, allows_none};
-  pp_batch room;
-  if (!are_int32)
-    positions.positions = pp_read_positions(indices, found->begin, count, &room);
-  const pp_rows_found outcome = embedding_kernels()->find_rows(table, &positions, found->rows);
-  found->has_nones = outcome == PP_SOME_NONES;
-  if (outcome == PP_SOME_AT_FAULT) {
-    pp_note_invalid(invalid, first_at_fault(found, count, picks));
-    return false;
-  }
+  const bool allows_none = picks->skips_none && (picks->base > 0 || indices->dtype != PP_UINT64);
+  const void *positions = are_int32 || indices->dtype == PP_INT64
+                              ? pp_array_at(indices, begin)
+                              : (const void *)pp_read_positions(indices, begin, count, room);
+  return (pp_row_positions){positions, are_int32, count, picks->base, allows_none};
+}
+
+// `count` rows have been found, and kernels will read the first `used`.
+static inline void prepare_prefetches(window *found, const pp_table *table, int64_t count,
+                                      int64_t used, bool is_first) {
+  const uint8_t *any_row = table->array.data;
+  for (int64_t i = count, end = used + found->spare; i < end; i++)
+    found->rows[i] = any_row;
   // No kernel asks for the first rows ahead.
   if (is_first && table->rows * table->row.bytes > CACHED_TABLE_BYTES)
     for (int64_t i = 0, end = pp_min(count, pp_rows_ahead(table->row.bytes)); i < end; i++)
       pp_prefetch_row(found->rows[i], table->row.bytes);
-  return true;
 }
 
 static int64_t cost_of_rows(const pp_table *table, int64_t rows_read) {
@@ -114,38 +113,49 @@ typedef struct {
 
 // A window as bags read it: its nones are left out.
 typedef struct {
-  window found;
+  _Alignas(PP_CACHE_LINE) window found;
+  bool has_nones;
+  pp_row_marks marks;   // only where there are nones
   const float *weights; // or null
   float weight_room[PP_BATCH];
-  uint16_t rows_before[PP_BATCH + 1]; // each index; only where there are nones
 } bag_window;
 
-// The rows that are only prefetched move up too.
-static void leave_out_nones(bag_window *own, int64_t limit) {
-  const uint8_t **rows = own->found.rows;
-  const int64_t count = own->found.end - own->found.begin;
-  int64_t kept = 0;
-  for (int64_t at = 0, end = pp_min(PP_BATCH, limit - own->found.begin); at < end; at++) {
-    const uint8_t *row = rows[at];
-    rows[kept] = row;
-    kept += row != NULL;
-    own->rows_before[at + 1] = (uint16_t)kept;
-  }
-  for (int64_t at = 0; own->weights && at < count; at++)
-    own->weight_room[own->rows_before[at]] = own->weights[at];
-  own->weights = own->weights ? own->weight_room : NULL;
+// Those of the window's rows that come before its index `at`.
+static inline int64_t rows_before(const bag_window *own, int64_t at) {
+  if (!own->has_nones)
+    return at;
+  const uint32_t earlier = own->marks.words[at / 32] & ((UINT32_C(1) << at % 32) - 1);
+  return own->marks.before[at / 32] + (uint32_t)__builtin_popcount(earlier);
 }
 
+// False for a bad index, which the job notes.
 static bool advance_bags(bag_window *own, pooling *job, const pp_table *table, int64_t limit) {
+  const pp_embedding_kernels *kernels = embedding_kernels();
   const pp_bags *bags = job->bags;
   window *found = &own->found;
-  if (!advance(found, table, &bags->picks, limit, &job->invalid))
+  const bool is_first = found->begin == found->end;
+  const int64_t count = move_window(found, limit), length = found->end - found->begin;
+  pp_batch room;
+  pp_row_positions kept = read_positions(table, &bags->picks, found->begin, count, &room);
+  if (kept.allows_none)
+    kept.count = kernels->mark_rows(&kept, &own->marks);
+  kept.allows_none = false;
+  own->has_nones = kept.count < count;
+  if (own->has_nones) {
+    kernels->keep_marked(&own->marks, kept.positions, count, kept.are_int32 ? 4 : 8, &room);
+    kept.positions = &room;
+  }
+  if (!kernels->find_rows(table, &kept, found->rows)) {
+    pp_note_invalid(&job->invalid, first_at_fault(table, &bags->picks, found->begin, count));
     return false;
+  }
+  prepare_prefetches(found, table, kept.count, rows_before(own, length), is_first);
   if (bags->weights)
-    own->weights =
-        pp_read_floats(bags->weights, found->begin, found->end - found->begin, own->weight_room);
-  if (found->has_nones)
-    leave_out_nones(own, limit);
+    own->weights = pp_read_floats(bags->weights, found->begin, length, own->weight_room);
+  if (bags->weights && own->has_nones) {
+    kernels->keep_marked(&own->marks, own->weights, length, sizeof(float), own->weight_room);
+    own->weights = own->weight_room;
+  }
   return true;
 }
 
@@ -173,9 +183,9 @@ static void pool_bags(pooling *job, int64_t table_index, int64_t begin, int64_t 
   bag_window own;
   const window *found = &own.found;
   own.found.begin = own.found.end = at;
-  own.found.has_nones = false;
+  own.found.spare = 0;
+  own.has_nones = false;
   own.weights = NULL;
-  own.rows_before[0] = 0;
   int64_t index_bounds[BAGS_AT_ONCE + 1], row_bounds[BAGS_AT_ONCE + 1], counted = 0;
   const uintptr_t alignment = (uintptr_t)table->array.data | (uintptr_t)table->row.bytes;
   pp_bag_run run = {.rows = found->rows,
@@ -193,12 +203,14 @@ static void pool_bags(pooling *job, int64_t table_index, int64_t begin, int64_t 
       at = pp_max(at, pp_min(stop, last));
       index_bounds[count] = at - first;
     }
-    for (int64_t nth = 0; found->has_nones && nth <= count; nth++)
-      row_bounds[nth] = own.rows_before[index_bounds[nth]];
-    run.bounds = found->has_nones ? row_bounds : index_bounds;
+    for (int64_t nth = 0; own.has_nones && nth <= count; nth++)
+      row_bounds[nth] = rows_before(&own, index_bounds[nth]);
+    run.spare = found->spare;
+    run.bounds = own.has_nones ? row_bounds : index_bounds;
     run.count = count;
     run.weights = own.weights;
-    run.indices = pp_array_at(bags->picks.indices, first);
+    run.later_indices =
+        first + PP_BATCH < limit ? pp_array_at(bags->picks.indices, first + PP_BATCH) : NULL;
     run.out = job->out + bag * run.stride + table->column;
     KERNELS_FOR(&table->row, pooling)->pool(&table->row, &run, bags->mode);
     run.resumes = stop > last && last < limit;
@@ -282,13 +294,35 @@ typedef struct {
   _Atomic int64_t invalid;
 } row_job;
 
+// False for a bad index, which the job notes.
+static bool advance_rows(window *found, row_job *job, int64_t limit) {
+  const pp_table *table = job->table;
+  const bool is_first = found->begin == found->end;
+  const int64_t count = move_window(found, limit);
+  if (job->picks->indices) {
+    pp_batch room;
+    const pp_row_positions positions =
+        read_positions(table, job->picks, found->begin, count, &room);
+    if (!embedding_kernels()->find_rows(table, &positions, found->rows)) {
+      pp_note_invalid(&job->invalid, first_at_fault(table, job->picks, found->begin, count));
+      return false;
+    }
+  } else {
+    const uint8_t *row = pp_row_at(table, found->begin);
+    for (int64_t i = 0, bytes = table->row.bytes; i < count; i++, row += bytes)
+      found->rows[i] = row;
+  }
+  prepare_prefetches(found, table, count, found->end - found->begin, is_first);
+  return true;
+}
+
 static void read_rows(void *context, int64_t begin, int64_t end) {
   row_job *job = context;
   const pp_row_shape *shape = &job->table->row;
-  window found;
+  _Alignas(PP_CACHE_LINE) window found;
   found.begin = found.end = begin;
-  while (found.end < end && advance(&found, job->table, job->picks, end, &job->invalid)) {
-    pp_row_run run = {found.rows, found.end - found.begin};
+  while (found.end < end && advance_rows(&found, job, end)) {
+    pp_row_run run = {found.rows, found.end - found.begin, found.spare};
     if (job->query)
       KERNELS_FOR(shape, embedding)->dot(shape, &run, job->query, job->out + found.begin);
     else

@@ -4,6 +4,7 @@
 #include "embedding/cpu.h"
 
 #include "core/memory.h"
+#include "cpu/simd/compress.h"
 #include "embedding/cpu_rows.h"
 
 // A dot product runs in this many lanes on every instruction set, and moves on to float64 after so
@@ -15,28 +16,41 @@ _Static_assert(DOT_VECTORS > 0, "a dot product's lanes must fill a vector");
 // NOLINTBEGIN(performance-no-int-to-ptr)
 
 // With `is_small`, positions are int32 and a row's bytes fit 32 bits, so one product does.
-PP_INLINE pp_rows_found find_rows_as(const pp_table *table, const pp_row_positions *found,
-                                     const uint8_t **restrict rows, bool is_small) {
+PP_INLINE bool find_rows_or_nones(const pp_table *table, const pp_row_positions *found,
+                                  const uint8_t **restrict rows, bool is_small) {
   const uint64_t row_count = (uint64_t)table->rows, bytes = (uint64_t)table->row.bytes;
-  const uint64_t base = (uint64_t)found->base, none = found->allows_none ? UINT64_MAX : 0;
+  const uint64_t base = (uint64_t)found->base;
   const uintptr_t data = (uintptr_t)table->array.data;
   const int64_t count = found->count;
   const void *positions = found->positions;
-  uint64_t all_allowed = UINT64_MAX, all_inside = UINT64_MAX;
+  uint64_t all_allowed = UINT64_MAX;
   for (int64_t i = 0; i < count; i++) {
     int64_t position = is_small ? ((const int32_t *)positions)[i] : ((const int64_t *)positions)[i];
     uint64_t row = (uint64_t)position - base;
     uint64_t inside = 0 - ((~row & (row - row_count)) >> 63);
     uint64_t start = is_small ? (uint64_t)(uint32_t)row * (uint32_t)bytes : row * bytes;
     rows[i] = (const uint8_t *)((data + start) & inside);
-    all_inside &= inside;
-    all_allowed &= inside | (row == UINT64_MAX ? none : 0);
+    all_allowed &= inside | (row == UINT64_MAX ? UINT64_MAX : 0);
   }
-  return all_inside ? PP_ALL_ROWS : all_allowed ? PP_SOME_NONES : PP_SOME_AT_FAULT;
+  return all_allowed != 0;
 }
 
-// The usual case, in a few steps: whether all are int32 positions of rows. If not, `rows` is junk.
-static bool find_plain_rows(const pp_table *table, const pp_row_positions *found,
+static bool find_int64_rows(const pp_table *table, const pp_row_positions *found,
+                            const uint8_t **restrict rows) {
+  const uint64_t last = (uint64_t)table->rows - 1, bytes = (uint64_t)table->row.bytes;
+  const uint64_t base = (uint64_t)found->base;
+  const uintptr_t data = (uintptr_t)table->array.data;
+  const int64_t *positions = found->positions;
+  uint64_t signs = 0;
+  for (int64_t i = 0, count = found->count; i < count; i++) {
+    uint64_t row = (uint64_t)positions[i] - base;
+    signs |= row | (last - row);
+    rows[i] = (const uint8_t *)(data + (uintptr_t)(row * bytes));
+  }
+  return signs >> 63 == 0;
+}
+
+static bool find_int32_rows(const pp_table *table, const pp_row_positions *found,
                             const uint8_t **restrict rows) {
   const uint32_t bytes = (uint32_t)table->row.bytes, base = (uint32_t)found->base;
   const uintptr_t data = (uintptr_t)table->array.data;
@@ -47,29 +61,87 @@ static bool find_plain_rows(const pp_table *table, const pp_row_positions *found
     highest = row > highest ? row : highest;
     rows[i] = (const uint8_t *)(data + (uint64_t)row * bytes);
   }
-  return highest < pp_min(table->rows, INT32_MAX);
+  // A position below the base has wrapped around to beyond the highest that an int32 can be.
+  return found->count == 0 || highest < pp_min(table->rows, (INT64_C(1) << 31) - base);
 }
 
-static pp_rows_found find_rows(const pp_table *table, const pp_row_positions *found,
-                               const uint8_t **rows) {
-  const uint8_t *spare = table->array.data;
-  for (int64_t i = found->count, filled = found->filled; i < filled; i++)
-    rows[i] = spare;
-  if (found->are_int32 && !found->allows_none && find_plain_rows(table, found, rows))
-    return PP_ALL_ROWS;
-  return found->are_int32 ? find_rows_as(table, found, rows, true)
-                          : find_rows_as(table, found, rows, false);
+static bool find_rows(const pp_table *table, const pp_row_positions *found, const uint8_t **rows) {
+  if (found->allows_none)
+    return found->are_int32 ? find_rows_or_nones(table, found, rows, true)
+                            : find_rows_or_nones(table, found, rows, false);
+  return found->are_int32 ? find_int32_rows(table, found, rows)
+                          : find_int64_rows(table, found, rows);
 }
 
 // NOLINTEND(performance-no-int-to-ptr)
 
-PP_INLINE void gather_in_format(const pp_row_shape *shape, const pp_row_run *run,
+PP_INLINE int64_t mark_rows_as(const pp_row_positions *found, pp_row_marks *marks, int width) {
+  const int64_t count = found->count, none = found->base - 1;
+  const char *positions = found->positions;
+  const pp_bytes nones = (pp_bytes){0} + (uint8_t)none; // 0 or -1, at any width
+  uint32_t marked = 0;
+  int64_t word = 0;
+  for (; word < count / 32; word++, positions += (ptrdiff_t)32 * width) {
+    uint32_t bits = 0;
+#pragma GCC unroll 16
+    for (int v = 0; v < 32 * width / PP_VECTOR_BYTES; v++)
+      bits |= (uint32_t)pp_differing_lanes(((const pp_bytes *)positions)[v], nones, width)
+              << v * (PP_VECTOR_BYTES / width);
+    marks->words[word] = bits, marks->before[word] = marked;
+    marked += (uint32_t)pp_count_bits(bits);
+  }
+  uint32_t bits = 0;
+  for (int at = 0; at < count % 32; at++)
+    bits |= (uint32_t)(pp_load_position(width == 4 ? PP_INT32 : PP_INT64, positions, at) != none)
+            << at;
+  marks->words[word] = bits, marks->before[word] = marked;
+  return marked + (uint32_t)pp_count_bits(bits);
+}
+
+static int64_t mark_rows(const pp_row_positions *found, pp_row_marks *marks) {
+  return found->are_int32 ? mark_rows_as(found, marks, 4) : mark_rows_as(found, marks, 8);
+}
+
+PP_INLINE void keep_marked_as(const pp_row_marks *marks, const char *in, int64_t count,
+                              int64_t width, char *out) {
+  int64_t word = 0;
+  for (; word < count / 32; word++, in += 32 * width) {
+    char *to = out + marks->before[word] * width;
+    if (marks->words[word] == UINT32_MAX) {
+#pragma GCC unroll 16
+      for (int v = 0; v < 32 * width / PP_VECTOR_BYTES; v++)
+        ((pp_bytes *)to)[v] = ((const pp_bytes *)in)[v];
+    } else {
+      pp_compress(to, in, marks->words[word], width);
+    }
+  }
+  const uint32_t rest = marks->words[word] & ((UINT32_C(1) << count % 32) - 1);
+  pp_compress_exactly(out + marks->before[word] * width, in, rest, width);
+}
+
+static void keep_marked(const pp_row_marks *marks, const void *in, int64_t count, int width,
+                        void *out) {
+  if (width == 4)
+    keep_marked_as(marks, in, count, 4, out);
+  else
+    keep_marked_as(marks, in, count, 8, out);
+}
+
+// Loops read a copy of the shape, which no store of a vector can be taken to change.
+PP_INLINE pp_row_shape shape_in_format(const pp_row_shape *shape, pp_row_format format) {
+  pp_row_shape known = *shape;
+  known.format = format;
+  return known;
+}
+
+PP_INLINE void gather_in_format(const pp_row_shape *given, const pp_row_run *run,
                                 float *restrict out, pp_row_format format) {
-  const int64_t dim = shape->dim;
-  const int64_t ahead = pp_rows_ahead(shape->bytes);
-  for (int64_t i = 0; i < run->count; i++, out += dim) {
-    const uint8_t *row = run->rows[i];
-    pp_prefetch_row(run->rows[i + ahead], shape->bytes);
+  const pp_row_shape known = shape_in_format(given, format), *shape = &known;
+  const int64_t dim = shape->dim, ahead = pp_min(pp_rows_ahead(shape->bytes), run->spare);
+  for (const uint8_t *const *at = run->rows, *const *end = at + run->count; at < end;
+       at++, out += dim) {
+    const uint8_t *row = *at;
+    pp_prefetch_row(at[ahead], shape->bytes);
     if (!row) {
       memset(out, 0, (size_t)dim * sizeof *out);
     } else if (dim < LANES) {
@@ -116,21 +188,20 @@ PP_INLINE float dot_row(const pp_row_shape *shape, const uint8_t *row, const flo
     }
     total += add_lanes(sums);
   }
-  pp_row_shape known = *shape;
-  known.format = format;
   const pp_scaling one = {scaling.scale[0], scaling.bias[0]};
   for (; column < shape->dim; column++)
-    total += pp_decode(pp_is_quantised(format), one, pp_load_stored(&known, row, column)) *
-             query[column];
+    total +=
+        pp_decode(pp_is_quantised(format), one, pp_load_stored(shape, row, column)) * query[column];
   return (float)total;
 }
 
-PP_INLINE void dot_in_format(const pp_row_shape *shape, const pp_row_run *run, const float *query,
+PP_INLINE void dot_in_format(const pp_row_shape *given, const pp_row_run *run, const float *query,
                              float *restrict out, pp_row_format format) {
-  const int64_t ahead = pp_rows_ahead(shape->bytes);
-  for (int64_t i = 0; i < run->count; i++) {
-    pp_prefetch_row(run->rows[i + ahead], shape->bytes);
-    out[i] = dot_row(shape, run->rows[i], query, format);
+  const pp_row_shape shape = shape_in_format(given, format);
+  const int64_t ahead = pp_min(pp_rows_ahead(shape.bytes), run->spare);
+  for (const uint8_t *const *at = run->rows, *const *end = at + run->count; at < end; at++) {
+    pp_prefetch_row(at[ahead], shape.bytes);
+    *out++ = dot_row(&shape, *at, query, format);
   }
 }
 
@@ -138,4 +209,5 @@ static void dot(const pp_row_shape *shape, const pp_row_run *run, const float *q
   WITH_FORMAT(shape->format, dot_in_format, shape, run, query, out);
 }
 
-const pp_embedding_kernels PP_KERNEL(embedding) = {LANES, find_rows, gather, dot};
+const pp_embedding_kernels PP_KERNEL(embedding) = {LANES,       find_rows, mark_rows,
+                                                   keep_marked, gather,    dot};

@@ -27,7 +27,7 @@ typedef struct {
 // Where a tile lies in the rows.
 typedef struct {
   pp_row_shape shape;
-  const uint8_t *const *rows;
+  const uint8_t *const *rows, *const *later_rows;
   const float *weights;
   int64_t first;                   // byte
   int64_t first_ahead, last_ahead; // of the bytes to prefetch
@@ -60,6 +60,7 @@ PP_INLINE tile_place place_tile(const pp_row_shape *shape, const pp_bag_run *bag
              fetches_ends = is_quantised && column == 0;
   tile_place place = {*shape,
                       bags->rows,
+                      bags->rows + pp_min(pp_rows_ahead(bytes_of(kind)), bags->spare),
                       bags->weights,
                       first,
                       fetches_ends ? 0 : first,
@@ -74,7 +75,8 @@ PP_INLINE void start_tile(tile_sums *sums, const pp_bag_run *bags, int64_t bag, 
   sums->results = (pp_floats *)(bags->out + bag * bags->stride + column);
   sums->next = bags->bounds[bag];
   sums->end = bags->bounds[bag + 1];
-  pp_prefetch_lines(bags->indices, (sums->next + PP_BATCH) * bags->index_width, INDEX_BYTES_AHEAD);
+  if (bags->later_indices)
+    pp_prefetch_lines(bags->later_indices, sums->next * bags->index_width, INDEX_BYTES_AHEAD);
   const bool resumes = bag == 0 && bags->resumes;
 #pragma GCC unroll 16
   for (int v = 0; v < kind.vectors; v++) {
@@ -117,7 +119,7 @@ PP_INLINE pp_floats take_in(pp_floats pooled, pp_floats stored, scaling_lanes sc
 
 PP_INLINE void take_row(tile_sums *sums, const tile_place *place, tile_kind kind) {
   const int64_t at = sums->next++;
-  const uint8_t *row = place->rows[at], *later = place->rows[at + pp_rows_ahead(bytes_of(kind))];
+  const uint8_t *row = place->rows[at], *later = place->later_rows[at];
   const uint8_t *first_ahead = address_now(later, place->first_ahead);
 #pragma GCC unroll 16
   for (int64_t byte = 0; byte < bytes_of(kind); byte += PP_CACHE_LINE)
@@ -144,7 +146,8 @@ PP_INLINE void take_row(tile_sums *sums, const tile_place *place, tile_kind kind
     for (int k = 0; k < in_run; k++) {
       const int v = first + k;
       if (v < IN_REGISTERS)
-        sums->held[v] = take_in(sums->held[v], stored[k], scaling, weight, v, kind);
+        sums->held[v] =
+            pp_evaluate_now(take_in(sums->held[v], stored[k], scaling, weight, v, kind));
       else
         results[v] = take_in(results[v], stored[k], scaling, weight, v, kind);
     }
@@ -232,9 +235,11 @@ static void pool_tiles(const pp_row_shape *shape, const pp_bag_run *bags, pool_s
   if (bags->resumes)
     last = *(pp_floats *)(bags->out + dim - LANES);
   int64_t column = 0;
-  for (int power = __builtin_ctz(WIDEST_TILE); power >= 0; power--)
-    for (; dim - column >= LANES << power; column += LANES << power)
-      poolers[power](shape, bags, column);
+  while (dim - column >= LANES) {
+    const int power = 31 - __builtin_clz((unsigned)pp_min((dim - column) / LANES, WIDEST_TILE));
+    poolers[power](shape, bags, column);
+    column += LANES << power;
+  }
   if (column < dim) {
     *(pp_floats *)(bags->out + dim - LANES) = last;
     poolers[0](shape, bags, dim - LANES);
@@ -249,7 +254,7 @@ static void pool_narrow_rows(const pp_row_shape *shape, const pp_bag_run *bags, 
       out[column] = pp_pool_start(mode);
     for (int64_t i = bags->bounds[bag]; i < bags->bounds[bag + 1]; i++) {
       const uint8_t *row = bags->rows[i];
-      __builtin_prefetch(bags->rows[i + PP_MOST_ROWS_AHEAD]);
+      __builtin_prefetch(bags->rows[i + bags->spare]);
       pp_scaling scaling = pp_load_scaling(shape, row);
       float weight = bags->weights ? bags->weights[i] : 1;
       for (int64_t column = 0; column < shape->dim; column++) {
