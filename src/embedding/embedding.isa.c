@@ -41,8 +41,21 @@ static bool find_int64_rows(const pp_table *table, const pp_row_positions *found
   const uint64_t base = (uint64_t)found->base;
   const uintptr_t data = (uintptr_t)table->array.data;
   const int64_t *positions = found->positions;
+  const int64_t count = found->count, step = PP_LANES(int64_t);
   uint64_t signs = 0;
-  for (int64_t i = 0, count = found->count; i < count; i++) {
+  int64_t i = 0;
+  // Compilers do not see that one product of 32 bits will do.
+  if (sizeof *rows == sizeof(uint64_t) && (last | bytes) <= UINT32_MAX && count >= 2 * step) {
+    pp_uint64s lane_signs = {0};
+    for (; i + step <= count; i += step) {
+      const pp_uint64s row = *(const pp_uint64s *)(positions + i) - base;
+      lane_signs |= row | (last - row);
+      *(pp_uint64s *)(rows + i) = pp_multiply_wide_by(row, (uint32_t)bytes) + data;
+    }
+    for (int lane = 0; lane < step; lane++)
+      signs |= lane_signs[lane];
+  }
+  for (; i < count; i++) {
     uint64_t row = (uint64_t)positions[i] - base;
     signs |= row | (last - row);
     rows[i] = (const uint8_t *)(data + (uintptr_t)(row * bytes));

@@ -108,6 +108,9 @@ PP_INLINE pp_floats take_in(pp_floats pooled, pp_floats stored, scaling_lanes sc
                             pp_floats weight, int v, tile_kind kind) {
   if (kind.step == KEEP_HIGHEST) {
     pp_floats value = decode(scaling, stored, kind.format);
+    // There, a maximum would wait for the units that convert.
+    if (kind.format == PP_ROWS_FLOAT16 && LANES == 8 && kind.vectors >= 4)
+      return pp_select_floats((value > pooled) | (value != value), value, pooled);
     return pp_select_floats(value != value, value, pp_max_floats(value, pooled));
   }
   if (pp_is_quantised(kind.format))
