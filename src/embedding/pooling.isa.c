@@ -75,7 +75,7 @@ PP_INLINE void start_tile(tile_sums *sums, const pp_bag_run *bags, int64_t bag, 
   sums->results = (pp_floats *)(bags->out + bag * bags->stride + column);
   sums->next = bags->bounds[bag];
   sums->end = bags->bounds[bag + 1];
-  if (bags->later_indices)
+  if (bags->later_indices && column == 0)
     pp_prefetch_lines(bags->later_indices, sums->next * bags->index_width, INDEX_BYTES_AHEAD);
   const bool resumes = bag == 0 && bags->resumes;
 #pragma GCC unroll 16
