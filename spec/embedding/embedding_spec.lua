@@ -67,20 +67,17 @@ describe("e:lookup #device", function()
     end
   end)
 
-  it(
-    "carries quantised bags across windows, at each width of tile, and two bags at once",
-    function()
-      local random = prng.new(7)
-      for turn, dim in ipairs({ 34, 64, 128 }) do
-        local e, modelled = embeddings.table(random, KINDS[#KINDS + 1 - turn], dim)
-        local lengths = random:ints(45, 0, 50)
-        lengths[3], lengths[46] = 100, 200
-        local indices, offsets = embeddings.bags(random, lengths, 1)
-        assert.is_true(#indices > 1024)
-        check("dim " .. dim, e, { modelled }, indices, offsets, {}, "int32")
-      end
+  it("carries quantised bags across windows, at each width of tile, two at once", function()
+    local random = prng.new(7)
+    for turn, dim in ipairs({ 34, 64, 128 }) do
+      local e, modelled = embeddings.table(random, KINDS[#KINDS + 1 - turn], dim)
+      local lengths = random:ints(45, 0, 50)
+      lengths[3], lengths[46] = 100, 200
+      local indices, offsets = embeddings.bags(random, lengths, 1)
+      assert.is_true(#indices > 1024)
+      check("dim " .. dim, e, { modelled }, indices, offsets, {}, "int32")
     end
-  )
+  end)
 
   it("counts the nones of a mean that spans windows, or leaves them out", function()
     local random = prng.new(8)
@@ -90,6 +87,20 @@ describe("e:lookup #device", function()
       local options =
         { mode = "mean", skip_none = true, count_skipped = count_skipped, weights = weights }
       check(tostring(count_skipped), e, { modelled }, indices, offsets, options)
+    end
+  end)
+
+  it("leaves out nones that are rare, or that fill a whole window, and their weights", function()
+    local random = prng.new(9)
+    local e, modelled = embeddings.table(random, KINDS[1], 4)
+    local indices, offsets, weights = embeddings.bags(random, { 32, 70, 1900, 0, 41, 900, 37 }, 1)
+    for at in ipairs(indices) do
+      local is_none = at % 101 == 32 or at > 900 and at <= 2000 or at == #indices
+      indices[at] = is_none and 0 or indices[at]
+    end
+    for _, dtype in ipairs({ "int16", "int32", "int64" }) do
+      local options = { mode = "mean", skip_none = true, weights = weights }
+      check(dtype, e, { modelled }, indices, offsets, options, dtype)
     end
   end)
 
@@ -182,6 +193,17 @@ describe("e:lookup #device", function()
     refuses("-9223372036854775808", e, lowest, { 0, 1 })
     local highest = device.array({ "18446744073709551615" }, "uint64")
     refuses("18446744073709551615", e, highest, { 0, 1 }, { base = 0, skip_none = true })
+  end)
+
+  it("refuses an int64 out of range among many, whose low half is in range", function()
+    local e = small_table()
+    for _, value in ipairs({ 4, -1, 2 ^ 32 + 1, -2 ^ 32 + 1, -2 ^ 63 }) do
+      local indices = device.full(100, 1, "int64")
+      indices[38] = value
+      refuses("indices[38]", e, indices, { 0, 100 })
+      indices[5] = 0
+      refuses("indices[38]", e, indices, { 0, 100 }, { skip_none = true })
+    end
   end)
 
   it("names the first of several indices at fault, whichever thread meets it", function()

@@ -199,6 +199,23 @@ PP_INLINE void pool_tile(const pp_row_shape *shape, const pp_bag_run *bags, int6
   }
 }
 
+// Pools all of a row's widest tiles, a bag at a time: the cache would not keep many long rows from
+// one tile to the next.
+PP_INLINE void pool_widest_tiles(const pp_row_shape *given, const pp_bag_run *run, tile_kind kind) {
+  const pp_row_shape shape = *given;
+  const int64_t width = columns_in(kind.vectors);
+  pp_bag_run bags = *run;
+  bags.spare = shape.dim >= 2 * width ? pp_min(bags.spare, PP_FEWEST_ROWS_AHEAD) : bags.spare;
+  for (int64_t bag = 0; bag < bags.count; bag++) {
+    for (int64_t column = 0; column + width <= shape.dim; column += width) {
+      const tile_place place = place_tile(&shape, &bags, column, kind);
+      tile_sums sums;
+      start_tile(&sums, &bags, bag, column, kind);
+      finish_tile(&sums, &place, kind);
+    }
+  }
+}
+
 // Each loop has a function of its own, as in one large function it would run out of registers.
 typedef void (*tile_pooler)(const pp_row_shape *shape, const pp_bag_run *bags, int64_t column);
 
@@ -215,8 +232,11 @@ typedef void (*tile_pooler)(const pp_row_shape *shape, const pp_bag_run *bags, i
 #define DEFINE_POOLER(vectors, step, format, is_wide)                                              \
   static void pool_##format##_##is_wide##_##step##_##vectors(                                      \
       const pp_row_shape *shape, const pp_bag_run *bags, int64_t column) {                         \
-    if ((vectors) <= WIDEST_TILE)                                                                  \
-      pool_tile(shape, bags, column, (tile_kind){step, PP_ROWS_##format, is_wide, vectors});       \
+    const tile_kind kind = {step, PP_ROWS_##format, is_wide, vectors};                             \
+    if ((vectors) == WIDEST_TILE)                                                                  \
+      pool_widest_tiles(shape, bags, kind);                                                        \
+    else if ((vectors) < WIDEST_TILE)                                                              \
+      pool_tile(shape, bags, column, kind);                                                        \
   }
 #define LIST_POOLER(vectors, step, format, is_wide)                                                \
   [PP_ROWS_##format][is_wide][step][((vectors) >= 16) + ((vectors) >= 8) + ((vectors) >= 4) +      \
@@ -237,9 +257,11 @@ static void pool_tiles(const pp_row_shape *shape, const pp_bag_run *bags, pool_s
   pp_floats last = {0};
   if (bags->resumes)
     last = *(pp_floats *)(bags->out + dim - LANES);
-  int64_t column = 0;
+  int64_t column = dim & -columns_in(WIDEST_TILE);
+  if (column > 0)
+    poolers[__builtin_ctz(WIDEST_TILE)](shape, bags, 0);
   while (dim - column >= LANES) {
-    const int power = 31 - __builtin_clz((unsigned)pp_min((dim - column) / LANES, WIDEST_TILE));
+    const int power = 31 - __builtin_clz((unsigned)(dim - column) / LANES);
     poolers[power](shape, bags, column);
     column += LANES << power;
   }
