@@ -26,11 +26,6 @@ int64_t pp_longest_short_segment(void);
 bool pp_take_segments_up_to(pp_bounds bounds, int64_t first, int64_t end, int64_t limit,
                             pp_short_segments *batch);
 
-static inline bool pp_take_short_segments(pp_bounds bounds, int64_t first, int64_t end,
-                                          pp_short_segments *batch) {
-  return pp_take_segments_up_to(bounds, first, end, PP_SHORT_SEGMENT, batch);
-}
-
 // Writes the ordinals of the batch's elements in `values`, which is the whole array, and the
 // indices within the batch that put each segment in stable order.
 void pp_order_short_segments(const pp_short_segments *batch, const pp_ordering *ordering,
