@@ -39,10 +39,19 @@ typedef struct {
   const ranked_rows *all;
   const uint8_t *grades;
   char *keys;
-  int width;
+  int width, threads;
   _Atomic int64_t positives, negatives; // that have a place so far
   _Atomic int64_t strict_pairs, lenient_pairs;
 } split_keys;
+
+// Gives the total before. Locked additions would be a tenth of a short group's time.
+static inline int64_t add_to(_Atomic int64_t *total, int64_t amount, int threads) {
+  if (threads > 1)
+    return atomic_fetch_add(total, amount);
+  const int64_t before = atomic_load_explicit(total, memory_order_relaxed);
+  atomic_store_explicit(total, before + amount, memory_order_relaxed);
+  return before;
+}
 
 // Places go to whichever thread comes first, as they are sorted next.
 PP_INLINE void split_rows_as(split_keys *split, int64_t begin, int64_t end, int width) {
@@ -50,8 +59,8 @@ PP_INLINE void split_rows_as(split_keys *split, int64_t begin, int64_t end, int 
   const uint8_t *grades = split->grades;
   char *keys = split->keys;
   const int64_t positives = pp_active_rank_kernels()->count_grade(grades + begin, end - begin, 1);
-  int64_t front = atomic_fetch_add(&split->positives, positives), ordinals[GATHERED];
-  int64_t back = all->rows - 1 - atomic_fetch_add(&split->negatives, end - begin - positives);
+  int64_t front = add_to(&split->positives, positives, split->threads), ordinals[GATHERED];
+  int64_t back = all->rows - 1 - add_to(&split->negatives, end - begin - positives, split->threads);
   for (int64_t first = begin; first < end; first += GATHERED) {
     int64_t count = pp_min(GATHERED, end - first);
     const char *scores = (const char *)all->scores + first * pp_width(all->ordering.dtype);
@@ -108,8 +117,8 @@ PP_INLINE void merge_keys_as(split_keys *split, int64_t begin, int64_t end, int 
     goes_on = advance(&strict, keys, width, end, rows, false);
     goes_on |= advance(&lenient, keys, width, end, rows, true);
   }
-  split->strict_pairs += strict.pairs;
-  split->lenient_pairs += lenient.pairs;
+  add_to(&split->strict_pairs, strict.pairs, split->threads);
+  add_to(&split->lenient_pairs, lenient.pairs, split->threads);
 }
 
 static void merge_keys(void *context, int64_t begin, int64_t end) {
@@ -124,7 +133,8 @@ static void merge_keys(void *context, int64_t begin, int64_t end) {
 static pp_metric_fraction count_by_merging(const ranked_rows *all, const uint8_t *grades,
                                            char *keys, int threads) {
   const int width = pp_width(all->ordering.dtype) <= 4 ? 4 : 8;
-  split_keys split = {.all = all, .grades = grades, .keys = keys, .width = width};
+  split_keys split = {
+      .all = all, .grades = grades, .keys = keys, .width = width, .threads = threads};
   pp_for_ranges(threads, all->rows, PP_CHUNK, split_rows, &split);
   const int64_t positives = split.positives, negatives = split.negatives;
   if (negatives == 0)
@@ -291,6 +301,11 @@ static void read_weights(const pp_ranking *ranking, const pp_short_segments *bat
 
 void pp_measure_short_aucs(const pp_ranking *ranking, const pp_short_segments *batch, double empty,
                            double *values) {
+  if (batch->longest < 2) {
+    for (int64_t group = batch->first; group < batch->end; group++)
+      values[group] = empty;
+    return;
+  }
   pp_short_pairs pairs;
   read_comparably(ranking->scores, batch, pairs.scores);
   read_comparably(ranking->labels, batch, pairs.labels);

@@ -44,5 +44,9 @@ void pp_order_short_segments(const pp_short_segments *batch, const pp_ordering *
   const int width = pp_width(ordering->dtype);
   pp_ordering_kernels_for(ordering)->ordinal(ordering, (const char *)values + batch->begin * width,
                                              batch->count, ordinals);
-  short_segments_kernels()->order(batch, ordinals, width == 8, order);
+  // A lone element between long segments is not worth the kernel's setting up.
+  if (batch->count == 1)
+    order[0] = 0;
+  else
+    short_segments_kernels()->order(batch, ordinals, width == 8, order);
 }
