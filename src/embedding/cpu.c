@@ -85,12 +85,12 @@ static inline pp_row_positions read_positions(const pp_table *table, const pp_ro
 
 // `count` rows have been found, and kernels will read the first `used`.
 static inline void prepare_prefetches(window *found, const pp_table *table, int64_t count,
-                                      int64_t used, bool is_first) {
+                                      int64_t used, bool fetches_first) {
   const uint8_t *any_row = table->array.data;
   for (int64_t i = count, end = used + found->spare; i < end; i++)
     found->rows[i] = any_row;
   // No kernel asks for the first rows ahead.
-  if (is_first && table->rows * table->row.bytes > CACHED_TABLE_BYTES)
+  if (fetches_first && table->rows * table->row.bytes > CACHED_TABLE_BYTES)
     for (int64_t i = 0, end = pp_min(count, pp_rows_ahead(table->row.bytes)); i < end; i++)
       pp_prefetch_row(found->rows[i], table->row.bytes);
 }
@@ -297,7 +297,8 @@ typedef struct {
 // False for a bad index, which the job notes.
 static bool advance_rows(window *found, row_job *job, int64_t limit) {
   const pp_table *table = job->table;
-  const bool is_first = found->begin == found->end;
+  // The hardware foresees rows that come in order.
+  const bool fetches_first = found->begin == found->end && job->picks->indices;
   const int64_t count = move_window(found, limit);
   if (job->picks->indices) {
     pp_batch room;
@@ -312,7 +313,7 @@ static bool advance_rows(window *found, row_job *job, int64_t limit) {
     for (int64_t i = 0, bytes = table->row.bytes; i < count; i++, row += bytes)
       found->rows[i] = row;
   }
-  prepare_prefetches(found, table, count, found->end - found->begin, is_first);
+  prepare_prefetches(found, table, count, found->end - found->begin, fetches_first);
   return true;
 }
 
