@@ -8,7 +8,7 @@
 #define PP_PLUGIN_ENTRY "parprim_cuda_plugin"
 
 // Raise this when a backend function, or a struct that one takes, changes within a release.
-enum { PP_PLUGIN_REVISION = 5 };
+enum { PP_PLUGIN_REVISION = 6 };
 
 typedef struct {
   // These three come first in every release, so that any core can tell any plugin from its own.
