@@ -58,18 +58,20 @@ PP_INLINE running start_from(pp_partial carry) {
 typedef float narrow_operands
     __attribute__((vector_size(PP_VECTOR_BYTES / 2), aligned(1), may_alias));
 
+PP_INLINE operands widened(const float *factors) {
+  operands wide;
+  for (int lane = 0; lane < LANES; lane++)
+    wide[lane] = factors[lane];
+  return wide;
+}
+
 // Of moderate factors. `out` may be null.
 PP_INLINE void multiply_tile(bool is_narrow, running *so_far, const char *in, char *out,
                              int64_t width) {
   operands tile[TILE_VECTORS];
   PP_UNROLLED
-  for (int v = 0; v < TILE_VECTORS; v++) {
-    if (is_narrow)
-      for (int lane = 0; lane < LANES; lane++)
-        tile[v][lane] = ((const float *)in)[v * LANES + lane];
-    else
-      tile[v] = ((const operands *)in)[v];
-  }
+  for (int64_t v = 0; v < TILE_VECTORS; v++)
+    tile[v] = is_narrow ? widened((const float *)in + v * LANES) : ((const operands *)in)[v];
   const operands total = pp_scan_tile(PP_FOLD_PRODUCT, tile, width);
   PP_UNROLLED
   for (int v = 0; v < TILE_VECTORS; v++) {
