@@ -72,10 +72,12 @@ function modes.time(rows)
   print(description)
   print("\nOne thread, 10^6 elements and a reused `out`, unless stated. A ratio is their time over")
   print("ours: the median of interleaved rounds, with its quartiles. See docs/benchmarks.md.")
-  local raced, left_out = {}, {}
+  local raced, measured, left_out = {}, {}, {}
   for _, row in ipairs(rows) do
     if row.measure then
-      print_line(row, attempt(race.measure, row))
+      row.cells = attempt(race.measure, row)
+      measured[#measured + 1] = row.headline and row or nil
+      print_line(row, row.cells)
     elseif not row.only_against_baseline then
       row.outcome = attempt(race.against_peers, row)
       if row.outcome then
@@ -90,7 +92,7 @@ function modes.time(rows)
   if #left_out > 0 then
     print("\nLeft out until `make bench-peers` is run: " .. table.concat(left_out, "; ") .. ".")
   end
-  return description, raced
+  return description, raced, measured
 end
 
 function modes.docs(rows)

@@ -49,12 +49,12 @@ local function is_better(a, b)
   return a.outcome.ratio > b.outcome.ratio
 end
 
----A line for each group or family of rows, with its worst, middle and best ratios.
----@param field "group"|"family"
-local function spread_figures(heading, rows, field)
+---@param name_of fun(row: bench.Row): string? nil leaves the row out
+---@return table groups lists their names in order, and has each one's rows under its name
+local function grouped(rows, name_of)
   local groups = {}
   for _, row in ipairs(rows) do
-    local name = row[field]
+    local name = name_of(row)
     if name then
       if not groups[name] then
         groups[#groups + 1], groups[name] = name, {}
@@ -62,35 +62,96 @@ local function spread_figures(heading, rows, field)
       table.insert(groups[name], row)
     end
   end
-  local lines = { "| " .. heading .. " | Races | Worst | Middle | Best |", "|---|---|---|---|---|" }
+  return groups
+end
+
+local function markdown(columns, lines)
+  local text = { "| " .. table.concat(columns, " | ") .. " |", ("|---"):rep(#columns) .. "|" }
+  for _, cells in ipairs(lines) do
+    text[#text + 1] = "| " .. table.concat(cells, " | ") .. " |"
+  end
+  return table.concat(text, "\n")
+end
+
+---A line for each group or family of rows, with its worst, middle and best ratios.
+---@param field "group"|"family"
+local function spread_figures(heading, rows, field)
+  local lines = {}
+  local groups = grouped(rows, function(row)
+    return row[field]
+  end)
   for _, name in ipairs(groups) do
     local group = groups[name]
     table.sort(group, is_better)
     local worst, middle = group[#group], group[math.floor(#group / 2) + 1]
-    local cells = { name, #group, ratio_of(worst), cell(middle), ratio_of(group[1]) }
-    lines[#lines + 1] = "| " .. table.concat(cells, " | ") .. " |"
+    lines[#lines + 1] = { name, #group, ratio_of(worst), cell(middle), ratio_of(group[1]) }
   end
-  return table.concat(lines, "\n")
+  return markdown({ heading, "Races", "Worst", "Middle", "Best" }, lines)
+end
+
+local function is_second_thread(row)
+  return row.threaded and row.goal and not row.job
+end
+
+local function second_thread_figures(rows)
+  local lines = {}
+  for _, row in ipairs(rows) do
+    if is_second_thread(row) then
+      local gain = report.times(row.outcome.ratio)
+      gain = row.outcome.ratio < row.goal and "**" .. gain .. "**" or gain
+      lines[#lines + 1] = { row.name:gsub(", on two threads", ""), gain, row.goal .. "x" }
+    end
+  end
+  return markdown({ "Two threads against one; a miss is in bold", "Gain", "Aim" }, lines)
+end
+
+---How many of each family's other aims were met, and its furthest miss.
+local function aim_figures(rows)
+  local lines = {}
+  local groups = grouped(rows, function(row)
+    return row.goal and not is_second_thread(row) and row.family or nil
+  end)
+  for _, name in ipairs(groups) do
+    local met, worst = 0, nil
+    for _, row in ipairs(groups[name]) do
+      if row.outcome.ratio >= row.goal then
+        met = met + 1
+      elseif not worst or row.outcome.ratio / row.goal < worst.outcome.ratio / worst.goal then
+        worst = row
+      end
+    end
+    local miss = worst
+      and ("%s: %s, for %gx"):format(worst.name, report.times(worst.outcome.ratio), worst.goal)
+    lines[#lines + 1] = { name, ("%d of %d"):format(met, #groups[name]), miss or "" }
+  end
+  return markdown({ "Family", "Aims met", "Furthest miss" }, lines)
+end
+
+---@param rows bench.Row[] of one title, each with its `cells`
+local function measured_figures(rows)
+  local lines = {}
+  for at, row in ipairs(rows) do
+    lines[at] = { row.name, unpack(row.cells) }
+  end
+  return markdown({ rows[1].title, unpack(rows[1].columns, 2) }, lines)
 end
 
 ---A line for each whole job.
 local function job_figures(rows)
-  local lines =
-    { "| A whole job, against plain LuaJIT | One thread | All threads |", "|---|---|---|" }
-  local alone = {}
+  local lines, alone = {}, {}
   for _, row in ipairs(rows) do
     if row.job and row.threaded then
-      lines[#lines + 1] = ("| %s | %s | %s |"):format(row.job, alone[row.job], ratio_of(row))
+      lines[#lines + 1] = { row.job, alone[row.job], ratio_of(row) }
     elseif row.job then
       alone[row.job] = ratio_of(row)
     end
   end
-  return table.concat(lines, "\n")
+  return markdown({ "A whole job, against plain LuaJIT", "One thread", "All threads" }, lines)
 end
 
 ---The headlines, best first. Lest their choice flatter us, a count of all races follows, and the
 ---worst.
-local function figures(rows)
+local function figures(rows, measured)
   local races, works, named, won, lost = {}, {}, {}, 0, 0
   for _, row in ipairs(rows) do
     if not row.title then
@@ -117,6 +178,9 @@ local function figures(rows)
   end
   lines[#lines + 1] = "\n" .. spread_figures("[Expressions](expressions.md)", rows, "group")
   lines[#lines + 1] = "\n" .. spread_figures("Family", races, "family")
+  lines[#lines + 1] = "\n" .. aim_figures(rows)
+  lines[#lines + 1] = "\n" .. second_thread_figures(rows)
+  lines[#lines + 1] = "\n" .. measured_figures(measured)
   table.sort(races, is_better)
   local tally =
     "\nOf all %d races against peers, parprim won %d and lost %d by more than 5%%. Its worst:\n"
@@ -129,7 +193,8 @@ end
 
 ---@param machine string
 ---@param rows bench.Row[] all of them, each with its `outcome`
-function manual.write(machine, rows)
+---@param measured bench.Row[] the headlines that are no races
+function manual.write(machine, rows, measured)
   local file = assert(io.open(PAGE))
   local page = file:read("*a")
   file:close()
@@ -137,7 +202,12 @@ function manual.write(machine, rows)
   local last = assert(page:find(LAST_MARK, first, true))
   write(
     PAGE,
-    ("%s\n%s\n\n%s\n\n%s"):format(page:sub(1, first), figures(rows), machine, page:sub(last))
+    ("%s\n%s\n\n%s\n\n%s"):format(
+      page:sub(1, first),
+      figures(rows, measured),
+      machine,
+      page:sub(last)
+    )
   )
   manual.write_chart("docs/ratios.svg", rows)
   print("The table is in " .. PAGE .. ".")

@@ -101,6 +101,10 @@ for _, name in ipairs({ "topk", "ndcg", "average_precision", "precision", "auc" 
     add({
       name = ("`%s%s`, groups of %d"):format(name == "topk" and "" or "rank.", name, length),
       title = "Short groups",
+      headline = length == 2
+        and (name == "topk" or name == "ndcg")
+        and ("`%s`, groups of 2"):format(name == "topk" and name or "rank." .. name),
+      is_new = true,
       goal = 0.33,
       makes_garbage = true,
       prepare = function(n)

@@ -39,6 +39,9 @@ local function best_try(run, cap)
   return best
 end
 
+local SHOWN = " eval sum scan select sort argsort group aggregate join set scatter "
+  .. "embedding.lookup embedding.search rank.ndcg "
+
 local rows = {}
 
 ---@param bind fun(n: integer): function
@@ -57,8 +60,14 @@ local function add(name, bind)
     return cells
   end
   local title = "Serial shares and ceilings, on 10^7 elements"
-  rows[#rows + 1] =
-    { name = name, title = title, columns = COLUMNS, size = SIZE, measure = measure }
+  rows[#rows + 1] = {
+    name = name,
+    title = title,
+    columns = COLUMNS,
+    size = SIZE,
+    measure = measure,
+    headline = SHOWN:find(" " .. name:sub(2, -2) .. " ", 1, true) and name,
+  }
 end
 
 for _, call in ipairs(catalogue.typical) do

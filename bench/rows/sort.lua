@@ -87,7 +87,7 @@ end
 local function add_threaded(name, keys, goal, make)
   local title = ("`%s`, %s"):format(name, keys)
   rows[#rows + 1] = {
-    name = title .. ", on two threads",
+    name = title .. ", 10^7 elements, on two threads",
     title = "On two threads",
     size = 1e7,
     goal = goal,

@@ -3,7 +3,7 @@ local data = require("bench.harness.data")
 local pp = require("parprim")
 local work = require("bench.harness.work")
 
-return work.rows({
+local rows = work.rows({
   {
     name = "`trapezoid.pairs`, groups of 100",
     dtypes = { "int64" },
@@ -18,3 +18,6 @@ return work.rows({
     whole = { { "nested C loops", "nested_pairs" } },
   },
 })
+rows[1].goal = 1
+
+return rows
