@@ -10,6 +10,7 @@ QUERY is a .npy file of one or more vectors from the same model, or the number o
 ]]
 
 local SHOWN = 5
+local BYTE_ORDER_MARK = "\239\187\191"
 
 local function fail(message)
   io.stderr:write("semantic_search: ", message, "\n")
@@ -47,9 +48,14 @@ local function load_texts(path, count)
   if not text then
     fail(path .. ": " .. cause)
   end
-  local lines = pp.split(text:sub(-1) == "\n" and text:sub(1, -2) or text, "\n")
-  if #lines ~= count then
-    fail(("%s has %d lines for %d vectors"):format(path, #lines, count))
+  text = text:gsub("^" .. BYTE_ORDER_MARK, "")
+  local lines = pp.split(text, "\n")
+  local last = (text == "" or text:sub(-1) == "\n") and #lines - 1 or #lines
+  while last > count and not lines[last]:find("%S") do -- blank lines after the texts
+    last = last - 1
+  end
+  if last ~= count then
+    fail(("%s has %d lines for %d vectors"):format(path, last, count))
   end
   return lines
 end

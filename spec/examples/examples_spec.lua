@@ -63,7 +63,8 @@ describe("the example", function()
 
     it("prints the five lines whose vectors have the best cosines, for each query", function()
       local queries = npy_of({ 5, 0, 0, 1 }, "float64", { shape = { 2, 2 } })
-      local lines = file_of("east\r\nnorth by east\nnorth\nwest\neast by north\nsouth")
+      local lines =
+        file_of("\239\187\191east\r\nnorth by east\nnorth\nwest\neast by north\nsouth\n\n \n")
       local output, status = run("semantic_search", vectors(), queries, lines)
       assert.equal(0, status, output)
       assert.equal(
