@@ -193,16 +193,18 @@ static void withdraw(void) {
   unlock_pool();
 }
 
+// Reading the clock takes as long as a short task. So each task's time begins where the last one's
+// ended, and no reading counts as serial work.
 static PP_COLD void run_timed(const job *work, int threads) {
-  int64_t busy_for[PP_MAX_THREADS] = {0}, longest = 0;
+  int64_t busy_for[PP_MAX_THREADS] = {0}, longest = 0, start = pp_thread_nanoseconds();
   is_in_timed_job = true;
   for (int64_t index = 0; index < work->count; index++) {
     int seat = 0;
     for (int other = 1; other < threads; other++)
       seat = busy_for[other] < busy_for[seat] ? other : seat;
-    const int64_t start = pp_thread_nanoseconds();
     work->task(work->context, index, seat);
     const int64_t taken = pp_thread_nanoseconds() - start;
+    start += taken;
     job_times.work += taken;
     busy_for[seat] += taken;
     longest = pp_max(longest, busy_for[seat]);
