@@ -63,6 +63,26 @@ describe("short segments against the model", function()
   end
 end)
 
+describe("the extremes of segments around half a row, and beyond a row", function()
+  for _, dtype in ipairs({ "uint8", "int16", "uint32", "int64", "float32", "float64" }) do
+    it("are found in each place, in " .. dtype, function()
+      for _, width in ipairs({ 7, 8, 9, 47, 100 }) do
+        local diagonal = pp.range(1, width * width, "int64", { step = width + 1 })
+        local places, options = sweep.result(diagonal:totable(), "int64"), { width = width }
+        for op, extreme in pairs({ min = 4, max = 6 }) do
+          local a = pp.full(width * width, 5, dtype):scatter(diagonal, extreme)
+          sweep.check(op, { sweep.result(list.repeated(width, extreme), dtype) }, function(out)
+            return a:reduce(op, list.merge(options, { out = out }))
+          end)
+          sweep.check("arg" .. op, { places }, function(out)
+            return pp["arg" .. op](a, list.merge(options, { out = out }))
+          end)
+        end
+      end
+    end)
+  end
+end)
+
 describe("rounded sums and products of short segments", function()
   --- Ordinary numbers; and then some so large or small that a step could overflow or vanish.
   local function samples(n, dtype)

@@ -68,10 +68,7 @@ PP_INLINE number pick_all(pp_fold op, const element *data, int64_t count, bool s
       lanes = pick(op, lanes, swap_lanes(lanes, 1 << step));
   return lanes[0];
 #else
-  number picked = lanes[0];
-  for (int lane = 0; lane < LANES; lane++)
-    picked = pick_one(op, picked, lanes[lane]);
-  return picked;
+  return pick_among(op, lanes);
 #endif
 }
 

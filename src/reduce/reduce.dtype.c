@@ -61,14 +61,6 @@ static pp_partial max_of_numbers(const void *data, int64_t count) {
 
 #else
 
-PP_INLINE pp_partial fold_bits(pp_fold op, const element *data, int64_t count) {
-  number total = number_in(pp_identity(op, DTYPE));
-#pragma GCC unroll 4
-  for (int64_t i = 0; i < count; i++)
-    total = fold_pair(op, total, number_of(data[i]));
-  return partial_of(total);
-}
-
 static pp_partial bit_and(const void *data, int64_t count) {
   return fold_bits(PP_FOLD_AND, data, count);
 }
@@ -85,8 +77,8 @@ static pp_partial bit_xor(const void *data, int64_t count) {
 
 const pp_reduce_kernels PP_KERNEL(reduce) = {
     .of[0][PP_FOLD_SUM] = {sum, {sum_segments, PIECE}, {NULL, 0}},
-    .of[0][PP_FOLD_MIN] = {min, {min_segments, LONGEST}, {argmin_segments, SHORT}},
-    .of[0][PP_FOLD_MAX] = {max, {max_segments, LONGEST}, {argmax_segments, SHORT}},
+    .of[0][PP_FOLD_MIN] = {min, {min_segments, PIECE}, {argmin_segments, SHORT}},
+    .of[0][PP_FOLD_MAX] = {max, {max_segments, PIECE}, {argmax_segments, SHORT}},
 #if IS_FLOAT
     .of[1][PP_FOLD_SUM] = {sum_of_numbers, {sum_segments_of_numbers, PIECE}, {NULL, 0}},
     .of[1][PP_FOLD_MIN] = {.fold = min_of_numbers},
@@ -95,9 +87,9 @@ const pp_reduce_kernels PP_KERNEL(reduce) = {
     .sum_row = sum_row,
 #endif
 #else
-    .of[0][PP_FOLD_AND] = {bit_and, {and_segments, SHORT}, {NULL, 0}},
-    .of[0][PP_FOLD_OR] = {bit_or, {or_segments, SHORT}, {NULL, 0}},
-    .of[0][PP_FOLD_XOR] = {bit_xor, {xor_segments, SHORT}, {NULL, 0}},
+    .of[0][PP_FOLD_AND] = {bit_and, {and_segments, PIECE}, {NULL, 0}},
+    .of[0][PP_FOLD_OR] = {bit_or, {or_segments, PIECE}, {NULL, 0}},
+    .of[0][PP_FOLD_XOR] = {bit_xor, {xor_segments, PIECE}, {NULL, 0}},
 #endif
     .find = find,
 };

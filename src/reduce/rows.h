@@ -44,6 +44,14 @@ PP_INLINE numbers swap_lanes(numbers values, int distance) {
 
 #if !IS_HALF
 
+// Goes before a loop over a vector's lanes. GCC finds their instructions only while it is a loop,
+// and clang only once it is not.
+#ifdef __clang__
+#define OVER_LANES _Pragma("clang loop unroll(full)")
+#else
+#define OVER_LANES _Pragma("GCC unroll 1")
+#endif
+
 // pick_one in each lane. The compiler finds the instruction for integers, but not always for
 // floats.
 PP_INLINE numbers pick(pp_fold op, numbers a, numbers b) {
@@ -51,13 +59,31 @@ PP_INLINE numbers pick(pp_fold op, numbers a, numbers b) {
   return op == PP_FOLD_MIN ? pp_min_floats(a, b) : pp_max_floats(a, b);
 #elif IS_FLOAT
   return op == PP_FOLD_MIN ? pp_min_doubles(a, b) : pp_max_doubles(a, b);
+#elif defined(__clang__)
+  const numbers is_first = (numbers)(op == PP_FOLD_MIN ? a < b : a > b);
+  return (a & is_first) | (b & ~is_first);
 #else
-  numbers picked;
+  if (LANES == 2) // which may have no instruction
+    return (numbers){pick_one(op, a[0], b[0]), pick_one(op, a[1], b[1])};
+  number picked[LANES];
+  OVER_LANES
   for (int lane = 0; lane < LANES; lane++)
     picked[lane] = pick_one(op, a[lane], b[lane]);
-  return picked;
+  return load(picked);
 #endif
 }
+
+#if !IS_FLOAT
+
+PP_INLINE number pick_among(pp_fold op, numbers lanes) {
+  number picked = number_in(pp_identity(op, DTYPE));
+  OVER_LANES
+  for (int lane = 0; lane < LANES; lane++)
+    picked = pick_one(op, picked, lanes[lane]);
+  return picked;
+}
+
+#endif
 
 #endif
 

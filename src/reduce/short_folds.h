@@ -6,8 +6,6 @@
 #include "reduce/floats.h"
 
 enum { SHORT = WIDTH == 1 ? 32 : 16, SHORT_VECTORS = SHORT / LANES };
-// Longer segments of floats are worth sparing the driver's conversions.
-enum { LONGEST = IS_FLOAT ? (int)PIECE : (int)SHORT };
 _Static_assert(SHORT_VECTORS > 0, "a row must fill a vector");
 
 #if IS_HALF
@@ -26,29 +24,36 @@ PP_INLINE numbers fold_lanes(pp_fold op, numbers a, numbers b) {
 #if IS_FLOAT
   return (numbers)pp_lesser_lanes((pp_bytes)a, (pp_bytes)b, WIDTH);
 #else
-  const numbers is_first = (numbers)(op == PP_FOLD_MIN ? a < b : a > b);
-  if (pp_fold_is_extreme(op)) // GCC would take `pick` apart, as only one lane's result is used
-    return (a & is_first) | (b & ~is_first);
+  if (pp_fold_is_extreme(op))
+    return pick(op, a, b);
   return op == PP_FOLD_AND ? a & b : op == PP_FOLD_OR ? a | b : a ^ b;
 #endif
 }
 
 // Fills `row` with the `count` elements before `end`, oriented, and with identities before them.
-// Gives their fold in every lane.
-PP_INLINE numbers fold_row(pp_fold op, const element *end, int64_t count,
+// Gives their fold in every lane. With `fits_half`, they all lie in the row's second half.
+PP_INLINE numbers fold_row(pp_fold op, const element *end, int64_t count, bool fits_half,
                            numbers row[SHORT_VECTORS]) {
   const real_bits identity =
       (real_bits)((numbers){0} + number_in(pp_identity(IS_FLOAT ? PP_FOLD_MIN : op, DTYPE)));
   numbers total = {0};
   PP_UNROLLED
-  for (int v = 0; v < SHORT_VECTORS; v++) {
+  for (int v = SHORT_VECTORS - 1; v >= 0; v--) {
+    if (fits_half && v < SHORT_VECTORS / 2) {
+      row[v] = (numbers)identity;
+      continue;
+    }
     const int back = SHORT - v * LANES;
     numbers values = ORIENTED(op, load(end - back));
     if (DTYPE == PP_BOOL)
       values = -(numbers)(values != 0);
     row[v] = (numbers)((((real_bits)values ^ identity) & mask_of_last(count, back)) ^ identity);
-    total = v == 0 ? row[v] : fold_lanes(op, total, row[v]);
+    total = v == SHORT_VECTORS - 1 ? row[v] : fold_lanes(op, total, row[v]);
   }
+#if !IS_FLOAT
+  if (pp_fold_is_extreme(op))
+    return (numbers){0} + pick_among(op, total);
+#endif
   PP_UNROLLED
   for (int step = 4; step >= 0; step--)
     if (1 << step < LANES)
@@ -124,17 +129,39 @@ PP_INLINE int64_t locate_one_by_one(pp_fold op, const element *data, int64_t cou
   return place;
 }
 
+#if !IS_FLOAT
+
+PP_INLINE pp_partial fold_bits(pp_fold op, const element *data, int64_t count) {
+  number total = number_in(pp_identity(op, DTYPE));
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < count; i++)
+    total = fold_pair(op, total, number_of(data[i]));
+  return partial_of(total);
+}
+
+#endif
+
+// Of more than a row. Taking these here spares them the driver's conversions.
+PP_INLINE number fold_longer(pp_fold op, const element *data, int64_t count) {
+#if !IS_FLOAT
+  if (!pp_fold_is_extreme(op))
+    return number_in(fold_bits(op, data, count));
+#endif
+  return number_in(extreme(op, data, count, false));
+}
+
 PP_INLINE int64_t fold_short(pp_fold op, bool wants_index, pp_reduced_run all) {
   if (wants_index)
     pp_take_blocks(locate_in_block, op, &all);
   else if (pp_fold_is_extreme(op) || DTYPE == PP_BOOL)
     pp_take_blocks(fold_block, op, &all);
+  const bool fits_half = SHORT_VECTORS > 2 && !all.bounds.offsets && all.bounds.width <= SHORT / 2;
   for (int64_t begin = pp_segment_start(all.bounds, all.first) - all.begin, end;
        all.first < all.end; all.first++, begin = end) {
     end = pp_end_of_first(&all, begin);
-    if (!wants_index && end - begin > SHORT && end - begin <= LONGEST) {
+    if (!wants_index && end - begin > SHORT && end - begin <= PIECE) {
       ((element *)all.out)[all.first] =
-          number_in(extreme(op, (const element *)all.elements + begin, end - begin, false));
+          fold_longer(op, (const element *)all.elements + begin, end - begin);
       continue;
     }
     if (end == begin || end - begin > SHORT || end < SHORT)
@@ -148,7 +175,7 @@ PP_INLINE int64_t fold_short(pp_fold op, bool wants_index, pp_reduced_run all) {
       value = data[place];
     } else {
       numbers row[SHORT_VECTORS];
-      const numbers total = fold_row(op, data + (end - begin), end - begin, row);
+      const numbers total = fold_row(op, data + (end - begin), end - begin, fits_half, row);
       place = wants_index ? locate_in_row(row, total, end - begin) : 0;
       value = (element)ORIENTED(op, total[0]);
     }
