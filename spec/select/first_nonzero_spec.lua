@@ -1,8 +1,10 @@
+local core = require("parprim.core")
 local device = require("spec.support.device")
 local dtypes = require("spec.support.dtypes")
 local list = require("spec.support.list")
 local pp = require("parprim")
 local refusal = require("spec.support.refusal")
+local runtime = require("spec.support.runtime")
 local sweep = require("spec.support.sweep")
 
 local LONG = sweep.long_lengths[#sweep.long_lengths]
@@ -81,3 +83,27 @@ describe("pp.first_nonzero #device", function()
     end
   end)
 end)
+
+if runtime.has_ffi then
+  describe("pp.first_nonzero on threads", function()
+    it("searches in ascending order, so it need not read far beyond its answer", function()
+      local ffi = require("ffi")
+      ffi.cdef("int mprotect(void *, size_t, int);")
+      local NO_ACCESS, READ_AND_WRITE, PAGE, n = 0, 3, 2 ^ 16, 2 ^ 21
+      local a, answer = pp.zeros(n, "uint8"), n / 2 + sweep.CHUNK + 1
+      a[answer] = 1
+      local address = tonumber(ffi.cast("uintptr_t", a:pointer()))
+      local far = ffi.cast("void *", address - address % PAGE + n * 5 / 8)
+      assert.equal(0, ffi.C.mprotect(far, n / 4, NO_ACCESS))
+      finally(function()
+        core.time_jobs(false)
+        ffi.C.mprotect(far, n / 4, READ_AND_WRITE)
+        a:free()
+      end)
+      core.time_jobs(true) -- so that the caller takes the tasks one by one
+      sweep.with_threads(3, function()
+        assert.equal(answer, a:first_nonzero())
+      end)
+    end)
+  end)
+end

@@ -5,6 +5,7 @@
 #include "core/memory.h"
 #include "cpu/backend.h"
 #include "cpu/isa.h"
+#include "cpu/pool.h"
 #include "cpu/threading.h"
 #include "expression/cpu.h"
 
@@ -172,21 +173,19 @@ pp_status pp_cpu_select_uncounted(const pp_array *values, const pp_array *mask, 
 typedef struct {
   const pp_array *a;
   const pp_evaluation *evaluation; // null unless `a` is only the shape of a lazy array
-  int64_t start;                   // that ranges count from
+  int64_t start, stretch;          // where the threads begin, and what each takes at once
   _Atomic int64_t found, fault;
 } search;
 
 enum { LAZY_BATCH = 2048 };
 
 // Ends once any thread has found a nonzero element or a fault before the place that it has come to.
-static void search_range(void *context, int64_t begin, int64_t end) {
-  search *job = context;
+static void search_range(search *job, int64_t begin, int64_t end) {
   const pp_select_kernels *kernels = select_kernels(pp_width(job->a->dtype));
   const int64_t batch = job->evaluation ? LAZY_BATCH : PP_CHUNK;
   _Alignas(PP_CACHE_LINE) pp_element room[LAZY_BATCH];
-  end += job->start;
-  for (int64_t at = begin + job->start;
-       at < end && at < job->found && at < job->fault / PP_MOST_NODES; at += batch) {
+  for (int64_t at = begin; at < end && at < job->found && at < job->fault / PP_MOST_NODES;
+       at += batch) {
     int64_t count = pp_min(batch, end - at);
     // A fault leaves a part of the results, so those before it are computed again.
     for (int64_t fault;
@@ -202,18 +201,31 @@ static void search_range(void *context, int64_t begin, int64_t end) {
   }
 }
 
+static void search_stretch(void *context, int64_t nth) {
+  search *job = context;
+  const int64_t begin = job->start + nth * job->stretch;
+  search_range(job, begin, pp_min(begin + job->stretch, job->a->length));
+}
+
+// Stretches are taken in ascending order, as pp_for_ranges would search far beyond an early answer.
+static void search_rest(search *job, int64_t grain) {
+  enum { STRETCHES_PER_THREAD = 16 };
+  const int64_t rest = job->a->length - job->start, chunks = pp_divide_up(rest, PP_CHUNK);
+  const int threads = pp_threads_for(rest, grain);
+  job->stretch = pp_max(1, chunks / threads / STRETCHES_PER_THREAD) * PP_CHUNK;
+  pp_pool_run(threads, pp_divide_up(rest, job->stretch), search_stretch, job);
+}
+
 pp_status pp_cpu_first_nonzero(pp_sequence *a, int64_t *index, pp_error *error) {
   pp_evaluation evaluation = {.grain = PP_GRAIN_BYTES / pp_width(a->array->dtype)};
   if (a->expression)
     PP_TRY(pp_start_evaluation(&evaluation, a->expression, error));
-  search job = {a->array, a->expression ? &evaluation : NULL, 0, PP_ALL_VALID, PP_ALL_VALID};
+  search job = {a->array, a->expression ? &evaluation : NULL, 0, 0, PP_ALL_VALID, PP_ALL_VALID};
   // An early answer wakes no thread.
-  const int64_t length = a->array->length;
-  const int64_t head = pp_min(length / 2, evaluation.grain) / PP_CHUNK * PP_CHUNK;
-  search_range(&job, 0, head);
-  job.start = head;
+  job.start = pp_min(a->array->length / 2, evaluation.grain) / PP_CHUNK * PP_CHUNK;
+  search_range(&job, 0, job.start);
   if (job.found == PP_ALL_VALID && job.fault == PP_ALL_VALID)
-    pp_for_elements(length - head, evaluation.grain, search_range, &job);
+    search_rest(&job, evaluation.grain);
   pp_end_evaluation(&evaluation);
   *index = job.found;
   a->fault = job.fault;
