@@ -266,8 +266,8 @@ PP_INLINE pp_partial add_to(pp_partial carry, const void *in, int64_t count, voi
 #endif
 
 #define DEFINE_KERNELS(name, op)                                                                   \
-  __attribute__((nonnull)) static pp_partial name(const void *in, int64_t count, void *out,        \
-                                                  pp_partial carry) {                              \
+  __attribute__((nonnull, noinline)) static pp_partial name(const void *in, int64_t count,         \
+                                                            void *out, pp_partial carry) {         \
     return scan(op, in, count, out, carry);                                                        \
   }                                                                                                \
   __attribute__((nonnull)) static void name##_batch(const pp_scan_batch *batch) {                  \
@@ -280,7 +280,11 @@ PP_INLINE void scan_batch(pp_fold op, pp_scan_batch batch, pp_scan_kernel alone)
 #else
   for (int64_t begin = 0, count; begin < batch.length; begin += count) {
     count = pp_next_length(&batch);
-    scan(op, (const element *)batch.in + begin, count, (element *)batch.out + begin, batch.init);
+    const element *in = (const element *)batch.in + begin;
+    if (count > 64) // the loop is quicker in a function of its own
+      alone(in, count, (element *)batch.out + begin, batch.init);
+    else
+      scan(op, in, count, (element *)batch.out + begin, batch.init);
   }
 #endif
 }
@@ -311,11 +315,25 @@ __attribute__((nonnull)) static pp_partial streaming_sum(const void *in, int64_t
   return carry;
 }
 
+#if IS_FLOAT && WIDTH == 4
+
+// Longer ones check their own elements, so without one the batch need not.
+static bool has_segment_within_block(pp_scan_batch batch) {
+  for (int64_t begin = 0, count; begin < batch.length; begin += count)
+    if ((count = pp_next_length(&batch)) <= BLOCK)
+      return true;
+  return false;
+}
+
+#endif
+
 static void sum_batch(const pp_scan_batch *batch) {
   int64_t longest = INT64_MAX;
 #if IS_FLOAT && WIDTH == 4
-  const double init = batch->init.real;
-  longest = !is_near_overflow(init) && are_moderate(batch->in, batch->length) ? BLOCK : 0;
+  const bool takes_tiles = has_segment_within_block(*batch) &&
+                           !is_near_overflow(batch->init.real) &&
+                           are_moderate(batch->in, batch->length);
+  longest = takes_tiles ? BLOCK : 0;
 #endif
   scan_side_by_side(PP_FOLD_SUM, *batch, longest, sum);
 }
