@@ -47,7 +47,7 @@ template <typename T>
 void read(Work work) {
   const uint32_t *words = static_cast<const uint32_t *>(work.a);
   uint32_t seen = 0;
-  for (int64_t at = 0; at < work.a_length * int64_t{sizeof(T) / sizeof *words}; at++)
+  for (int64_t at = 0; at < work.a_length * int64_t{sizeof(T) / 4}; at++)
     seen |= words[at];
   *result<int64_t>(work) = seen;
 }

@@ -40,14 +40,16 @@ static void generate_range(void *context, int64_t begin, int64_t end) {
   bool reals = pp_is_float(dtype);
   // Only narrower dtypes need a cast.
   const bool is_direct = pp_width(dtype) == 8;
-  pp_batch batch;
+  pp_batch draws, batch;
   for (int64_t at = begin; at < end; at += PP_BATCH) {
     int64_t count = pp_min(PP_BATCH, end - at);
     void *to = is_direct ? pp_array_at(job->out, at) : &batch;
-    if (job->range)
+    if (job->range) {
       generate_kernels()->range(job->range, reals, at, count, to);
-    else
-      generate_kernels()->random(job->random, reals, at, count, to);
+    } else {
+      pp_draw(job->random->seed, at, count, &draws);
+      generate_kernels()->random(job->random, reals, at, count, &draws, to);
+    }
     if (!is_direct)
       pp_caster(reals ? PP_FLOAT64 : PP_INT64, dtype)(&batch, count, pp_array_at(job->out, at));
   }

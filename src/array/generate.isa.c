@@ -58,15 +58,13 @@ static void range(const pp_range *given, bool reals, int64_t first, int64_t coun
 }
 
 static void random_values(const pp_random *given, bool reals, int64_t first, int64_t count,
-                          void *to) {
+                          const pp_batch *draws, void *to) {
   const pp_random own = *given;
-  pp_batch draws;
-  draw(own.seed, first, count, &draws);
   for (int64_t i = 0; i < count; i++) {
     if (reals)
-      ((double *)to)[i] = pp_random_real(&own, draws.words[i]);
+      ((double *)to)[i] = pp_random_real(&own, draws->words[i]);
     else
-      ((uint64_t *)to)[i] = pp_random_integer(&own, first + i, draws.words[i]);
+      ((uint64_t *)to)[i] = pp_random_integer(&own, first + i, draws->words[i]);
   }
 }
 

@@ -39,7 +39,7 @@ static void do_tasks(void *context, int64_t nth, int seat) {
 static void run_level(pp_rolling_job *job, int level, int64_t strip_tasks, int threads,
                       char *room) {
   const int64_t tasks = strip_tasks * job->strips;
-  if (threads == 1 || tasks == 1) {
+  if (threads <= 1 || tasks <= 1) {
     pp_do_rolling_tasks(job, level, 0, tasks, room);
     return;
   }

@@ -306,7 +306,7 @@ PP_INLINE void vote_subgroups(const pp_voting *job, pp_vote_kind kind, int64_t s
            : size == 64 ? vote_in_vectors(&c, kind, 64, at, end)
                         : at;
     if (size <= SPAN) {
-      for (; !c.job.active && end - at > 2 * SPAN; at += f.lanes, subgroup += f.count)
+      for (; !c.job.active && end - at > SPAN + SPAN; at += f.lanes, subgroup += f.count)
         vote_narrow(&inner, kind, f, at, SPAN, subgroup);
       for (; at < end; at += f.lanes, subgroup += f.count)
         vote_narrow(&c, kind, f, at, end - at, subgroup);
