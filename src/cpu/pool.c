@@ -30,13 +30,16 @@ static struct {
   bool is_on_one_cpu;
   _Atomic int quota;        // in CPUs, as it was when workers last started
   _Atomic int room_to_spin; // the most threads of a call that can each count on a CPU
-  _Atomic bool is_caller_asleep;
 } pool = {
     .lock = PP_MUTEX_INIT, .seats_offered = PP_CONDITION_INIT, .helpers_left = PP_CONDITION_INIT};
 
 // Workers that are awake join and leave a job by these, without the lock.
 static _Alignas(PP_CACHE_LINE) _Atomic int free_seats; // in the current job, if positive
 static _Alignas(PP_CACHE_LINE) _Atomic int helping;    // workers in it, or trying for a seat
+
+// Added to `helping` while the caller waits to be signalled. A flag of its own would need a store
+// to stay before a load of another word, which qemu's emulation of Arm does not ensure.
+enum { CALLER_ASLEEP = 2 * PP_MAX_THREADS };
 
 _Alignas(PP_CACHE_LINE) _Atomic int pp_threads_of_call;
 
@@ -62,7 +65,6 @@ static void forget_workers(void) {
   free_seats = 0;
   helping = 0;
   pool.is_on_one_cpu = false;
-  pool.is_caller_asleep = false;
   pp_pool_end_call();
   unlock_pool();
 }
@@ -119,7 +121,7 @@ static void help(void) {
   const int seat = free_seats--;
   if (seat > 0)
     run_tasks(pool.current, seat);
-  if (--helping == 0 && pool.is_caller_asleep) {
+  if (--helping == CALLER_ASLEEP) {
     lock_pool();
     pp_condition_signal(&pool.helpers_left);
     unlock_pool();
@@ -185,10 +187,10 @@ static void withdraw(void) {
   spin_until(has_no_helpers, may_spin_long() ? LONG_SPIN : SHORT_SPIN);
   lock_pool();
   pool.to_wake = 0;
-  pool.is_caller_asleep = true;
-  while (helping > 0)
+  helping += CALLER_ASLEEP;
+  while (helping > CALLER_ASLEEP)
     pp_condition_wait(&pool.helpers_left, &pool.lock);
-  pool.is_caller_asleep = false;
+  helping -= CALLER_ASLEEP;
   pool.current = NULL;
   unlock_pool();
 }
