@@ -47,7 +47,7 @@ local INPUTS = {
   end,
 }
 
--- `t.x` is `x` as a tensor. stylua would give each way a line.
+-- `t.x` is `x` as a tensor.
 -- stylua: ignore
 local WHOLE = {
   { "f32:copy()", "f32.copy()", "torch.clone(t.f32)" },

@@ -19,8 +19,8 @@ enum { ROWS_PER_LINE = PP_CACHE_LINE / sizeof(uint64_t) };
 enum { MOST_PARTS = 256, PARTS_PER_THREAD = 4, PART_BYTES = 512 << 10, BYTES_PER_ROW_OF_ROUND = 8 };
 enum { MOST_ROUND_ROWS = 1 << 21, FEWEST_ROUNDS = 2 };
 
-// Dealing a row costs about as much as an update in main memory, and as many in a near cache. So
-// the smaller the table, the more threads it takes to gain.
+// Dealing a row costs about as much as one update of a table in main memory, or as many updates of
+// one in a near cache. So the smaller the table, the more threads it takes to gain.
 enum { FAR_BYTES = 12 << 20, NEAR_BYTES = 512 << 10, MIDDLE_THREADS = 8 };
 
 // A part has stripes of the table. Narrower ones would take cache lines from each other, and the

@@ -11,7 +11,7 @@ enum { PP_DEALT_BATCH = 1024 };
 // With fewer threads it does not pay to deal rows whose updates stay in a near cache.
 enum { PP_THREADS_TO_DEAL_IN_CACHE = 32 };
 
-// It takes about this many threads that deal to do the work of one that need not.
+// Dealing is extra work: this many threads that deal are about as fast as one that does not.
 enum { PP_DEALERS_PER_THREAD = 3 };
 
 // Up to a batch of rows.

@@ -151,7 +151,7 @@ void pp_for_segment_runs(pp_segments segments, int64_t length, pp_segment_weight
 
 enum { CHECKED_AT_ONCE = 64 };
 
-// Of the offsets after this one. With no branch, this takes vectors.
+// Whether the next CHECKED_AT_ONCE segments all have that width. With no branch, it vectorises.
 static bool are_evenly_spaced(const int64_t *offset, int64_t width) {
   int64_t differences = 0;
 #pragma GCC unroll 8
@@ -189,8 +189,7 @@ typedef struct {
   _Atomic int64_t invalid;
 } offsets_check;
 
-// Of the offsets after that of index `at`, up to that of `last`. If the one at `at` is invalid, an
-// earlier range says so.
+// Checks offsets[at + 1] to offsets[last]. The range before this one checks offsets[at].
 static void check_range(void *context, int64_t at, int64_t last) {
   offsets_check *check = context;
   const int64_t *offset = check->offsets, longest = check->longest;

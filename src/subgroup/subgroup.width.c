@@ -10,6 +10,7 @@
 typedef word words PP_VECTOR;
 typedef __typeof__((words){0} == 0) signed_words;
 
+// A span is the lanes of one word of bits.
 enum { SPAN = 64, LANES = PP_LANES(word), PARTS = PP_MAX_LANES / SPAN };
 
 // Everything that a loop needs, by value: the bools that it writes could alias anything else.
@@ -18,7 +19,7 @@ typedef struct {
   int64_t writable_end; // items from here on are another thread's
   word magnitude;       // the bits that make a value nonzero
   word infinity;
-  bool is_inner; // a constant: two spans lie ahead, and no single item is switched off
+  bool is_inner; // a constant: 2 * SPAN more items are in range, and there is no `active`
 } context;
 
 PP_INLINE uint64_t low_bits(int64_t count) {
